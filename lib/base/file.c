@@ -1,0 +1,119 @@
+#include "lib/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 16 * 1024
+};
+
+int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *error)
+{
+    const size_t start = out->length;
+
+    while (out->length - start <= limit) {
+        const ssize_t count = read(fd, buffer_reserve(out, READ_SIZE), READ_SIZE);
+
+        if (count == 0) {
+            return 0;
+        }
+        if (count > 0) {
+            buffer_advance(out, count);
+        } else if (errno != EINTR) {
+            buffer_truncate(out, start);
+            return error_set_errno(error, "cannot read %s", name);
+        }
+    }
+    buffer_truncate(out, start);
+    return error_set(error, "%s is larger than the limit of %zu bytes", name, limit);
+}
+
+int file_read(const char *path, size_t limit, struct buffer *out, struct error *error)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd < 0) {
+        return error_set_errno(error, "cannot open %s", path);
+    }
+    return file_read_fd(fd, path, limit, out, error);
+}
+
+int file_write_all(int fd, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        const ssize_t count = write(fd, (const char *)bytes + done, length - done);
+
+        if (count >= 0) {
+            done += count;
+        } else if (errno != EINTR) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
+                 struct error *error)
+{
+    AUTO_FREE char *draft = xasprintf("%s.XXXXXX", path);
+    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+
+    if (fd < 0) {
+        return error_set_errno(error, "cannot create %s", path);
+    }
+    if (fchmod(fd, mode) < 0 || file_write_all(fd, bytes, length) < 0 || fsync(fd) < 0 ||
+        rename(draft, path) < 0) {
+        error_set_errno(error, "cannot write %s", path);
+        (void)unlink(draft);
+        return -1;
+    }
+
+    /* The new name is durable only once its folder is. */
+    AUTO_CLOSE int folder_fd = open(dirname(draft), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (folder_fd < 0 || fsync(folder_fd) < 0) {
+        return error_set_errno(error, "cannot sync the folder of %s", path);
+    }
+    return 0;
+}
+
+int file_make_folders(const char *path, mode_t mode, struct error *error)
+{
+    AUTO_FREE char *parent = xstrdup(path);
+
+    for (char *slash = strchr(parent, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        (void)mkdir(parent, 0755); /* if this matters, the last step fails and says why */
+        *slash = '/';
+    }
+    if (mkdir(path, mode) < 0 && errno != EEXIST) {
+        return error_set_errno(error, "cannot make the folder %s", path);
+    }
+    return 0;
+}
+
+char *path_join(const char *folder, const char *path)
+{
+    const size_t length = strlen(folder);
+
+    if (path[0] == '/' || length == 0) {
+        return xstrdup(path);
+    }
+    return xasprintf("%s%s%s", folder, folder[length - 1] == '/' ? "" : "/", path);
+}
+
+char *path_beside_program(const char *name)
+{
+    char program[PATH_MAX] = "";
+
+    if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0) {
+        return xstrdup(name);
+    }
+    return path_join(dirname(program), name);
+}

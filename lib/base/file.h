@@ -1,0 +1,27 @@
+/* file.h - whole files and paths. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "lib/base/buffer.h"
+#include "lib/base/error.h"
+
+/* Adds all that is left in `fd`, and refuses more than `limit` bytes. `name` is for messages. */
+int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *error);
+int file_read(const char *path, size_t limit, struct buffer *out, struct error *error);
+
+/* Writes every byte, or returns -1 with errno set. */
+int file_write_all(int fd, const void *bytes, size_t length);
+
+/* Replaces a file. A crash leaves the old or the new contents. */
+int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
+                 struct error *error);
+
+/* Makes a folder with `mode`, and any missing parents. One that exists is left as it is. */
+int file_make_folders(const char *path, mode_t mode, struct error *error);
+
+/* `path` if it is absolute, otherwise beneath `folder`. The caller frees it. */
+NEVER_NULL char *path_join(const char *folder, const char *path);
+
+/* The file of that name beside the running program. The caller frees it. */
+NEVER_NULL char *path_beside_program(const char *name);

@@ -1,0 +1,43 @@
+/* client.h - a command's connection to a daemon. Every call blocks, for a bounded time. */
+#pragma once
+
+#include "lib/config/config.h"
+#include "lib/wire/message.h"
+#include "lib/wire/service.h"
+
+struct client;
+
+/* Which daemon. With none of the optional fields: this host's, or this pool's collector. */
+struct destination {
+    enum service service;
+    const char *name;    /* its Name, to be looked up in the collector; may be NULL */
+    const char *pool;    /* HOST[:PORT] of the collector to ask; may be NULL */
+    const char *address; /* its MyAddress, if that is known already; may be NULL */
+};
+
+/* On failure the error says which daemon, where it was looked for and what to do. */
+struct client *client_open(struct config *config, const struct destination *destination,
+                           struct error *error);
+
+void client_free(struct client *client);
+DEFINE_AUTO(client, client_free)
+
+/* Sends a request, adding its id to `header`. `body` may be NULL. Several may be sent before
+ * their replies are read, for commands that answer in order. */
+int client_send(struct client *client, struct classad *header, const struct buffer *body,
+                struct error *error);
+
+/* Waits for the next reply. One that carries an Error fails with that text. */
+int client_receive(struct client *client, struct message *reply, struct error *error);
+
+/* client_send, then client_receive. */
+int client_call(struct client *client, struct classad *header, const struct buffer *body,
+                struct message *reply, struct error *error);
+
+/* Gets each ad of an answer, borrowed. Returning -1 ends the query. */
+typedef int client_ad_fn(struct classad *ad, void *context, struct error *error);
+
+/* Sends a request whose answer is a stream of ads. If `summary` is not NULL, it gets the header of
+ * the last reply, which the caller then owns. */
+int client_query(struct client *client, struct classad *header, client_ad_fn *each, void *context,
+                 struct classad **summary, struct error *error);

@@ -1,0 +1,38 @@
+/* job_id.h - how a job is named and what state it can be in. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "lib/classad/classad.h"
+
+struct job_id {
+    int32_t cluster;
+    int32_t proc; /* WHOLE_CLUSTER where an id selects jobs */
+};
+
+enum {
+    WHOLE_CLUSTER = -1
+};
+
+/* The values of JobStatus. */
+enum job_status {
+    JOB_IDLE = 1,
+    JOB_RUNNING = 2,
+    JOB_REMOVED = 3,
+    JOB_COMPLETED = 4,
+    JOB_HELD = 5,
+    JOB_TRANSFERRING_OUTPUT = 6,
+    JOB_SUSPENDED = 7,
+    JOB_STATUS_COUNT,
+};
+
+/* Reads "7.3", or "7" or "7." for a whole cluster. */
+bool job_id_parse(const char *text, struct job_id *id);
+
+/* From ClusterId and ProcId; -1 for either that is missing. */
+struct job_id job_id_of(const struct classad *ad);
+void job_id_put(struct job_id id, struct classad *ad);
+
+/* Negative, zero or positive, in order of submission. */
+int job_id_compare(struct job_id a, struct job_id b);

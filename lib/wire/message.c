@@ -1,0 +1,96 @@
+#include "lib/wire/message.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+struct classad *message_header(const char *command)
+{
+    struct classad *header = classad_new();
+
+    classad_set_string(header, "Command", command);
+    return header;
+}
+
+static int refuse_size(size_t length, size_t limit, struct error *error)
+{
+    return error_set(error, "a message of %zu bytes is over the limit of %zu", length, limit);
+}
+
+int message_frame(const struct classad *header, const struct buffer *body, struct buffer *out,
+                  struct error *error)
+{
+    const size_t start = out->length;
+    uint32_t prefix = 0;
+
+    buffer_add(out, &prefix, sizeof(prefix));
+    classad_encode(header, CLASSAD_WHOLE, out);
+
+    const size_t length = out->length - start - sizeof(prefix) + (body ? body->length : 0);
+
+    if (length > FRAME_LIMIT_BYTES) {
+        buffer_truncate(out, start);
+        return refuse_size(length, FRAME_LIMIT_BYTES, error);
+    }
+    prefix = htonl((uint32_t)length);
+    memcpy(out->data + start, &prefix, sizeof(prefix));
+    if (body != NULL) {
+        buffer_add(out, body->data, body->length);
+    }
+    return 0;
+}
+
+ptrdiff_t message_parse(const char *bytes, size_t length, size_t limit, struct message *message,
+                        struct error *error)
+{
+    uint32_t prefix = 0;
+
+    if (length < sizeof(prefix)) {
+        return 0;
+    }
+    memcpy(&prefix, bytes, sizeof(prefix));
+
+    const size_t frame_length = ntohl(prefix);
+
+    if (frame_length > limit) {
+        return refuse_size(frame_length, limit, error);
+    }
+    if (length - sizeof(prefix) < frame_length) {
+        return 0;
+    }
+
+    const char *cursor = bytes + sizeof(prefix);
+    const char *end = cursor + frame_length;
+    struct classad *header = classad_decode(&cursor, end, error);
+
+    if (header == NULL) {
+        return error_prefix(error, "a message has a malformed header");
+    }
+    *message = (struct message){ .header = header, .body = cursor, .end = end };
+    return end - bytes;
+}
+
+bool message_has_more(const struct message *message)
+{
+    return message->body != message->end;
+}
+
+struct classad *message_next_ad(struct message *message, struct error *error)
+{
+    if (!message_has_more(message)) {
+        error_set(error, "a message lacks an ad that it should carry");
+        return NULL;
+    }
+
+    struct classad *ad = classad_decode(&message->body, message->end, error);
+
+    if (ad == NULL) {
+        error_prefix(error, "a message carries a malformed ad");
+    }
+    return ad;
+}
+
+void message_release(struct message *message)
+{
+    classad_unref(message->header);
+    *message = (struct message){ 0 };
+}
