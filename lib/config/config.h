@@ -26,6 +26,10 @@ DEFINE_AUTO(config, config_free)
 /* The expanded value of any name, or NULL if it is unset or empty. Valid as long as `config`. */
 const char *config_text(struct config *config, const char *name);
 
+/* Where the value of `name` comes from: "FILE, line N", "<Environment>", "<Default>" or
+ * "<Detected>". NULL if nothing defines it. Valid as long as `config`. */
+const char *config_source(struct config *config, const char *name);
+
 /* These are for knobs with a row of that type in the table. A value that does not fit its row gives
  * the row's default; config_check reports it. */
 bool config_boolean(struct config *config, const char *name);
