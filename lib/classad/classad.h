@@ -24,6 +24,9 @@ DEFINE_AUTO(classad, classad_unref)
 void classad_set_parent(struct classad *ad, struct classad *parent);
 struct classad *classad_parent(const struct classad *ad);
 
+/* True for a name that needs no quotes: a letter or `_`, then those or digits, and no keyword. */
+bool classad_is_plain_name(const char *name);
+
 /* NULL if absent. The result is borrowed. */
 const struct expr *classad_lookup(const struct classad *ad, const char *name);
 

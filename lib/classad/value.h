@@ -23,13 +23,20 @@ enum value_type {
     VALUE_AD,
 };
 
+struct classad;
+struct list;
+struct scope;
+
 struct value {
     enum value_type type;
+    int32_t zone_s; /* of an absolute time: seconds east of Greenwich */
     union {
         bool boolean;
-        int64_t integer;
-        double real;
+        int64_t integer; /* also an absolute time, in seconds since 1970 */
+        double real;     /* also a relative time, in seconds */
         const char *string;
+        const struct list *list;
+        const struct scope *scope; /* an ad, and the ads around it */
     };
 };
 
@@ -40,3 +47,11 @@ bool value_to_real(struct value value, double *real);
 
 /* Adds the value as HTCondor's commands show it, a string with its quotes. */
 void value_print(struct value value, struct buffer *out);
+
+/* For a VALUE_LIST. An element is evaluated when it is asked for; the list stays valid. */
+size_t value_list_count(struct value list);
+struct value value_list_item(struct value list, size_t index);
+
+/* For a VALUE_AD: the ad as written, and the value of one of its attributes. The ad stays valid. */
+const struct classad *value_ad(struct value ad);
+struct value value_ad_attribute(struct value ad, const char *name);
