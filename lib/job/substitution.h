@@ -1,0 +1,15 @@
+/* substitution.h - the parts of a job that only its match can fill in. */
+#pragma once
+
+#include "lib/classad/classad.h"
+
+/* A new ad whose parent is `job`, with these replaced in every string:
+ *
+ *   $$(Name)          the slot's attribute, which is also recorded as MATCH_Name
+ *   $$(Name:default)  the same, or the default if the slot lacks it
+ *   $$([expression])  its value, with the job as MY and the slot as TARGET
+ *   $$(DOLLARDOLLAR)  $$
+ *
+ * Fails if one has no value. What is filled in is not searched again. */
+struct classad *job_substitute(const struct classad *job, const struct classad *slot,
+                               struct error *error);
