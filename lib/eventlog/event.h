@@ -1,0 +1,54 @@
+/* event.h - what happened to a job, as its owner's log tells it. See docs/event-log.md.
+ *
+ * An event's details are an ad with the attribute names of HTCondor's JSON logs. The exception is
+ * CPU time, which is held as numbers of seconds (RunRemoteUserCpu and RunRemoteSysCpu) where those
+ * logs show one string (RunRemoteUsage). */
+#pragma once
+
+#include "lib/job/job_id.h"
+
+/* Each comment lists the details of its kind. One in brackets leaves its line out when it is
+ * absent; the others are then written as 0 or as nothing.
+ *
+ *   run usage    RunRemoteUserCpu, RunRemoteSysCpu, RunLocalUserCpu, RunLocalSysCpu (seconds),
+ *                SentBytes (by the job), ReceivedBytes
+ *   total usage  TotalRemoteUserCpu, TotalRemoteSysCpu, TotalLocalUserCpu, TotalLocalSysCpu,
+ *                TotalSentBytes, TotalReceivedBytes
+ *   resources    [XUsage, RequestX, X], where X is Cpus, Disk (KiB) or Memory (MiB) */
+enum event_kind {
+    /* SubmitHost ("<address>"), [LogNotes], [UserNotes] */
+    EVENT_SUBMIT = 0,
+    /* ExecuteHost ("<address>"), [SlotName], [Cpus], [Disk], [Memory] */
+    EVENT_EXECUTE = 1,
+    /* run usage, [Reason], resources */
+    EVENT_EVICTED = 4,
+    /* TerminatedNormally, and if it is true ReturnValue, else TerminatedBySignal (the number) and
+     * [CoreFile]; run usage, total usage, resources */
+    EVENT_TERMINATED = 5,
+    /* Size (KiB), [MemoryUsage] (MiB), [ResidentSetSize] (KiB), [ProportionalSetSize] (KiB) */
+    EVENT_IMAGE_SIZE = 6,
+    /* Message, SentBytes, ReceivedBytes */
+    EVENT_SHADOW_EXCEPTION = 7,
+    /* [Reason] */
+    EVENT_ABORTED = 9,
+    /* HoldReason, HoldReasonCode, HoldReasonSubCode */
+    EVENT_HELD = 12,
+    /* [Reason] */
+    EVENT_RELEASED = 13,
+    /* DisconnectReason, StartdName, StartdAddr */
+    EVENT_DISCONNECTED = 22,
+    /* StartdName, StartdAddr, StarterAddr */
+    EVENT_RECONNECTED = 23,
+    /* Reason, StartdName */
+    EVENT_RECONNECT_FAILED = 24,
+};
+
+enum {
+    /* A longer text is cut, and ends in " [cut]". */
+    EVENT_LONGEST_TEXT = 8000
+};
+
+/* Adds one whole event, closing line included, with `time_s` (since 1970) shown as local time.
+ * Control characters in the details are escaped, so no text can add a line. */
+void event_write(enum event_kind kind, struct job_id id, int64_t time_s,
+                 const struct classad *details, struct buffer *out);
