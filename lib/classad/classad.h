@@ -7,6 +7,7 @@
 
 #include "lib/classad/expr.h"
 
+struct attribute;
 struct classad;
 
 /* Ads are counted. The caller owns one reference to each of these results. */
@@ -65,6 +66,7 @@ struct classad_cursor {
     const char *name;
     const struct expr *expr;
     /* The rest is private. */
+    const struct attribute *entry;
     const struct classad *ad;
     const struct classad *level;
     enum classad_view view;

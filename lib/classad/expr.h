@@ -22,7 +22,10 @@ struct expr *expr_ref(const struct expr *expr);
 void expr_unref(struct expr *expr);
 DEFINE_AUTO(expr, expr_unref)
 
+/* Always one line. The new syntax is exact. The old one rounds reals to 16 digits, as HTCondor
+ * does, and shows a line break in a string as \n or \r, which it would read back as two letters. */
 void expr_print(const struct expr *expr, enum classad_syntax syntax, struct buffer *out);
+/* Expressions that print the same are one object, so this compares pointers. */
 bool expr_equal(const struct expr *a, const struct expr *b);
 
 /* True, and sets `*value`, if the expression is a plain constant. */

@@ -40,7 +40,43 @@ struct value {
     };
 };
 
-/* Each is true, and sets its result, if the value is a number or a boolean. */
+static inline struct value value_undefined(void)
+{
+    return (struct value){ .type = VALUE_UNDEFINED };
+}
+
+static inline struct value value_error(void)
+{
+    return (struct value){ .type = VALUE_ERROR };
+}
+
+static inline struct value value_boolean(bool boolean)
+{
+    return (struct value){ .type = VALUE_BOOLEAN, .boolean = boolean };
+}
+
+static inline struct value value_integer(int64_t integer)
+{
+    return (struct value){ .type = VALUE_INTEGER, .integer = integer };
+}
+
+static inline struct value value_real(double real)
+{
+    return (struct value){ .type = VALUE_REAL, .real = real };
+}
+
+static inline struct value value_string(const char *string)
+{
+    return (struct value){ .type = VALUE_STRING, .string = string };
+}
+
+static inline struct value value_relative_time(double seconds)
+{
+    return (struct value){ .type = VALUE_RELATIVE_TIME, .real = seconds };
+}
+
+/* Each is true, and sets its result, if the value is a number or a boolean. A real becomes an
+ * integer by losing its fraction, and stops at the largest that there is. */
 bool value_to_boolean(struct value value, bool *boolean);
 bool value_to_integer(struct value value, int64_t *integer);
 bool value_to_real(struct value value, double *real);

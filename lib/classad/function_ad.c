@@ -1,0 +1,5 @@
+#include "lib/classad/function.h"
+
+const struct function ad_functions[] = {
+    { 0 },
+};

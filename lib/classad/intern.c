@@ -1,0 +1,83 @@
+#include "lib/classad/intern.h"
+
+#include <string.h>
+
+#include "lib/base/error.h"
+#include "lib/base/map.h"
+
+enum {
+    FEWEST_BUCKETS = 256
+};
+
+struct intern_key intern_key(const char *text, size_t length)
+{
+    return (struct intern_key){ text, length, (uint32_t)hash_bytes(text, length) };
+}
+
+static struct interned **bucket_of(const struct intern_table *table, uint32_t hash)
+{
+    return &table->buckets[hash & (table->bucket_count - 1)];
+}
+
+static void link_entry(const struct intern_table *table, struct interned *entry)
+{
+    struct interned **bucket = bucket_of(table, entry->hash);
+
+    entry->next = *bucket;
+    *bucket = entry;
+}
+
+static void resize(struct intern_table *table, size_t bucket_count)
+{
+    const struct intern_table old = *table;
+
+    table->buckets = xcalloc(bucket_count, sizeof(*table->buckets));
+    table->bucket_count = bucket_count;
+    for (size_t i = 0; i < old.bucket_count; i++) {
+        for (struct interned *entry = old.buckets[i], *next = NULL; entry != NULL; entry = next) {
+            next = entry->next;
+            link_entry(table, entry);
+        }
+    }
+    free(old.buckets);
+}
+
+struct interned *intern_find(const struct intern_table *table, struct intern_key key)
+{
+    struct interned *entry = table->count > 0 ? *bucket_of(table, key.hash) : NULL;
+
+    while (entry != NULL && (entry->hash != key.hash || entry->length != key.length ||
+                             memcmp(entry->text, key.text, key.length) != 0)) {
+        entry = entry->next;
+    }
+    return entry;
+}
+
+void intern_add(struct intern_table *table, struct interned *entry, struct intern_key key)
+{
+    ASSERT(key.length < UINT32_MAX);
+    entry->hash = key.hash;
+    entry->references = 1;
+    entry->length = (uint32_t)key.length;
+    memcpy(entry->text, key.text, key.length);
+    entry->text[key.length] = '\0';
+
+    if (table->count == table->bucket_count) {
+        resize(table, table->count > 0 ? 2 * table->count : FEWEST_BUCKETS);
+    }
+    link_entry(table, entry);
+    table->count++;
+}
+
+void intern_remove(struct intern_table *table, const struct interned *entry)
+{
+    struct interned **link = bucket_of(table, entry->hash);
+
+    while (*link != entry) {
+        link = &(*link)->next;
+    }
+    *link = entry->next;
+    if (--table->count < table->bucket_count / 8 && table->bucket_count > FEWEST_BUCKETS) {
+        resize(table, table->bucket_count / 2);
+    }
+}

@@ -1,0 +1,36 @@
+/* walk.h - visits every attribute that an evaluation may read. Private to lib/classad.
+ *
+ * It errs on the side of too many. Walks mark the names that they have seen, so only one may be
+ * under way at a time. */
+#pragma once
+
+#include "lib/classad/attribute.h"
+
+/* An expression that is still to be read. */
+struct walk_task {
+    const struct expr *expr;
+    bool is_anywhere; /* it may be evaluated inside either ad */
+};
+
+struct walk {
+    const struct classad *ad; /* may be NULL */
+    /* Called for each name that may be looked for in the ad: once if it is found, else with NULL.
+     */
+    void (*own)(struct walk *walk, const struct name *name, const struct attribute *found);
+    /* Called, if set, at least once a name for those that may be looked for in the other ad. */
+    void (*target)(struct walk *walk, const struct name *name);
+    void *context;
+
+    /* Results, as in references.h. */
+    bool is_volatile;
+    bool is_open;
+    size_t work; /* how many nodes were read */
+
+    /* The rest is private. */
+    uint64_t mark;
+    ARRAY(struct walk_task) tasks;
+};
+
+/* Any number of these may follow one another; each finishes its work. */
+void walk_expr(struct walk *walk, const struct expr *expr);
+void walk_attribute(struct walk *walk, struct name *name);
