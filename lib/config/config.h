@@ -15,6 +15,9 @@ struct config_request {
     /* For a program that may keep root. If it runs as root in a system pool, a file or folder that
      * anyone else could have written is refused. */
     bool is_privileged;
+    /* The files' `warning :` lines go to config_check alone, and not to standard error. */
+    bool is_quiet;
+    const char *root_file; /* read in place of the one that the search would find; may be NULL */
 };
 
 /* Reads the files and the environment, whole or not at all. The caller owns the result. */
@@ -23,17 +26,22 @@ struct config *config_load(const struct config_request *request, struct error *e
 void config_free(struct config *config);
 DEFINE_AUTO(config, config_free)
 
-/* The expanded value of any name, or NULL if it is unset or empty. Valid as long as `config`. */
+/* The expanded value of any name, or NULL if it is unset or empty. Valid as long as `config`. One
+ * that cannot be expanded gives NULL and a warning, and is an error to config_check. */
 const char *config_text(struct config *config, const char *name);
+
+/* The value as it was written, or NULL if nothing defines it. Valid as long as `config`. */
+const char *config_raw(struct config *config, const char *name);
 
 /* Where the value of `name` comes from: "FILE, line N", "<Environment>", "<Default>" or
  * "<Detected>". NULL if nothing defines it. Valid as long as `config`. */
 const char *config_source(struct config *config, const char *name);
 
 /* These are for knobs with a row of that type in the table. A value that does not fit its row gives
- * the row's default; config_check reports it. */
+ * the row's default, or zero if it has none; config_check reports it. */
 bool config_boolean(struct config *config, const char *name);
 int64_t config_integer(struct config *config, const char *name);
+double config_real(struct config *config, const char *name);
 
 /* Adds the items of a list that commas or blanks separate. */
 void config_list(struct config *config, const char *name, struct strings *items);

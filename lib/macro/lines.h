@@ -9,6 +9,8 @@
 
 /* The longest line, in bytes. */
 #define LINE_LIMIT ((size_t)16 << 20)
+/* The most lines in one text. */
+#define LINE_COUNT_LIMIT 100000000
 
 struct lines;
 
@@ -30,6 +32,8 @@ DEFINE_AUTO(lines, lines_free)
  * place, and is valid until the next call. */
 int lines_next(struct lines *lines, char **line, struct error *error);
 
+/* What is being read, or -1 for a text in memory. */
+int lines_fd(const struct lines *lines);
 const char *lines_name(const struct lines *lines);
 /* The number of the line returned last, counted from 1. */
 int lines_number(const struct lines *lines);

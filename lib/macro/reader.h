@@ -11,6 +11,8 @@
 /* Reads all that is left of `lines`. A dialect's `statement` may itself call any of these. */
 int macro_read(struct macro_table *table, struct lines *lines, struct error *error);
 int macro_read_file(struct macro_table *table, const char *path, struct error *error);
+/* Runs a command as lines_open_command does, and reads its output if it succeeds. */
+int macro_read_command(struct macro_table *table, const char *command, struct error *error);
 /* `name` is for messages, such as "-append". */
 int macro_read_text(struct macro_table *table, const char *text, const char *name,
                     struct error *error);

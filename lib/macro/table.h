@@ -12,6 +12,9 @@
 struct macro_reader;
 struct macro_table;
 
+/* The longest value in bytes, as written or expanded. */
+#define MACRO_VALUE_LIMIT ((size_t)16 << 20)
+
 /* Where something was written. */
 struct macro_origin {
     const char *file;     /* or a stand-in, such as "<Environment>" */
@@ -24,7 +27,8 @@ struct macro {
     char *name; /* as first spelt */
     char *value;
     struct macro_origin origin;
-    bool is_used; /* macro_find, an expansion or a condition has read it */
+    size_t sequence; /* larger for a later definition */
+    bool is_used;    /* macro_find, an expansion or a condition has read it */
 };
 
 /* What a kind of file adds to the shared language. Any of it may be NULL. The texts that hooks
@@ -32,8 +36,8 @@ struct macro {
 struct macro_dialect {
     /* `+Name = value` defines MY.Name. */
     bool has_attributes;
-    /* `[Heading]` lines are passed over. */
-    bool has_headings;
+    /* `[Heading]` lines are passed over, and `NAME : value` assigns, with a warning. */
+    bool has_old_forms;
     /* Tried in turn before a bare name, such as "SCHEDD". A NULL ends them. */
     const char *const *prefixes;
 
@@ -52,8 +56,8 @@ struct macro_dialect {
     /* The lines that `use CATEGORY : NAME` stands for. NULL, with an error, if there are none. */
     const char *(*template)(const char *category, const char *name, void *context,
                             struct error *error);
-    /* May refuse a file before `include` reads it. */
-    int (*admit_file)(const char *path, void *context, struct error *error);
+    /* May refuse a file that `include` or macro_read_file has opened, before any of it is read. */
+    int (*admit_file)(const char *path, int fd, void *context, struct error *error);
     /* Gets the text of each `warning :` line, after its file and line. */
     void (*warn)(const char *message, void *context);
 };
@@ -74,6 +78,12 @@ const struct macro *macro_peek(const struct macro_table *table, const char *name
 
 /* Every `struct macro` by name, in order of first definition. */
 const struct map *macro_table_entries(const struct macro_table *table);
+
+/* How many of the first characters of `text` can be part of a name. */
+size_t macro_name_length(const char *text);
+
+/* True, and sets `*boolean`, if `text` is true, yes, t, false, no or f, in any case. */
+bool macro_to_boolean(const char *text, bool *boolean);
 
 /* Puts "FILE, line N" before the message in `error`. Returns -1. */
 int macro_blame(const struct macro_origin *origin, struct error *error);

@@ -1,0 +1,282 @@
+/* check.c - finds bad values, misspelt knobs, and HTCondor's knobs that Kuntur does not act on. */
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "lib/classad/expr.h"
+#include "lib/config/internal.h"
+#include "lib/macro/expand.h"
+
+struct check {
+    struct config *config;
+    config_report_fn *report;
+    void *context;
+    size_t errors;
+    struct strings known_names; /* HTCondor's, and the detected ones */
+    struct map foreign;         /* HTCondor's names that are no patterns */
+    struct strings foreign_patterns;
+    struct map published; /* the macros that STARTD_ATTRS and SUBMIT_ATTRS name */
+    struct map said;
+};
+
+/* Many macros can fail for one cause, which is reported once. */
+static void tell(struct check *check, enum config_severity severity, const char *message)
+{
+    if (map_put(&check->said, message, check) == NULL) {
+        check->errors += severity == CONFIG_ERROR;
+        check->report(severity, message, check->context);
+    }
+}
+
+PRINTF_LIKE(4, 5)
+static void tell_of(struct check *check, enum config_severity severity, const struct macro *macro,
+                    const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+
+    AUTO_FREE char *place = macro_origin_text(&macro->origin);
+    AUTO_FREE char *message = xasprintf("%s: %s", place, text);
+
+    tell(check, severity, message);
+}
+
+static void check_value(struct check *check, const struct macro *macro, enum knob_type type,
+                        const struct knob *knob, const char *text)
+{
+    struct error error;
+    struct value value;
+    int status = 0;
+
+    if (type == KNOB_EXPRESSION) {
+        AUTO(expr) *expr = expr_parse(text, SYNTAX_OLD, &error);
+
+        status = expr ? 0 : error_prefix(&error, "it has to be a ClassAd expression");
+    } else if (type == KNOB_BOOLEAN || type == KNOB_INTEGER || type == KNOB_REAL) {
+        status = knob_read(knob, text, &value, &error);
+    }
+    if (status < 0) {
+        tell_of(check, CONFIG_ERROR, macro, "%s is \"%.200s\", but %s%s", macro->name, text,
+                error.message, strstr(text, " #") ? "; a comment needs a line of its own" : "");
+    } else if (type == KNOB_TEXT && strstr(text, " # ") != NULL && strchr(text, '\n') == NULL) {
+        tell_of(check, CONFIG_WARNING, macro,
+                "the # and what follows are part of the value of %s; a comment needs a line of its "
+                "own",
+                macro->name);
+    }
+}
+
+static bool is_harmless(const struct foreign_knob *foreign, const char *text)
+{
+    bool given = false;
+    bool harmless = false;
+
+    if (foreign == NULL || foreign->harmless_value == NULL) {
+        return false;
+    }
+    if (macro_to_boolean(foreign->harmless_value, &harmless)) {
+        return macro_to_boolean(text, &given) ? given == harmless
+                                              : text_equal(text, harmless ? "1" : "0");
+    }
+    return text_equal(text, foreign->harmless_value);
+}
+
+/* A pattern that starts with <name>, such as <name>_LIMIT, fits many of a site's own macros. It
+ * counts only for one that nothing refers to. */
+static bool is_foreign(struct check *check, const char *name, bool is_used)
+{
+    ARRAY_FOREACH(pattern, &check->foreign_patterns) {
+        if (!(is_used && text_after(*pattern, "<name>")) && knob_pattern_fits(*pattern, name)) {
+            return true;
+        }
+    }
+    return map_get(&check->foreign, name) != NULL;
+}
+
+static bool is_published(const struct check *check, const char *name)
+{
+    const char *slot = text_after_nocase(name, "SLOT");
+    const char *rest = slot ? text_after(slot + strspn(slot, "0123456789"), "_") : NULL;
+
+    return map_get(&check->published, name) || (rest && map_get(&check->published, rest));
+}
+
+/* Returns false if `name`, the macro's own or what follows one of its prefixes, means nothing. */
+static bool check_as(struct check *check, const struct macro *macro, const char *name,
+                     const char *text)
+{
+    const struct knob *knob = knob_find(name);
+    const struct foreign_knob *foreign = foreign_knob_find(name);
+
+    if (knob != NULL) {
+        check_value(check, macro, knob->type, knob, text);
+    } else if (detected_is_fixed(name)) {
+        tell_of(check, CONFIG_WARNING, macro, "%s is detected, and setting it changes nothing%s",
+                name, strcasestr(name, "HOSTNAME") ? "; set NETWORK_HOSTNAME" : "");
+    } else if (is_harmless(foreign, text)) {
+        return true;
+    } else if (foreign != NULL && foreign->restricts_access) {
+        tell_of(check, CONFIG_ERROR, macro,
+                "%s restricts access, and Kuntur cannot enforce it; remove it only if the pool is "
+                "safe without it",
+                macro->name);
+    } else if (is_published(check, name)) {
+        check_value(check, macro, KNOB_EXPRESSION, NULL, text);
+    } else if (foreign != NULL || is_foreign(check, name, macro->is_used)) {
+        tell_of(check, CONFIG_WARNING, macro, "Kuntur does not act on %s", macro->name);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+/* Adds the names that a pattern stands for, as far as they can be told: <n> takes the number that
+ * `name` has, and <level> each level. */
+static void add_spellings(const char *pattern, const char *name, struct strings *spellings)
+{
+    const char *open = strchr(pattern, '<');
+    const char *digits = name + strcspn(name, "0123456789");
+    AUTO_FREE char *number = xstrndup(digits, strspn(digits, "0123456789"));
+    const char *const numbers[] = { number, NULL };
+
+    if (open == NULL) {
+        strings_add(spellings, pattern);
+        return;
+    }
+
+    const char *const *words = text_after(open, "<level>")          ? knob_levels
+                               : text_after(open, "<n>") && *number ? numbers
+                                                                    : numbers + 1;
+
+    for (; *words != NULL; words++) {
+        ARRAY_PUSH(spellings, xasprintf("%.*s%s%s", (int)(open - pattern), pattern, *words,
+                                        strchr(open, '>') + 1));
+    }
+}
+
+static void check_spelling(struct check *check, const struct macro *macro, const char *name)
+{
+    struct suggestion suggestion = { .word = name };
+    AUTO_STRINGS spellings = { 0 };
+
+    for (size_t i = 0; i < knob_count; i++) {
+        add_spellings(knob_table[i].name, name, &spellings);
+    }
+    ARRAY_FOREACH(spelling, &spellings) {
+        suggestion_offer(&suggestion, *spelling);
+    }
+    ARRAY_FOREACH(known, &check->known_names) {
+        suggestion_offer(&suggestion, *known);
+    }
+    if (suggestion.best != NULL && suggestion.distance > 0) {
+        tell_of(check, CONFIG_WARNING, macro,
+                "%s is not a knob, and nothing refers to it; did you mean %s?", macro->name,
+                suggestion.best);
+    }
+}
+
+static void check_macro(struct check *check, const struct macro *macro, const char *text)
+{
+    const char *name = macro->name;
+
+    while (!check_as(check, macro, name, text)) {
+        const char *dot = strchr(name, '.');
+
+        if (dot == NULL) {
+            const struct macro *plain = map_get(macro_table_entries(check->config->macros), name);
+
+            /* Another daemon reads SCHEDD.X where this one reads X. */
+            if (!macro->is_used && !(plain && plain->is_used)) {
+                check_spelling(check, macro, name);
+            }
+            return;
+        }
+        name = dot + 1;
+    }
+}
+
+static void note_published(struct check *check, const char *list)
+{
+    AUTO_STRINGS names = { 0 };
+
+    text_split(list, LIST_SEPARATORS "+", &names);
+    ARRAY_FOREACH(name, &names) {
+        map_put(&check->published, *name, check);
+    }
+}
+
+/* Gives NULL if that fails. Expanding also marks all that the macro refers to as used. */
+static char *expand(struct check *check, const struct macro *macro)
+{
+    AUTO_BUFFER text = { 0 };
+    struct error error;
+
+    if (macro_expand(check->config->macros, macro->value, &macro->origin, &text, NULL, &error) <
+        0) {
+        tell(check, CONFIG_ERROR, error.message);
+        return NULL;
+    }
+    return buffer_take(&text);
+}
+
+/* The lines of a transform or a submit template are expanded later, with a job's own macros. */
+static bool is_expanded_later(const char *name)
+{
+    return strcasestr(name, "SUBMIT_TEMPLATE_") || strcasestr(name, "_TRANSFORM_") ||
+           strcasestr(name, "JOB_ROUTER_");
+}
+
+static void learn_names(struct check *check)
+{
+    foreign_knob_names(&check->known_names);
+    ARRAY_FOREACH(name, &check->known_names) {
+        if (strchr(*name, '<') != NULL) {
+            strings_add(&check->foreign_patterns, *name);
+        } else {
+            map_put(&check->foreign, *name, check);
+        }
+    }
+    detected_names(&check->known_names);
+}
+
+size_t config_check(struct config *config, config_report_fn *report, void *context)
+{
+    const struct map *macros = macro_table_entries(config->macros);
+    struct check check = { .config = config,
+                           .report = report,
+                           .context = context,
+                           .foreign.ignores_case = true,
+                           .published.ignores_case = true };
+
+    learn_names(&check);
+    ARRAY_FOREACH(warning, &config->warnings) {
+        tell(&check, CONFIG_WARNING, *warning);
+    }
+    MAP_FOREACH(entry, macros) {
+        const struct macro *macro = map_value(entry);
+        AUTO_FREE char *text = is_expanded_later(macro->name) ? NULL : expand(&check, macro);
+
+        if (text != NULL &&
+            (strcasestr(macro->name, "STARTD_ATTRS") || strcasestr(macro->name, "SUBMIT_ATTRS"))) {
+            note_published(&check, text);
+        }
+    }
+    MAP_FOREACH(entry, macros) {
+        const struct macro *macro = map_value(entry);
+        AUTO_FREE char *text =
+            is_expanded_later(macro->name) ? xstrdup(macro->value) : expand(&check, macro);
+
+        /* An empty value asks for nothing. */
+        if (text != NULL && *text_trim(text) != '\0') {
+            check_macro(&check, macro, text_trim(text));
+        }
+    }
+    strings_release(&check.known_names);
+    strings_release(&check.foreign_patterns);
+    map_release(&check.foreign);
+    map_release(&check.published);
+    map_release(&check.said);
+    return check.errors;
+}

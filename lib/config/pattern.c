@@ -1,0 +1,47 @@
+#include "lib/config/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+struct pattern {
+    pcre2_code *code;
+    pcre2_match_data *match;
+};
+
+struct pattern *pattern_new(const char *text, bool ignores_case, struct error *error)
+{
+    int cause = 0;
+    PCRE2_SIZE offset = 0;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
+                                     ignores_case ? PCRE2_CASELESS : 0, &cause, &offset, NULL);
+
+    if (code == NULL) {
+        PCRE2_UCHAR message[256] = { 0 };
+
+        (void)pcre2_get_error_message(cause, message, sizeof(message));
+        error_set(error, "\"%s\" is not a regular expression: %s", text, (const char *)message);
+        return NULL;
+    }
+
+    struct pattern *pattern = NEW(struct pattern);
+
+    pattern->code = code;
+    pattern->match = pcre2_match_data_create_from_pattern(code, NULL);
+    ASSERT(pattern->match != NULL);
+    return pattern;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (pattern != NULL) {
+        pcre2_match_data_free(pattern->match);
+        pcre2_code_free(pattern->code);
+        free(pattern);
+    }
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *name)
+{
+    return pcre2_match(pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, pattern->match,
+                       NULL) >= 0;
+}
