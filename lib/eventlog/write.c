@@ -1,5 +1,4 @@
 /* Writes an event in HTCondor's text form, by the table in layout.c. */
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -32,12 +31,46 @@ static void write_text(struct value value, struct buffer *out)
     buffer_add_text(out, " [cut]");
 }
 
+/* As "%0*d" and then `after`, at a fraction of printf's cost, which a large submit would feel. */
+static void write_number(int64_t number, size_t width, const char *after, struct buffer *out)
+{
+    char text[sizeof "-9223372036854775808"];
+    size_t start = sizeof text;
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+
+    do {
+        text[--start] = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0 || sizeof text - start + (number < 0) < width);
+    if (number < 0) {
+        text[--start] = '-';
+    }
+    buffer_add(out, text + start, sizeof text - start);
+    buffer_add_text(out, after);
+}
+
 static void write_duration(int64_t seconds, struct buffer *out)
 {
-    const int of_day = (int)(seconds % 86400);
+    write_number(seconds / 86400, 1, " ", out);
+    write_number(seconds / 3600 % 24, 2, ":", out);
+    write_number(seconds / 60 % 60, 2, ":", out);
+    write_number(seconds % 60, 2, "", out);
+}
 
-    buffer_printf(out, "%" PRId64 " %02d:%02d:%02d", seconds / 86400, of_day / 3600,
-                  of_day / 60 % 60, of_day % 60);
+static void write_heading(enum event_kind kind, struct job_id id, time_t when, struct buffer *out)
+{
+    struct tm local = { 0 };
+
+    (void)localtime_r(&when, &local);
+    write_number(kind, 3, " (", out);
+    write_number(id.cluster, 3, ".", out);
+    write_number(id.proc, 3, ".000) ", out);
+    write_number(local.tm_year + 1900, 4, "-", out);
+    write_number(local.tm_mon + 1, 2, "-", out);
+    write_number(local.tm_mday, 2, " ", out);
+    write_number(local.tm_hour, 2, ":", out);
+    write_number(local.tm_min, 2, ":", out);
+    write_number(local.tm_sec, 2, " ", out);
 }
 
 static void write_line(const struct event_line *line, const struct classad *details,
@@ -55,7 +88,7 @@ static void write_line(const struct event_line *line, const struct classad *deta
 
             write_duration(MAX(seconds, 0), out);
         } else {
-            buffer_printf(out, "%" PRId64, classad_integer(details, *attribute, 0));
+            write_number(classad_integer(details, *attribute, 0), 1, "", out);
         }
         attribute++;
         rest = field + 2;
@@ -168,14 +201,9 @@ void event_write(enum event_kind kind, struct job_id id, int64_t time_s,
                  const struct classad *details, struct buffer *out)
 {
     const struct event_layout *layout = event_layout_of(kind);
-    const time_t when = time_s;
-    struct tm local = { 0 };
 
     ASSERT(layout != NULL);
-    (void)localtime_r(&when, &local);
-    buffer_printf(out, "%03d (%03d.%03d.000) %04d-%02d-%02d %02d:%02d:%02d ", kind, id.cluster,
-                  id.proc, local.tm_year + 1900, local.tm_mon + 1, local.tm_mday, local.tm_hour,
-                  local.tm_min, local.tm_sec);
+    write_heading(kind, id, time_s, out);
     for (const struct event_line *line = layout->lines; line->pattern != NULL; line++) {
         if (is_wanted(line, details)) {
             write_line(line, details, out);

@@ -1,0 +1,308 @@
+#include "lib/eventlog/parse.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "lib/base/text.h"
+#include "lib/eventlog/layout.h"
+
+enum {
+    DAY_S = 86400,
+    MOST_DIGITS = 18, /* so that no number overflows */
+};
+
+struct cursor {
+    const char *at;
+    const char *end;
+};
+
+/* Each take_ function is true, and moves the cursor on, if what it looks for comes next. */
+static bool take_char(struct cursor *cursor, char wanted)
+{
+    if (cursor->at == cursor->end || *cursor->at != wanted) {
+        return false;
+    }
+    cursor->at++;
+    return true;
+}
+
+static bool take_integer(struct cursor *cursor, int64_t *number)
+{
+    const int64_t sign = take_char(cursor, '-') ? -1 : 1;
+    const char *start = cursor->at;
+
+    *number = 0;
+    while (cursor->at < cursor->end && cursor->at - start < MOST_DIGITS &&
+           isdigit((unsigned char)*cursor->at)) {
+        *number = *number * 10 + sign * (*cursor->at++ - '0');
+    }
+    return cursor->at > start;
+}
+
+static bool take_between(struct cursor *cursor, int lowest, int highest, int *number)
+{
+    int64_t wide = 0;
+
+    if (!take_integer(cursor, &wide) || wide < lowest || wide > highest) {
+        return false;
+    }
+    *number = (int)wide;
+    return true;
+}
+
+static bool take_time_of_day(struct cursor *cursor, struct tm *time)
+{
+    return take_between(cursor, 0, 23, &time->tm_hour) && take_char(cursor, ':') &&
+           take_between(cursor, 0, 59, &time->tm_min) && take_char(cursor, ':') &&
+           take_between(cursor, 0, 60, &time->tm_sec);
+}
+
+/* 2026-01-31, or 01/31 as HTCondor wrote before 8.8. */
+static bool take_date(struct cursor *cursor, struct event *event)
+{
+    int first = 0;
+    int month = 0;
+
+    if (!take_between(cursor, 1, 9999, &first)) {
+        return false;
+    }
+    event->has_year = take_char(cursor, '-');
+    if (!event->has_year) {
+        month = first;
+    } else if (take_between(cursor, 1, 12, &month)) {
+        event->time.tm_year = first - 1900;
+    }
+    event->time.tm_mon = month - 1;
+    return month >= 1 && month <= 12 && take_char(cursor, event->has_year ? '-' : '/') &&
+           take_between(cursor, 1, 31, &event->time.tm_mday);
+}
+
+static bool take_date_and_time(struct cursor *cursor, struct event *event)
+{
+    int64_t fraction = 0;
+
+    if (!take_date(cursor, event) || !(take_char(cursor, ' ') || take_char(cursor, 'T')) ||
+        !take_time_of_day(cursor, &event->time) ||
+        (take_char(cursor, '.') && !take_integer(cursor, &fraction))) {
+        return false;
+    }
+    event->is_utc = take_char(cursor, 'Z');
+    return true;
+}
+
+/* Events about a whole cluster have -1 for the parts that do not apply. */
+static bool take_id(struct cursor *cursor, struct event *event)
+{
+    return take_char(cursor, '(') && take_between(cursor, -1, INT32_MAX, &event->id.cluster) &&
+           take_char(cursor, '.') && take_between(cursor, -1, INT32_MAX, &event->id.proc) &&
+           take_char(cursor, '.') && take_between(cursor, -1, INT32_MAX, &event->subproc) &&
+           take_char(cursor, ')');
+}
+
+bool event_parse_heading(const char *line, size_t length, struct event *event)
+{
+    struct cursor cursor = { line, line + length };
+    struct event found = { .text = line };
+
+    if (!take_between(&cursor, 0, 999, &found.kind) || cursor.at - line != 3 ||
+        !take_char(&cursor, ' ') || !take_id(&cursor, &found) || !take_char(&cursor, ' ') ||
+        !take_date_and_time(&cursor, &found) || !take_char(&cursor, ' ')) {
+        return false;
+    }
+    found.heading_length = cursor.at - line;
+    *event = found;
+    return true;
+}
+
+static int64_t time_in_year(const struct event *event, int tm_year)
+{
+    struct tm time = event->time;
+
+    time.tm_year = tm_year;
+    time.tm_isdst = -1;
+    return event->is_utc ? timegm(&time) : mktime(&time);
+}
+
+int64_t event_time_s(const struct event *event, int64_t now_s)
+{
+    if (event->has_year) {
+        return time_in_year(event, event->time.tm_year);
+    }
+
+    const time_t latest = now_s + DAY_S;
+    struct tm calendar = { 0 };
+
+    (void)localtime_r(&latest, &calendar);
+
+    const int64_t this_year = time_in_year(event, calendar.tm_year);
+
+    return this_year <= latest ? this_year : time_in_year(event, calendar.tm_year - 1);
+}
+
+static bool take_duration(struct cursor *cursor, int64_t *seconds)
+{
+    int days = 0;
+    struct tm rest = { 0 };
+
+    if (!take_between(cursor, 0, INT32_MAX, &days) || !take_char(cursor, ' ') ||
+        !take_time_of_day(cursor, &rest)) {
+        return false;
+    }
+    *seconds = (((int64_t)days * 24 + rest.tm_hour) * 60 + rest.tm_min) * 60 + rest.tm_sec;
+    return true;
+}
+
+/* A text field runs up to what the pattern has after it. */
+static bool take_field(struct cursor *cursor, const char *field, const char *attribute,
+                       struct classad *found)
+{
+    int64_t number = 0;
+
+    if (field[1] != 's') {
+        if (!(field[1] == 't' ? take_duration : take_integer)(cursor, &number)) {
+            return false;
+        }
+        classad_set_integer(found, attribute, number);
+        return true;
+    }
+
+    const size_t literal_length = strcspn(field + 2, "%");
+    const char *end = literal_length == 0
+                          ? cursor->end
+                          : memmem(cursor->at, cursor->end - cursor->at, field + 2, literal_length);
+
+    if (end == NULL) {
+        return false;
+    }
+
+    AUTO_FREE char *text = xstrndup(cursor->at, end - cursor->at);
+
+    classad_set_string(found, attribute, text);
+    cursor->at = end;
+    return true;
+}
+
+/* True, and sets the line's attributes in `details`, if all of `text` fits its pattern. */
+static bool read_line(const struct event_line *line, struct cursor text, struct classad *details)
+{
+    AUTO(classad) *found = classad_new();
+    const char *const *attribute = line->attributes;
+
+    for (const char *rest = line->pattern; *rest != '\0'; rest += *rest == '%' ? 2 : 1) {
+        if (!(*rest == '%' ? take_field(&text, rest, *attribute++, found)
+                           : take_char(&text, *rest))) {
+            return false;
+        }
+    }
+    if (text.at != text.end) {
+        return false;
+    }
+    classad_update(details, found);
+    if (line->condition == LINE_IF_EXITED || line->condition == LINE_IF_SIGNALLED) {
+        classad_set_boolean(details, "TerminatedNormally", line->condition == LINE_IF_EXITED);
+    }
+    return true;
+}
+
+static void read_cell(struct cursor cell, const char *attribute, struct classad *details)
+{
+    AUTO_FREE char *padded = xstrndup(cell.at, cell.end - cell.at);
+    const char *text = text_trim(padded);
+    int64_t integer = 0;
+    double real = 0;
+
+    if (text_to_integer(text, INT64_MIN, INT64_MAX, &integer)) {
+        classad_set_integer(details, attribute, integer);
+    } else if (text_to_real(text, &real)) {
+        classad_set_real(details, attribute, real);
+    }
+}
+
+/* Counted from the colon, a cell ends where its heading does. `headings` follow their colon. */
+static void read_resource(struct cursor headings, struct cursor row, struct classad *details)
+{
+    const char *colon = memchr(row.at, ':', row.end - row.at);
+    AUTO_FREE char *padded = xstrndup(row.at, colon ? colon - row.at : 0);
+    const char *label = text_trim(padded);
+    const struct event_resource *resource = event_resources;
+
+    while (resource->label != NULL && !text_equal(resource->label, label)) {
+        resource++;
+    }
+    if (colon == NULL || resource->label == NULL) {
+        return;
+    }
+
+    const char *cells = colon + 1;
+    struct cursor cell = { cells, cells };
+
+    for (size_t i = 0; i < RESOURCE_COLUMNS; i++) {
+        const size_t length = strlen(event_resource_headings[i]);
+        const char *heading =
+            memmem(headings.at, headings.end - headings.at, event_resource_headings[i], length);
+
+        if (heading != NULL && heading + length - headings.at > cell.end - cells) {
+            cell.at = cell.end;
+            cell.end = cells + MIN(heading + length - headings.at, row.end - cells);
+            read_cell(cell, resource->attributes[i], details);
+        }
+    }
+}
+
+static struct cursor take_line(struct cursor *cursor)
+{
+    const char *newline = memchr(cursor->at, '\n', cursor->end - cursor->at);
+    struct cursor line = { cursor->at, newline ? newline : cursor->end };
+
+    cursor->at = newline ? newline + 1 : cursor->end;
+    if (line.end > line.at && line.end[-1] == '\r') {
+        line.end--;
+    }
+    return line;
+}
+
+static void read_resources(struct cursor rest, struct classad *details)
+{
+    enum {
+        LONGEST_HEADINGS = 4096 /* every row searches them */
+    };
+    const size_t title_length = strlen(EVENT_RESOURCES_TITLE);
+    const char *title =
+        memmem(rest.at, rest.end - rest.at, "\n" EVENT_RESOURCES_TITLE, title_length + 1);
+
+    if (title == NULL) {
+        return;
+    }
+    rest.at = title + title_length + 1;
+
+    const struct cursor headings = take_line(&rest);
+
+    while (rest.at < rest.end && headings.end - headings.at <= LONGEST_HEADINGS) {
+        read_resource(headings, take_line(&rest), details);
+    }
+}
+
+struct classad *event_details(const struct event *event)
+{
+    const struct event_layout *layout = event_layout_of(event->kind);
+    struct classad *details = classad_new();
+    struct cursor rest = { event->text + event->heading_length, event->text + event->length };
+
+    if (layout == NULL) {
+        return details;
+    }
+    if (layout->has_resources) {
+        read_resources(rest, details);
+    }
+    for (const struct event_line *next = layout->lines; rest.at < rest.end;) {
+        const struct cursor text = take_line(&rest);
+        const struct event_line *line = next;
+
+        while (line->pattern != NULL && !read_line(line, text, details)) {
+            line++;
+        }
+        next = line->pattern != NULL ? line + 1 : next;
+    }
+    return details;
+}
