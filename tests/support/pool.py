@@ -3,7 +3,6 @@
 import re
 import signal
 import textwrap
-from collections.abc import Callable
 from pathlib import Path
 
 from tests.support.accounts import CALLER, UNPRIVILEGED, Account, Site
@@ -51,11 +50,11 @@ def static_slots(count: int) -> str:
     """
 
 
-def stop_master(master: Process, stop: Callable[[], object]) -> None:
-    """Checks that stop() ends the master with all its descendants, and ends them if not."""
+def stop_master(master: Process, number: int = signal.SIGQUIT) -> None:
+    """Checks that the signal ends the master with all its descendants, and ends them if not."""
     family = master.family()
     try:
-        stop()
+        master.kill(number)
         eventually(lambda: not any(process.is_alive() for process in family))
     except AssertionError as error:
         left = [f"{process.name()} ({process.pid})" for process in family if process.is_alive()]
@@ -123,8 +122,7 @@ class Pool:
     def stop(self, number: int = signal.SIGQUIT) -> None:
         """Signals the master, if it runs, and returns once all its descendants are gone."""
         if (master := self.master()) is not None:
-            send = master.kill
-            stop_master(master, lambda: send(number))
+            stop_master(master, number)
 
     def master(self) -> Process | None:
         try:

@@ -54,10 +54,14 @@ class Process:
     def family(self) -> list["Process"]:
         """Itself and all its descendants, parents first."""
         children = defaultdict(list)
-        for entry in os.listdir("/proc"):
-            if entry.isdigit() and (process := Process.find(int(entry))):
-                children[process.parent].append(process)
+        for process in all_processes():
+            children[process.parent].append(process)
         family = [self]
         for member in family:
             family.extend(children[member.pid])
         return family
+
+
+def all_processes() -> list[Process]:
+    found = (Process.find(int(entry)) for entry in os.listdir("/proc") if entry.isdigit())
+    return [process for process in found if process is not None]

@@ -1,0 +1,210 @@
+"""What is measured. Each case checks that its work really happened."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from tests.bench.driver import TimedPool, check, now, poll, pss_kib
+from tests.bench.subjects import CPUS
+from tests.support.processes import Process
+from tests.support.user import Ev
+
+BIG_QUEUE = """
+MAX_JOBS_PER_SUBMISSION = 100000000
+MAX_JOBS_PER_OWNER = 100000000
+MAX_HISTORY_LOG = 100000000000
+MASTER_BACKOFF_CONSTANT = 1
+"""
+WIDE_MACHINE = """
+NUM_CPUS = 4800
+MEMORY = 100 * 2048
+SLOT_TYPE_1 = memory=2048, cpus=48
+SLOT_TYPE_1_PARTITIONABLE = true
+NUM_SLOTS_TYPE_1 = 100
+"""
+
+JOB = "transfer_executable = false\nrequest_cpus = 1\nrequest_memory = 16\nrequest_disk = 1024\n"
+TRUE_JOB = JOB + "executable = /bin/true\nshould_transfer_files = NO\n"
+IDLE_JOB = TRUE_JOB + "arguments = $(Process)\nrequirements = TARGET.NoSuchAttribute =?= true\n"
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str  # more is better for a rate ("…/s"), less for everything else
+    n: int
+    limit: float | None = None
+
+
+def lines(count: int) -> Callable[[str], bool]:
+    return lambda text: len(text.splitlines()) == count
+
+
+def latency(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """submit to terminate event of one job: on a rested pool, and straight after another job"""
+    submit_file = pool.write("job.sub", TRUE_JOB + "log = log\nqueue\n")
+    log = pool.user_log("log")
+    samples = []
+    for job in range(2 * n):
+        if job % 2 == 0:
+            pool.rest()
+        start = now()
+        submit = pool.spawn("condor_submit", submit_file)
+        samples.append(log.wait(Ev.TERMINATED, job + 1) - start)
+        pool.finish(submit)
+        pool.await_empty_queue()
+    yield Figure("latency", 1000 * statistics.median(samples[0::2]), "ms", n)
+    yield Figure("latency back to back", 1000 * statistics.median(samples[1::2]), "ms", n)
+
+
+def throughput(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """/bin/true jobs on 8 slots, with a user log, timed from the first start"""
+    pool.write("numbers", "".join(f"{number}\n" for number in range(n)))
+    limit = n / pool.timed("xargs", "-a", "numbers", f"-P{CPUS}", "-I{}", "/bin/true")[0]
+    log = pool.user_log("log")
+    cpu = pool.cpu_seconds()
+    submit = pool.spawn("condor_submit", pool.write("job.sub", f"{TRUE_JOB}log = log\nqueue {n}\n"))
+    start = poll(lambda: log.read()[Ev.EXECUTE] or submit.poll(), error=0.002)
+    pool.finish(submit)
+    seconds = log.wait(Ev.TERMINATED, n) - start
+    pool.await_empty_queue()
+    cpu = pool.cpu_seconds() - cpu
+    poll(lambda: pool.run("condor_history", "-af", "ExitCode").split() == ["0"] * n)
+    yield Figure("throughput", n / seconds, "jobs/s", n, limit)
+    yield Figure("throughput CPU per job", 1000 * cpu / n, "ms", n)
+
+
+def queue_idle_jobs(pool: TimedPool, n: int) -> float:
+    seconds, _ = pool.timed("condor_submit", pool.write("idle.sub", f"{IDLE_JOB}queue {n}\n"))
+    check(pool.queued() == n, f"the queue does not hold {n} jobs")
+    return seconds
+
+
+def submit(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """one condor_submit of many jobs that match nothing"""
+    yield Figure("submit", n / queue_idle_jobs(pool, n), "jobs/s", n)
+
+
+def submit_many(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """single-job condor_submit calls, one after another"""
+    submit_file = pool.write("idle.sub", IDLE_JOB + "queue\n")
+    seconds = sum(pool.timed("condor_submit", submit_file)[0] for _ in range(n))
+    check(pool.queued() == n, f"the queue does not hold {n} jobs")
+    yield Figure("submit-many", n / seconds, "calls/s", n)
+
+
+def query(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """condor_q on a long queue, and the schedd's memory"""
+    empty = pss_kib(pool.schedd())
+    queue_idle_jobs(pool, n)
+    summary = pool.median_ms(3, lambda text: f"{n} jobs;" in text, "condor_q")
+    yield Figure("query condor_q", summary, "ms", n)
+    listing = pool.median_ms(3, lines(n), "condor_q", "-af", "ClusterId", "ProcId", "JobStatus")
+    yield Figure("query condor_q -af", listing, "ms", n)
+    one = pool.median_ms(11, lambda text: text.split() == [str(n // 2)],
+                         "condor_q", f"1.{n // 2}", "-af", "ProcId")
+    yield Figure("query one job", one, "ms", n)
+    grown = pss_kib(pool.schedd()) - empty
+    yield Figure("query schedd PSS per job", 1024 * grown / n, "bytes", n)
+
+
+def restart(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """kill -9 the schedd: from the start of its successor until condor_q counts every job"""
+    queue_idle_jobs(pool, n)
+    old = pool.schedd()
+    old.kill()
+    while (new := pool.daemon("condor_schedd")) in (None, old):
+        time.sleep(0.005)
+    assert new is not None
+    poll(lambda: pool.queued() == n)
+    seconds = time.clock_gettime(time.CLOCK_BOOTTIME) - new.started
+    last = pool.run("condor_q", f"1.{n - 1}", "-af", "ProcId")
+    check(last.split() == [str(n - 1)], "the last job is gone")
+    yield Figure("restart", 1000 * seconds, "ms", n)
+
+
+def responsiveness(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """the worst wait for a one-job condor_q while a large submit is in progress"""
+    queue_idle_jobs(pool, 1)
+    large = pool.spawn("condor_submit", pool.write("large.sub", f"{IDLE_JOB}queue {n}\n"))
+    worst, submitting = 0.0, True
+    while submitting:
+        submitting = large.poll() is None  # one more query follows the commit
+        start = now()
+        end = poll(lambda: pool.ask("condor_q", "1.0", "-af", "ProcId") == "0\n")
+        worst = max(worst, end - start)
+        time.sleep(0.005)
+    pool.finish(large)
+    check(pool.queued() == n + 1, f"the queue does not hold {n + 1} jobs")
+    yield Figure("responsiveness", 1000 * worst, "ms", n)
+
+
+def remove(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """condor_rm of a long queue until it is empty, then a search of the history that leaves"""
+    queue_idle_jobs(pool, n)
+    start = now()
+    pool.run("condor_rm", "-all")
+    seconds = pool.await_empty_queue() - start
+    poll(lambda: lines(n)(pool.run("condor_history", "-af", "ProcId")))
+    yield Figure("remove", n / seconds, "jobs/s", n)
+    search = ("condor_history", "-constraint", "JobStatus == 3 && ProcId % 1000 == 1",
+              "-af", "ProcId")
+    searching = pool.median_ms(3, lines(len(range(1, n, 1000))), *search)
+    yield Figure("remove history search", searching, "ms", n)
+
+
+def fill(name: str, pool: TimedPool, n: int) -> Iterator[Figure]:
+    poll(lambda: lines(100)(pool.run("condor_status", "-af", "Name")))
+    pool.rest()
+    idle = {process: pss_kib(process) for process in pool.processes()}
+    job = JOB + "executable = /bin/sleep\narguments = 3600\nshould_transfer_files = NO\n"
+    job += f"log = log\nqueue {n}\n"
+    log = pool.user_log("log")
+    start = now()
+    pool.run("condor_submit", pool.write("job.sub", job))
+    seconds = log.wait(Ev.EXECUTE, n) - start
+
+    def is_job(process: Process) -> bool:
+        return process.read("cmdline").endswith("\0" "3600\0")
+
+    poll(lambda: sum(map(is_job, pool.processes())) == n)
+    yield Figure(name, seconds, "s", n)
+    busy = {process: pss_kib(process) for process in pool.processes() if not is_job(process)}
+    added = sum(kib for process, kib in busy.items() if process not in idle)
+    yield Figure(f"{name} shadow+starter PSS per job", added / n, "KiB", n)
+    grown = sum(busy.values()) - sum(idle.values())
+    yield Figure(f"{name} pool PSS growth per job", grown / n, "KiB", n)
+
+
+def idle(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """the memory of a pool with nothing to do (lower if another pool runs the same programs)"""
+    time.sleep(n)
+    yield Figure("idle pool PSS", sum(map(pss_kib, pool.processes())) / 1024, "MiB", n)
+
+
+@dataclass(frozen=True)
+class Case:
+    measure: Callable[[TimedPool, int], Iterator[Figure]]
+    size: int  # N at --scale 1
+    config: str = ""
+    timeout: float = 600  # seconds, at --scale 1 or less
+    about: str = ""
+
+
+FILL = "one-core sleep jobs on 100 slots of 48 cores, from submit until all run; their memory"
+CASES = {
+    "latency": Case(latency, 5),
+    "throughput": Case(throughput, 2000),
+    "submit": Case(submit, 100_000, BIG_QUEUE),
+    "submit-many": Case(submit_many, 300),
+    "query": Case(query, 100_000, BIG_QUEUE),
+    "restart": Case(restart, 100_000, BIG_QUEUE),
+    "responsiveness": Case(responsiveness, 100_000, BIG_QUEUE),
+    "remove": Case(remove, 100_000, BIG_QUEUE),
+    "fill": Case(partial(fill, "fill"), 100, WIDE_MACHINE, about=FILL),
+    "fill-500": Case(partial(fill, "fill-500"), 500, WIDE_MACHINE, about="the same with 500 jobs"),
+    "idle": Case(idle, 3),
+}
