@@ -78,4 +78,6 @@ $(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/obj/tests/unit/%.o \
                $$(if $$(filter $$(*D),$(DAEMONS)),$(BUILD)/obj/daemons/$$(*D).a) $(ARCHIVES)
 	$(call link,-pie,-lcmocka)
 
+include $(wildcard mk/*.mk)
+
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

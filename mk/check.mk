@@ -1,0 +1,47 @@
+# The tests, the fuzzers and the benchmark.
+
+FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%)
+REPLAYERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/replay_%)
+
+FUZZ ?= $(FUZZ_NAMES)
+FUZZ_SECONDS ?= 60
+
+.PHONY: check sanitize fuzz bench test-programs $(FUZZ_NAMES:%=run-fuzzer-%)
+
+check: ## install what is missing, build, and run every test
+	@$(INSTALL_PACKAGES) build test
+	@$(MAKE) $(IN_PARALLEL) test-programs
+	@$(PYTHON) -m tests.run --build $(BUILD) --jobs $(JOBS)
+
+sanitize: ## the same under the address and undefined-behaviour sanitizers
+	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS='-O1 -g' check
+
+fuzz: ## fuzz each parser for FUZZ_SECONDS, or one with FUZZ=NAME
+	$(if $(filter-out $(FUZZ_NAMES),$(FUZZ)),$(error FUZZ has to be among: $(FUZZ_NAMES)))
+	@$(INSTALL_PACKAGES) build fuzz
+	@$(MAKE) $(IN_PARALLEL) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+	    SANITIZE=address,undefined,fuzzer-no-link $(FUZZ:%=run-fuzzer-%)
+
+bench: ## measure Kuntur beside HTCondor; BENCH='--help' lists cases and options
+	@$(INSTALL_PACKAGES) build bench
+	@$(MAKE) $(IN_PARALLEL) all
+	@KUNTUR_BIN=$(BUILD)/bin $(PYTHON) -m tests.bench $(BENCH)
+
+test-programs: all $(UNIT_TESTS) $(REPLAYERS)
+	@:
+
+$(REPLAYERS): $(BUILD)/tests/fuzz/replay_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o \
+              $(BUILD)/obj/tests/fuzz/replay.o $(ARCHIVES)
+	$(call link,-pie)
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(ARCHIVES)
+	$(call link,-pie -fsanitize=fuzzer)
+
+# New inputs go to a corpus under the build folder, which the next run takes up.
+$(FUZZ_NAMES:%=run-fuzzer-%): run-fuzzer-%: $(BUILD)/tests/fuzz/fuzz_%
+	@mkdir -p $(BUILD)/corpus/$*
+	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(BUILD)/$*- \
+	    $(BUILD)/corpus/$* tests/fuzz/seeds/$* >$(BUILD)/$*.log 2>&1 \
+	    || { tail -n 80 $(BUILD)/$*.log; exit 1; }
+	@echo "  FUZZ  $*: $$(grep '^Done' $(BUILD)/$*.log)"

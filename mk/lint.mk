@@ -1,0 +1,59 @@
+# The formatter and the linters. A stamp under $(STAMPS) says that a file passed as it now is.
+
+STAMPS := $(BUILD)/lint
+sources = $(sort $(shell find $(wildcard daemons etc lib packaging tests tools) -name '$(1)'))
+C_SOURCES := $(call sources,*.c)
+C_FILES := $(C_SOURCES) $(call sources,*.h)
+PYTHON_FILES := $(call sources,*.py)
+SHELL_SCRIPTS := $(call sources,*.sh) .ci/run
+TYPED_PYTHON_FILES := $(strip $(foreach file,$(PYTHON_FILES), \
+                          $(if $(filter test_% conftest.py,$(notdir $(file))),,$(file))))
+
+# How many states the analyser explores from one function. docs/development.md has the costs.
+ANALYSER_NODES ?= 20000
+
+.PHONY: lint format lint-stamps
+
+lint: ## check the format, and run clang-tidy, flake8, mypy and shellcheck
+	@$(INSTALL_PACKAGES) build test format lint
+	@$(MAKE) $(IN_PARALLEL) --keep-going lint-stamps
+
+format: ## format all C in place
+	@$(INSTALL_PACKAGES) format
+	@clang-format -i $(C_FILES)
+
+lint-stamps: $(STAMPS)/flake8 $(STAMPS)/mypy $(STAMPS)/shellcheck \
+             $(C_FILES:%=$(STAMPS)/%.format) $(C_SOURCES:%=$(STAMPS)/%.tidy)
+	@:
+
+stamp = @mkdir -p $(@D) && touch $@
+
+$(STAMPS)/%.format: % .clang-format
+	@clang-format --dry-run --Werror $<
+	$(stamp)
+
+# clang-tidy counts the warnings that it hides in system headers, unless carets are off.
+$(STAMPS)/%.tidy: % .clang-tidy mk/lint.mk
+	@echo "  TIDY  $<"
+	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $@.d $<
+	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
+	$(stamp)
+
+$(STAMPS)/flake8: $(PYTHON_FILES) .flake8
+	@echo "  FLAKE8"
+	@$(PYTHON) -m flake8 $(PYTHON_FILES)
+	$(stamp)
+
+$(STAMPS)/mypy: $(TYPED_PYTHON_FILES)
+	@echo "  MYPY"
+	@$(PYTHON) -m mypy --strict --no-error-summary --cache-dir $(STAMPS)/mypy-cache $^
+	$(stamp)
+
+$(STAMPS)/shellcheck: $(SHELL_SCRIPTS)
+	@echo "  SHELLCHECK"
+	@shellcheck $^
+	$(stamp)
+
+-include $(wildcard $(C_SOURCES:%=$(STAMPS)/%.tidy.d))
