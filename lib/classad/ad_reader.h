@@ -8,7 +8,7 @@ struct ad_reader;
 
 /* "-" is standard input. The caller owns the result; NULL on failure. */
 struct ad_reader *ad_reader_open(const char *path, enum ad_form form, struct error *error);
-/* Reads `length` bytes, which must outlast the reader. `name` is for messages. */
+/* Reads a copy of `length` bytes. `name` is for messages. */
 struct ad_reader *ad_reader_from_bytes(const char *name, const void *bytes, size_t length,
                                        enum ad_form form);
 

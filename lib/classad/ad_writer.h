@@ -13,7 +13,8 @@ struct ad_writer {
 };
 
 /* Adds an ad, its attributes sorted by name, after whatever opens the row or parts it from the ad
- * before. An ad with nothing to show is left out. `out` may be emptied between calls. */
+ * before. The long form leaves out an ad with nothing to show. `out` may be emptied between
+ * calls. */
 void ad_writer_add(struct ad_writer *writer, const struct classad *ad, struct buffer *out);
 
 /* Adds whatever closes the row. A row of no ads is nothing at all, but for XML's empty document. */

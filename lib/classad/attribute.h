@@ -10,10 +10,6 @@ struct attribute {
     struct expr *expr; /* NULL for a hidden one */
 };
 
-struct attributes {
-    ARRAY_FIELDS(struct attribute);
-};
-
 /* What the ad shows under that key, inherited or not, or NULL. The ad and the key may be NULL. */
 const struct attribute *attribute_find(const struct classad *ad, const struct name *key);
 
@@ -23,5 +19,19 @@ void attribute_put(struct classad *ad, struct name *name, struct expr *expr);
 /* Makes room for that many entries, and no more. */
 void attribute_reserve(struct classad *ad, size_t count);
 
-/* Adds all that the ad shows, borrowed. */
-void attributes_collect(struct attributes *attributes, const struct classad *ad);
+/* Entries that are borrowed from an ad. */
+struct attributes {
+    ARRAY_FIELDS(struct attribute);
+};
+
+static inline void attributes_release(struct attributes *attributes)
+{
+    ARRAY_RELEASE(attributes);
+}
+
+#define AUTO_ATTRIBUTES __attribute__((cleanup(attributes_release))) struct attributes
+
+/* All that the ad shows. */
+struct attributes attributes_of(const struct classad *ad);
+/* The same in the order in which HTCondor prints a nested ad: shorter names first. */
+struct attributes attributes_of_nested(const struct classad *ad);

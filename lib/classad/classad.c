@@ -160,13 +160,6 @@ bool classad_next(struct classad_cursor *cursor)
     return true;
 }
 
-void attributes_collect(struct attributes *attributes, const struct classad *ad)
-{
-    CLASSAD_FOREACH(cursor, ad, CLASSAD_WHOLE) {
-        ARRAY_PUSH(attributes, *cursor.entry);
-    }
-}
-
 struct classad *classad_new(void)
 {
     struct classad *ad = xmalloc(sizeof(*ad));

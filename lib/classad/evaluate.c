@@ -14,7 +14,7 @@ static struct value ad_value(const struct scope *scope)
                                               : value_undefined();
 }
 
-static const struct scope *outermost(const struct scope *scope)
+const struct scope *evaluate_outermost(const struct scope *scope)
 {
     while (scope->outer != NULL) {
         evaluation_spend(1);
@@ -31,11 +31,11 @@ static const struct scope *scope_named(enum keyword keyword, const struct scope 
     case KEYWORD_SELF:
         return scope;
     case KEYWORD_TARGET:
-        return outermost(scope)->target;
+        return evaluate_outermost(scope)->target;
     case KEYWORD_PARENT:
         return scope->outer;
     case KEYWORD_ROOT:
-        return outermost(scope);
+        return evaluate_outermost(scope);
     default:
         return NULL;
     }
@@ -233,7 +233,7 @@ static struct value evaluate_compound(const struct node *node, const struct scop
     case NODE_NAME:
         return evaluate_name(node, scope);
     case NODE_ROOT_NAME:
-        return evaluate_name(node, outermost(scope));
+        return evaluate_name(node, evaluate_outermost(scope));
     case NODE_AD:
         return open_ad(node, scope);
     case NODE_PARENTHESES:

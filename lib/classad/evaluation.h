@@ -62,5 +62,7 @@ static inline struct value evaluate_item(const struct list *list, size_t index)
     return evaluate_node(&list->items[index], list->scope);
 }
 
+const struct scope *evaluate_outermost(const struct scope *scope);
+
 /* The expression that a reference such as `X`, `MY.X` or `TARGET.X` names, or NULL. */
 const struct expr *evaluate_reference(const struct node *node, const struct scope *scope);

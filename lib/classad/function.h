@@ -56,6 +56,9 @@ struct value function_call(const struct node *node, const struct scope *scope);
 struct value function_text_of(struct value value);
 struct value function_number_of(struct value value);
 
+/* Parses `text` in the new syntax and evaluates it; `error` if it does not parse. */
+struct value function_evaluate_text(const char *text, const struct scope *scope);
+
 /* The string at that place among the arguments, or `otherwise` if there is none. */
 const char *function_string_or(const struct call *call, size_t index, const char *otherwise);
 

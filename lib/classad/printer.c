@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/classad/attribute.h"
 #include "lib/classad/evaluation.h"
 #include "lib/classad/limits.h"
 #include "lib/classad/times.h"
@@ -143,26 +142,11 @@ void print_name(const struct name *name, struct buffer *out)
     }
 }
 
-/* HTCondor's order within a nested ad: shorter names first. */
-static int compare_attributes(const void *a, const void *b)
+static void add_attributes(struct printer *printer, const struct attributes *attributes)
 {
-    const struct interned *x = &((const struct attribute *)a)->name->key->interned;
-    const struct interned *y = &((const struct attribute *)b)->name->key->interned;
-
-    return x->length != y->length ? (x->length < y->length ? -1 : 1) : strcmp(x->text, y->text);
-}
-
-static void add_ad(struct printer *printer, const struct classad *ad)
-{
-    struct attributes attributes = { 0 };
-
-    attributes_collect(&attributes, ad);
-    if (printer->style != STYLE_EXACT && attributes.count > 1) {
-        qsort(attributes.items, attributes.count, sizeof(*attributes.items), compare_attributes);
-    }
     add(printer, "[ ");
-    ARRAY_FOREACH(attribute, &attributes) {
-        add(printer, attribute == attributes.items ? "" : "; ");
+    ARRAY_FOREACH(attribute, attributes) {
+        add(printer, attribute == attributes->items ? "" : "; ");
         print_name(attribute->name, printer->out);
         add(printer, " = ");
         if (printer->style == STYLE_EXACT) {
@@ -172,7 +156,14 @@ static void add_ad(struct printer *printer, const struct classad *ad)
         }
     }
     add(printer, " ]");
-    ARRAY_RELEASE(&attributes);
+}
+
+static void add_ad(struct printer *printer, const struct classad *ad)
+{
+    AUTO_ATTRIBUTES attributes =
+        printer->style == STYLE_EXACT ? attributes_of(ad) : attributes_of_nested(ad);
+
+    add_attributes(printer, &attributes);
 }
 
 static void add_items(struct printer *printer, const char *opener, const struct node *items,
@@ -339,4 +330,10 @@ void print_value(struct value value, enum style style, struct buffer *out)
         buffer_truncate(out, printer.start);
         add(&printer, "error");
     }
+}
+
+void print_attributes(const struct attributes *attributes, enum style style, struct buffer *out)
+{
+    add_attributes(&(struct printer){ .style = style, .out = out, .start = out->length },
+                   attributes);
 }

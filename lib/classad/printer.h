@@ -1,6 +1,7 @@
 /* printer.h - from trees and values to text. Private to lib/classad. */
 #pragma once
 
+#include "lib/classad/attribute.h"
 #include "lib/classad/node.h"
 
 enum style {
@@ -14,6 +15,8 @@ enum style {
 void print_tree(const struct node *root, enum style style, struct buffer *out);
 /* A computed list too large to print comes out as `error`. */
 void print_value(struct value value, enum style style, struct buffer *out);
+/* As an ad in brackets, in the order given. */
+void print_attributes(const struct attributes *attributes, enum style style, struct buffer *out);
 /* In single quotes unless it is plain. */
 void print_name(const struct name *name, struct buffer *out);
 /* The inside of a string in the new syntax; `quote`, unless it is 0, is escaped too. */

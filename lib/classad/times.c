@@ -30,8 +30,14 @@ bool times_split(struct value instant, struct tm *fields)
 {
     time_t shifted = 0;
 
-    return !__builtin_add_overflow(instant.integer, instant.zone_s, &shifted) &&
-           gmtime_r(&shifted, fields) != NULL && fields->tm_year < INT32_MAX - 1900;
+    if (instant.type != VALUE_ABSOLUTE_TIME ||
+        __builtin_add_overflow(instant.integer, instant.zone_s, &shifted) ||
+        gmtime_r(&shifted, fields) == NULL || fields->tm_year > INT32_MAX - 1900) {
+        return false;
+    }
+    fields->tm_gmtoff = instant.zone_s;
+    fields->tm_zone = instant.zone_s == 0 ? "UTC" : "";
+    return true;
 }
 
 /* Reads exactly `count` digits, if they are there. */
