@@ -85,8 +85,10 @@ static void add_object(struct json_writer *writer, const struct attributes *attr
 {
     buffer_add_char(writer->out, '{');
     writer->depth++;
-    ARRAY_FOREACH(attribute, attributes) {
-        add_break(writer, attribute == attributes->items ? "" : ",", 0);
+    for (size_t i = 0; i < attributes->count; i++) {
+        const struct attribute *attribute = &attributes->items[i];
+
+        add_break(writer, i == 0 ? "" : ",", 0);
         add_quoted("\"", name_text(attribute->name), "\": ", writer->out);
         add_node(writer, &attribute->expr->root);
     }

@@ -58,7 +58,9 @@ static struct attributes select_attributes(const struct classad *ad, char *const
 
 static void add_long(const struct attributes *attributes, struct buffer *out)
 {
-    ARRAY_FOREACH(attribute, attributes) {
+    for (size_t i = 0; i < attributes->count; i++) {
+        const struct attribute *attribute = &attributes->items[i];
+
         print_name(attribute->name, out);
         buffer_add_text(out, " = ");
         expr_print(attribute->expr, SYNTAX_OLD, out);

@@ -80,7 +80,9 @@ static void add_ad(const struct attributes *attributes, int depth, struct buffer
     AUTO_BUFFER name = { 0 };
 
     buffer_add_text(out, "<c>\n");
-    ARRAY_FOREACH(attribute, attributes) {
+    for (size_t i = 0; i < attributes->count; i++) {
+        const struct attribute *attribute = &attributes->items[i];
+
         buffer_truncate(&name, 0);
         print_escaped(name_text(attribute->name), '\0', STYLE_NEW, &name);
         buffer_printf(out, "%*s<a n=\"", INDENT * (depth + 1), "");

@@ -145,8 +145,10 @@ void print_name(const struct name *name, struct buffer *out)
 static void add_attributes(struct printer *printer, const struct attributes *attributes)
 {
     add(printer, "[ ");
-    ARRAY_FOREACH(attribute, attributes) {
-        add(printer, attribute == attributes->items ? "" : "; ");
+    for (size_t i = 0; i < attributes->count; i++) {
+        const struct attribute *attribute = &attributes->items[i];
+
+        add(printer, i == 0 ? "" : "; ");
         print_name(attribute->name, printer->out);
         add(printer, " = ");
         if (printer->style == STYLE_EXACT) {
