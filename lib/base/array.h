@@ -27,7 +27,7 @@ NEVER_NULL void *array_grow(void *items, size_t count, size_t *capacity, size_t 
 
 /* Declares `item` as a pointer to each element in turn. The array must not grow meanwhile. */
 #define ARRAY_FOREACH(item, array)                                                                 \
-    for (__typeof__((array)->items)(item) = (array)->items;                                        \
+    for (__typeof__ (&*(array)->items)(item) = (array)->items;                                     \
          (item) != NULL && (item) < (array)->items + (array)->count; (item)++)
 
 /* Frees the storage, but nothing that the elements point to. */

@@ -132,7 +132,7 @@ static struct expr *fill_string(struct substitution *substitution, const char *s
     if (fill_text(substitution, string, &filled, error) < 0) {
         return NULL;
     }
-    return expr_from_value((struct value){ .type = VALUE_STRING, .string = buffer_text(&filled) });
+    return expr_from_value(value_string(buffer_text(&filled)));
 }
 
 /* The length of the quoted string or name at the start of printed text. */

@@ -1,0 +1,164 @@
+#include "lib/submit/advice.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "lib/submit/settings.h"
+#include "lib/submit/values.h"
+
+enum {
+    /* Each search for a likely name reads every name, so only so many are made. */
+    MOST_SUGGESTIONS = 100
+};
+
+static const char *find_comment(const char *value)
+{
+    bool is_quoted = false;
+
+    for (const char *at = value; *at != '\0'; at++) {
+        if (*at == '\\' && at[1] == '"') {
+            at++;
+        } else if (*at == '"') {
+            is_quoted = !is_quoted;
+        } else if (*at == '#' && !is_quoted && (at == value || isblank((unsigned char)at[-1]))) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
+void advise_on_comment(struct draft *draft, const struct macro *macro)
+{
+    const char *comment = find_comment(macro->value);
+    const bool is_script = text_equal_nocase(macro->name, "shell") || strchr(macro->value, '\n');
+
+    if (comment != NULL && !is_script) {
+        draft_warn_at(draft, &macro->origin, macro->name,
+                      "\"%.40s\" is part of the value of %s, since # starts a comment only at the "
+                      "start of a line; put the comment on a line of its own",
+                      comment, macro->name);
+    }
+}
+
+void advise_on_quotes(struct draft *draft, const struct setting *setting)
+{
+    if (*setting->text == '"' || *setting->text == '\'' || curly_quote_length(setting->text) > 0) {
+        draft_warn(draft, setting,
+                   "the quotes are part of the file's name; remove them, even if it has blanks");
+    }
+}
+
+void advise_on_undefined(struct draft *draft, struct suggestion known,
+                         const struct macro_origin *origin)
+{
+    const struct setting *setting = draft->expanding;
+    const char *name = known.word;
+    AUTO_FREE char *key = xasprintf("$(%s)", name);
+
+    if (map_count(&draft->warnings) > MOST_SUGGESTIONS ||
+        map_put(&draft->warnings, key, draft) != NULL) {
+        return;
+    }
+    MAP_FOREACH(entry, macro_table_entries(draft->macros)) {
+        suggestion_offer(&known, map_key(entry));
+    }
+    origin = origin != NULL ? origin : &draft->statement;
+    /* A name with no likeness is taken for a variable that the command line may set. */
+    if (known.best != NULL && !text_equal_nocase(known.best, name)) {
+        draft_warn_at(draft, origin, name,
+                      "$(%s) is not defined, so it stands for nothing; did you mean $(%s)?", name,
+                      known.best);
+    } else if (setting != NULL && text_equal(setting->command->name, "shell")) {
+        draft_warn_at(draft, origin, name,
+                      "$(%s) is not defined, so it stands for nothing; write $(DOLLAR)(%s) to "
+                      "leave it to the shell",
+                      name, name);
+    }
+}
+
+static void advise_on_unused(struct draft *draft, const struct settings *settings,
+                             const struct macro *macro)
+{
+    struct suggestion suggestion = { .word = macro->name };
+    enum spelling spelling;
+    const struct submit_command *command = command_named(macro->name, &spelling);
+
+    if (command != NULL) {
+        draft_warn_at(draft, &macro->origin, macro->name,
+                      "%s is not used, since another line sets %s; remove one of them", macro->name,
+                      command->name);
+        return;
+    }
+    if (map_count(&draft->warnings) <= MOST_SUGGESTIONS) {
+        settings_suggest(settings, &suggestion);
+    }
+    if (suggestion.best != NULL) {
+        draft_warn_at(draft, &macro->origin, macro->name,
+                      "%s is not a submit command, and no $(%s) uses it; did you mean %s?",
+                      macro->name, macro->name, suggestion.best);
+    } else {
+        draft_warn_at(draft, &macro->origin, macro->name,
+                      "%s is not a submit command, and no $(%s) uses it; remove it, or write +%s "
+                      "to set an attribute of the job",
+                      macro->name, macro->name, macro->name);
+    }
+}
+
+void advise_on_macros(struct draft *draft, const struct settings *settings)
+{
+    const struct submit_request *request = draft->request;
+    const bool warns_of_unused =
+        config_boolean(request->config, "WARN_ON_UNUSED_SUBMIT_FILE_MACROS") !=
+        request->toggles_unused_warning;
+
+    MAP_FOREACH(entry, macro_table_entries(draft->macros)) {
+        const struct macro *macro = map_value(entry);
+
+        if (macro->is_used) {
+            advise_on_comment(draft, macro);
+        } else if (warns_of_unused) {
+            advise_on_unused(draft, settings, macro);
+        }
+    }
+}
+
+/* Remembers the file, and says whether it was known already. */
+static bool is_recent(const struct classad *job, const char *path, struct recent_outputs *recent)
+{
+    if (text_after(path, "/dev/") != NULL || strstr(path, "$$(") != NULL) {
+        return false;
+    }
+
+    const char *folder = *path == '/' ? "" : classad_string(job, "Iwd", "");
+    const uint64_t hash = hash_bytes(path, strlen(path)) + 31 * hash_bytes(folder, strlen(folder));
+    uint64_t *slot = &recent->hashes[hash % COUNT_OF(recent->hashes)];
+    const bool is_known = *slot == hash;
+
+    *slot = hash;
+    return is_known;
+}
+
+void advise_on_shared_output(struct draft *draft, const struct classad *job,
+                             struct recent_outputs *recent)
+{
+    if (recent->is_warned_of) {
+        return;
+    }
+
+    const char *output = classad_string(job, "Out", "/dev/null");
+    const char *error = classad_string(job, "Err", "/dev/null");
+    const char *shared = NULL;
+
+    if (is_recent(job, output, recent)) {
+        shared = "output";
+    } else if (!text_equal(error, output) && is_recent(job, error, recent)) {
+        shared = "error";
+    }
+    if (shared != NULL) {
+        recent->is_warned_of = true;
+        draft_warn(draft, draft_setting(draft, shared),
+                   "several jobs have the same %s file, and will overwrite each other; put "
+                   "$(Process) in its name",
+                   shared);
+    }
+}

@@ -1,0 +1,29 @@
+/* advice.h - warnings about what is allowed, but is seldom what its writer meant. */
+#pragma once
+
+#include "lib/submit/draft.h"
+
+struct settings;
+
+/* A "# comment" after a value, which is part of the value. */
+void advise_on_comment(struct draft *draft, const struct macro *macro);
+
+/* Quotes around a file's name, which are part of the name. */
+void advise_on_quotes(struct draft *draft, const struct setting *setting);
+
+/* A $(name) that has no value. `known` holds the nearest of the automatic variables. */
+void advise_on_undefined(struct draft *draft, struct suggestion known,
+                         const struct macro_origin *origin);
+
+/* At the end: macros that nothing read, and comments in those that were read. */
+void advise_on_macros(struct draft *draft, const struct settings *settings);
+
+/* Hashes of the files that recent jobs write their output to. Start from zero. */
+struct recent_outputs {
+    uint64_t hashes[1024];
+    bool is_warned_of;
+};
+
+/* A job whose output or error file is that of an earlier job. */
+void advise_on_shared_output(struct draft *draft, const struct classad *job,
+                             struct recent_outputs *recent);

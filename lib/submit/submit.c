@@ -1,0 +1,346 @@
+#include "lib/submit/submit.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/macro/expand.h"
+#include "lib/macro/reader.h"
+#include "lib/submit/advice.h"
+#include "lib/submit/builder.h"
+#include "lib/submit/items.h"
+#include "lib/submit/settings.h"
+#include "lib/submit/variables.h"
+
+#define COMMAND_LINE "the command line"
+
+struct submit {
+    struct draft draft;
+    struct settings settings;
+    struct variables variables;
+    struct builder builder;
+    struct recent_outputs recent_outputs;
+    struct classad *grant;
+    int64_t most_in_cluster;
+    bool is_queuing; /* a queue statement is being carried out */
+    bool has_queued; /* one has been */
+};
+
+static int fail_if_refused(const struct submit *submit, struct error *error)
+{
+    if (submit->draft.is_refused) {
+        *error = submit->draft.refusal;
+        return -1;
+    }
+    return 0;
+}
+
+static int begin_cluster(struct submit *submit, struct error *error)
+{
+    const struct submit_request *request = submit->draft.request;
+
+    if (submit->grant != NULL) {
+        return 0;
+    }
+    submit->draft.grant = submit->grant = request->hooks->begin(request->context, error);
+    if (submit->grant == NULL) {
+        return -1;
+    }
+    submit->variables.cluster = (int32_t)classad_integer(submit->grant, "ClusterId", 0);
+    submit->most_in_cluster = config_integer(request->config, "SUBMIT_MAX_PROCS_IN_CLUSTER");
+    return settings_start(&submit->settings, &submit->draft, error);
+}
+
+static void check_job_count(struct submit *submit)
+{
+    const int64_t made = submit->variables.proc;
+    const int64_t most = submit->draft.request->most_jobs;
+
+    if (most > 0 && made >= most) {
+        draft_refuse(&submit->draft, NULL,
+                     "this makes more than the %" PRId64 " jobs that -maxjobs allows; queue fewer",
+                     most);
+    } else if ((submit->most_in_cluster > 0 && made >= submit->most_in_cluster) ||
+               made == INT32_MAX) {
+        draft_refuse(&submit->draft, NULL,
+                     "this makes more than the %" PRId64 " jobs that one cluster may have "
+                     "(SUBMIT_MAX_PROCS_IN_CLUSTER); submit them in parts",
+                     made);
+    }
+}
+
+static int queue_job(struct submit *submit, struct error *error)
+{
+    const struct submit_request *request = submit->draft.request;
+
+    check_job_count(submit);
+
+    AUTO(classad) *job = builder_make_job(&submit->builder, &submit->draft);
+
+    if (job == NULL) {
+        return fail_if_refused(submit, error);
+    }
+    advise_on_shared_output(&submit->draft, job, &submit->recent_outputs);
+    return request->hooks->add_job(job, submit->variables.proc++, request->context, error);
+}
+
+static void take_item(struct submit *submit, const struct queue_statement *statement,
+                      const struct item *item)
+{
+    const struct strings *names = &statement->variables;
+    struct draft *draft = &submit->draft;
+
+    if (*item->text == '#') {
+        draft_warn_at(draft, &item->origin, "",
+                      "\"%.40s\" is taken as an item, not as a comment; remove it", item->text);
+    }
+
+    const size_t found = item_split(item->text, submit->variables.values, names->count);
+
+    if (found < names->count) {
+        draft_warn_at(draft, &item->origin, "", "item %" PRId64 " has no value for $(%s); %s",
+                      item->index + 1, names->items[found],
+                      statement->source == QUEUE_FROM
+                          ? "separate a row's values with commas or blanks"
+                          : "only queue ... from sets several variables");
+    }
+    submit->variables.row = item->index;
+}
+
+static int queue_items(struct submit *submit, const struct queue_statement *statement,
+                       struct items *items, struct error *error)
+{
+    struct variables *variables = &submit->variables;
+    struct item item;
+    int status = 0;
+
+    while ((status = items_next(items, &item, error)) > 0) {
+        take_item(submit, statement, &item);
+        for (variables->step = 0; variables->step < statement->count; variables->step++) {
+            if (queue_job(submit, error) < 0) {
+                return -1;
+            }
+        }
+    }
+    return status;
+}
+
+/* A statement's variable may itself be a command, as in "queue arguments from". */
+static int declare_variables(struct draft *draft, const struct strings *names, struct error *error)
+{
+    ARRAY_FOREACH(name, names) {
+        if (macro_peek(draft->macros, *name) == NULL &&
+            macro_define(draft->macros, *name, "", &draft->statement, error) < 0) {
+            return -1;
+        }
+        (void)macro_find(draft->macros, *name);
+    }
+    return 0;
+}
+
+static int carry_out(struct submit *submit, const struct queue_statement *statement,
+                     struct lines *below, struct error *error)
+{
+    struct draft *draft = &submit->draft;
+    AUTO(items) *items = items_open(statement, &draft->statement, below, error);
+    AUTO_FREE const char **values = xcalloc(statement->variables.count + 1, sizeof *values);
+    const int32_t first_proc = submit->variables.proc;
+
+    if (items == NULL || variables_reclaim_ids(&submit->variables, draft, error) < 0 ||
+        declare_variables(draft, &statement->variables, error) < 0) {
+        return -1;
+    }
+    settings_refresh(&submit->settings, draft);
+    builder_start_statement(&submit->builder, draft);
+    submit->variables.names = &statement->variables;
+    submit->variables.values = values;
+
+    const int status = queue_items(submit, statement, items, error);
+
+    submit->variables.names = NULL;
+    if (status == 0 && submit->variables.proc == first_proc) {
+        draft_warn(draft, NULL, "this queue statement makes no jobs, since %s",
+                   statement->count == 0 ? "its count is 0" : "it finds no items");
+    }
+    return status < 0 ? -1 : fail_if_refused(submit, error);
+}
+
+static int read_each(struct draft *draft, const struct strings *lines, struct error *error)
+{
+    ARRAY_FOREACH(line, lines) {
+        AUTO_FREE char *name = xasprintf(COMMAND_LINE " (%.40s)", *line);
+
+        if (macro_read_text(draft->macros, *line, name, error) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static int read_appended(struct draft *draft, struct error *error)
+{
+    const struct macro_origin origin = { .file = COMMAND_LINE };
+    const char *batch_name = draft->request->batch_name;
+
+    if (read_each(draft, &draft->request->appended, error) < 0) {
+        return -1;
+    }
+    return batch_name ? macro_define(draft->macros, "batch_name", batch_name, &origin, error) : 0;
+}
+
+static int queue(struct submit *submit, const char *text, struct macro_origin origin,
+                 struct lines *below, struct error *error)
+{
+    struct draft *draft = &submit->draft;
+    AUTO_QUEUE_STATEMENT statement = { 0 };
+    AUTO_BUFFER expanded = { 0 };
+
+    if (submit->is_queuing) {
+        error_set(error, "a queue statement cannot stand here; give it with -queue");
+        return macro_blame(&origin, error);
+    }
+    submit->is_queuing = submit->has_queued = true;
+    draft->statement = origin;
+    if (read_appended(draft, error) < 0 || begin_cluster(submit, error) < 0 ||
+        macro_expand(draft->macros, text, &origin, &expanded, NULL, error) < 0) {
+        return -1;
+    }
+    if (queue_statement_parse(buffer_text(&expanded), &statement, error) < 0) {
+        error_prefix(error, "queue statement");
+        return macro_blame(&origin, error);
+    }
+    if (carry_out(submit, &statement, below, error) < 0) {
+        return -1;
+    }
+    submit->is_queuing = false;
+    return 0;
+}
+
+static int on_statement(struct macro_reader *reader, const char *line, void *context,
+                        struct error *error)
+{
+    struct submit *submit = context;
+    const struct macro_origin origin = macro_reader_origin(reader);
+    const char *text = queue_statement_text(line);
+
+    if (text == NULL) {
+        return 0;
+    }
+    if (submit->draft.request->queue != NULL) {
+        error_set(error, "the command line has a queue statement too; remove one of them");
+        return macro_blame(&origin, error);
+    }
+    return queue(submit, text, origin, macro_reader_lines(reader), error) < 0 ? -1 : 1;
+}
+
+static const char *on_live(const char *name, void *context)
+{
+    struct submit *submit = context;
+
+    return variables_live(&submit->variables, &submit->draft, name);
+}
+
+static const char *on_fallback(const char *name, void *context)
+{
+    struct submit *submit = context;
+
+    return variables_constant(&submit->variables, &submit->draft, name);
+}
+
+static void on_undefined(const char *name, const struct macro_origin *origin, void *context)
+{
+    struct submit *submit = context;
+    struct suggestion known = { .word = name };
+
+    variables_suggest(&known);
+    advise_on_undefined(&submit->draft, known, origin);
+}
+
+static const char *on_template(const char *category, const char *name, void *context,
+                               struct error *error)
+{
+    const struct submit *submit = context;
+    AUTO_FREE char *knob = xasprintf("SUBMIT_TEMPLATE_%s", name);
+    const char *text = text_equal_nocase(category, "template")
+                           ? config_raw(submit->draft.request->config, knob)
+                           : NULL;
+
+    if (text == NULL) {
+        error_set(error,
+                  "there is no %s : %s; a submit file can use template : NAME where the "
+                  "configuration defines SUBMIT_TEMPLATE_NAME",
+                  category, name);
+    }
+    return text;
+}
+
+static void on_warning(const char *message, void *context)
+{
+    const struct submit_request *request = ((struct submit *)context)->draft.request;
+
+    request->hooks->warn(message, request->context);
+}
+
+static int read_all(struct submit *submit, struct lines *description, struct error *error)
+{
+    struct draft *draft = &submit->draft;
+    const struct submit_request *request = draft->request;
+    struct macro_origin end = { .file = COMMAND_LINE };
+
+    if (read_each(draft, &request->before, error) < 0 ||
+        (description != NULL && macro_read(draft->macros, description, error) < 0) ||
+        (request->queue != NULL && queue(submit, request->queue, end, NULL, error) < 0)) {
+        return -1;
+    }
+    if (!submit->has_queued) {
+        if (description != NULL) {
+            end.file = lines_name(description);
+            end.line = lines_number(description);
+        }
+        error_set(error, "there is no queue statement; end the description with a line \"queue\"");
+        return macro_blame(&end, error);
+    }
+    if (submit->variables.proc > 0) {
+        settings_warn_of_late(&submit->settings, draft);
+        advise_on_macros(draft, &submit->settings);
+    }
+    return fail_if_refused(submit, error);
+}
+
+int64_t submit_read(const struct submit_request *request, struct lines *description,
+                    struct error *error)
+{
+    static const struct macro_dialect dialect = {
+        .has_attributes = true,
+        .live = on_live,
+        .fallback = on_fallback,
+        .undefined = on_undefined,
+        .statement = on_statement,
+        .template = on_template,
+        .warn = on_warning,
+    };
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+
+    if (folder == NULL) {
+        return error_set_errno(error, "cannot tell which folder this is");
+    }
+
+    struct submit submit = { .variables.submit_time = clock_wall_s() };
+    AUTO(macro_table) *macros = macro_table_new(&dialect, &submit);
+
+    submit.draft = (struct draft){ .request = request,
+                                   .macros = macros,
+                                   .folder = folder,
+                                   .commands.ignores_case = true,
+                                   .customs.ignores_case = true };
+
+    const int status = read_all(&submit, description, error);
+
+    builder_release(&submit.builder);
+    variables_release(&submit.variables);
+    draft_release(&submit.draft);
+    settings_release(&submit.settings);
+    classad_unref(submit.grant);
+    return status < 0 ? -1 : submit.variables.proc;
+}
