@@ -297,6 +297,11 @@ struct value classad_evaluate(const struct classad *my, const char *name,
     return expr_evaluate(classad_lookup(my, name), my, target);
 }
 
+struct value classad_value(const struct classad *ad)
+{
+    return ad_value(evaluation_start(ad, NULL));
+}
+
 bool expr_holds(const struct expr *expr, const struct classad *my, const struct classad *target)
 {
     const struct value truth = operator_truth(expr_evaluate(expr, my, target));

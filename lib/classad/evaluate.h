@@ -10,6 +10,9 @@ struct value expr_evaluate(const struct expr *expr, const struct classad *my,
 struct value classad_evaluate(const struct classad *my, const char *name,
                               const struct classad *target);
 
+/* The ad itself as a value, to print it or to nest it in another through expr_from_value. */
+struct value classad_value(const struct classad *ad);
+
 /* True for true and for a number other than zero. */
 bool expr_holds(const struct expr *expr, const struct classad *my, const struct classad *target);
 

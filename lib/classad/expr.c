@@ -167,3 +167,8 @@ bool expr_is_literal(const struct expr *expr, struct value *value)
     *value = node_literal(&expr->root);
     return true;
 }
+
+const struct classad *expr_ad(const struct expr *expr)
+{
+    return expr->root.kind == NODE_AD ? expr->root.ad : NULL;
+}

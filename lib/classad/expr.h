@@ -30,3 +30,6 @@ bool expr_equal(const struct expr *a, const struct expr *b);
 
 /* True, and sets `*value`, if the expression is a plain constant. */
 bool expr_is_literal(const struct expr *expr, struct value *value);
+
+/* The ad, borrowed, if the whole expression is one in brackets; else NULL. */
+const struct classad *expr_ad(const struct expr *expr);
