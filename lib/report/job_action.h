@@ -1,0 +1,42 @@
+/* job_action.h - the whole of a command that acts on jobs, such as condor_rm.
+ *
+ * What it prints and its exit status are HTCondor's, which scripts read. */
+#pragma once
+
+#include "lib/base/array.h"
+#include "lib/base/options.h"
+#include "lib/classad/expr.h"
+
+/* What is asked of the schedd, and the words that report it. */
+struct job_action {
+    const char *command;      /* "remove-jobs" */
+    const char *flag;         /* an attribute that the request sets to true; may be NULL */
+    const char *verb;         /* "remove" */
+    const char *done;         /* "marked for removal" */
+    const char *already_done; /* "already marked for removal" */
+    const char *bad_status;   /* of a job in a state that the action does not apply to */
+};
+
+/* What a command line says. A zeroed one says nothing. */
+struct job_order {
+    struct strings jobs;   /* single jobs */
+    struct strings groups; /* clusters and owners */
+    struct strings constraints;
+    bool wants_all;
+    bool shows_totals;
+    const char *reason;
+    const char *schedd_name;
+    const char *schedd_address;
+    const char *pool;
+};
+
+#define AUTO_JOB_ORDER __attribute__((cleanup(job_order_release))) struct job_order
+
+/* The settings of both are a `struct job_order`. */
+extern const struct option_row job_order_options[];
+option_fn job_order_add_operand;
+
+/* Carries out the order and reports on it. Returns the command's exit status. */
+int job_order_run(const struct job_order *order, const struct job_action *action);
+
+void job_order_release(struct job_order *order);

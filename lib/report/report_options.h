@@ -1,0 +1,13 @@
+/* report_options.h - the options that condor_q, condor_status and condor_history share. */
+#pragma once
+
+#include "lib/base/options.h"
+#include "lib/report/report.h"
+
+/* Their settings are a `struct report`. Put a command's own rows first, since these take the
+ * shortest abbreviation that any of the commands allows. */
+extern const struct option_row report_options[];
+
+/* For further rows: the first sets a `struct report`, the second narrows a `struct expr *`. */
+option_fn option_set_limit;
+option_fn option_add_constraint;
