@@ -32,6 +32,7 @@ if [[ ! -e $pool/condor_config ]]; then
     cat >"$pool/condor_config" <<'CONFIG'
 # The configuration of your personal pool, which needs no settings. `condor_config_val -dump` shows
 # the defaults. After a change, stop the pool with `condor_off -master` and run `condor_master`.
+# While this file exists, your commands use this pool, not one in /etc/condor.
 #
 # NUM_CPUS = 4
 # MEMORY = 8192
