@@ -13,6 +13,8 @@ CFLAGS ?= -O2 -g
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I.
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wvla -Wundef -Wwrite-strings \
             -Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough -Wpointer-arith
+# A newer library may deprecate a call whose successor the older ones lack.
+WARNINGS += -Wno-error=deprecated-declarations
 HARDENING := -fPIC -fvisibility=hidden -fstack-protector-strong -fstack-clash-protection
 ifdef SANITIZE
 HARDENING += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
