@@ -43,9 +43,28 @@ static void tell_of(struct check *check, enum config_severity severity, const st
     tell(check, severity, message);
 }
 
-static void check_value(struct check *check, const struct macro *macro, enum knob_type type,
-                        const struct knob *knob, const char *text)
+/* Any way of writing a truth stands for true or false. */
+static bool is_one_of(const char *choices, const char *text)
 {
+    AUTO_STRINGS words = { 0 };
+    bool truth = false;
+    bool other = false;
+    const bool is_truth = macro_to_boolean(text, &truth);
+
+    text_split(choices, LIST_SEPARATORS, &words);
+    ARRAY_FOREACH(word, &words) {
+        if (text_equal_nocase(*word, text) ||
+            (is_truth && macro_to_boolean(*word, &other) && other == truth)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check_value(struct check *check, const struct macro *macro, const struct knob *knob,
+                        const char *text)
+{
+    const enum knob_type type = knob->type;
     struct error error;
     struct value value;
     int status = 0;
@@ -56,6 +75,8 @@ static void check_value(struct check *check, const struct macro *macro, enum kno
         status = expr ? 0 : error_prefix(&error, "it has to be a ClassAd expression");
     } else if (type == KNOB_BOOLEAN || type == KNOB_INTEGER || type == KNOB_REAL) {
         status = knob_read(knob, text, &value, &error);
+    } else if (knob->choices != NULL && !is_one_of(knob->choices, text)) {
+        status = error_set(&error, "it has to be one of %s", knob->choices);
     }
     if (status < 0) {
         tell_of(check, CONFIG_ERROR, macro, "%s is \"%.200s\", but %s%s", macro->name, text,
@@ -111,7 +132,7 @@ static bool check_as(struct check *check, const struct macro *macro, const char 
     const struct foreign_knob *foreign = foreign_knob_find(name);
 
     if (knob != NULL) {
-        check_value(check, macro, knob->type, knob, text);
+        check_value(check, macro, knob, text);
     } else if (detected_is_fixed(name)) {
         tell_of(check, CONFIG_WARNING, macro, "%s is detected, and setting it changes nothing%s",
                 name, strcasestr(name, "HOSTNAME") ? "; set NETWORK_HOSTNAME" : "");
@@ -123,7 +144,7 @@ static bool check_as(struct check *check, const struct macro *macro, const char 
                 "safe without it",
                 macro->name);
     } else if (is_published(check, name)) {
-        check_value(check, macro, KNOB_EXPRESSION, NULL, text);
+        check_value(check, macro, &(struct knob){ .type = KNOB_EXPRESSION }, text);
     } else if (foreign != NULL || is_foreign(check, name, macro->is_used)) {
         tell_of(check, CONFIG_WARNING, macro, "Kuntur does not act on %s", macro->name);
     } else {

@@ -161,6 +161,14 @@ int config_expand(struct config *config, const char *name, struct buffer *out, s
     return macro_expand(config->macros, raw, NULL, out, NULL, error);
 }
 
+/* A peer can ask for any name, so only a bounded set of them may take up room. */
+static bool is_worth_remembering(const struct config *config, const char *name)
+{
+    const struct knob *knob = knob_find(name);
+
+    return (knob && text_equal_nocase(knob->name, name)) || macro_peek(config->macros, name);
+}
+
 const char *config_text(struct config *config, const char *name)
 {
     const char *text = map_get(&config->texts, name);
@@ -176,8 +184,7 @@ const char *config_text(struct config *config, const char *name)
         AUTO_FREE char *whole = buffer_take(&expanded);
 
         text = config_keep(config, text_trim(whole));
-        /* A peer can ask for any name, so only those that are defined may take up room. */
-        if (config->is_loaded && macro_peek(config->macros, name) != NULL) {
+        if (config->is_loaded && is_worth_remembering(config, name)) {
             map_put(&config->texts, name, (void *)text);
         }
     }

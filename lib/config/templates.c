@@ -230,10 +230,10 @@ const struct config_template config_templates[] = {
     { "SECURITY", "User_Based",
       "use SECURITY : With_Authentication\n"
       "ALLOW_READ = *\n"
-      "ALLOW_WRITE = $(1:$(USERNAME))@*\n"
-      "ALLOW_ADMINISTRATOR = $(1:$(USERNAME))@*\n"
-      "ALLOW_DAEMON = $(1:$(USERNAME))@*\n"
-      "ALLOW_NEGOTIATOR = $(1:$(USERNAME))@*\n" },
+      "ALLOW_WRITE = $(1:$(USERNAME))@$(UID_DOMAIN)\n"
+      "ALLOW_ADMINISTRATOR = $(1:$(USERNAME))@$(UID_DOMAIN)\n"
+      "ALLOW_DAEMON = $(1:$(USERNAME))@$(UID_DOMAIN)\n"
+      "ALLOW_NEGOTIATOR = $(1:$(USERNAME))@$(UID_DOMAIN)\n" },
     { "SECURITY", "Recommended", RECOMMENDED_SECURITY },
     { "SECURITY", "Recommended_v9_0", RECOMMENDED_SECURITY },
     { "SECURITY", "Recommended_v24_0", RECOMMENDED_SECURITY },

@@ -1,4 +1,5 @@
 /* functions.c - $ENV(), $INT() and the other functions of the macro language. */
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
@@ -218,6 +219,7 @@ static int call_string(const struct macro_call *call)
     return 0;
 }
 
+/* A text that is no expression stands for itself. */
 static int call_eval(const struct macro_call *call)
 {
     AUTO_BUFFER operand = { 0 };
@@ -229,13 +231,16 @@ static int call_eval(const struct macro_call *call)
     AUTO(expr) *expr = parse(call, buffer_text(&operand));
 
     if (expr == NULL) {
-        return operand.length == 0 ? 0 : -1;
+        buffer_add_text(call->out, buffer_text(&operand));
+        return 0;
     }
 
     const struct value value = expr_evaluate(expr, NULL, NULL);
 
     if (value.type == VALUE_STRING) {
         buffer_add_text(call->out, value.string);
+    } else if (value.type == VALUE_REAL && isnormal(value.real)) {
+        buffer_printf(call->out, "%.15E", value.real); /* as HTCondor's does, unlike $REAL */
     } else {
         value_print(value, call->out);
     }
@@ -339,7 +344,19 @@ static int call_random_choice(const struct macro_call *call)
     AUTO_STRINGS choices = { 0 };
     uint64_t index = 0;
 
-    if (read_choices(call, call->body, &choices) < 0 || draw(call, choices.count - 1, &index) < 0) {
+    if (read_choices(call, call->body, &choices) < 0) {
+        return -1;
+    }
+    /* In a list that is given by its name, blanks may stand for the commas. */
+    if (choices.count == 1 && is_name(call->body) && *choices.items[0] != '\0') {
+        AUTO_FREE char *list = choices.items[--choices.count];
+
+        text_split(list, LIST_SEPARATORS, &choices);
+    }
+    if (choices.count == 0) {
+        return error_set(call->error, "there is nothing to choose from");
+    }
+    if (draw(call, choices.count - 1, &index) < 0) {
         return -1;
     }
     buffer_add_text(call->out, choices.items[index]);
