@@ -12,7 +12,7 @@
 #include "lib/base/text.h"
 #include "lib/config/inspect.h"
 #include "lib/config/internal.h"
-#include "lib/config/pattern.h"
+#include "lib/config/name_pattern.h"
 #include "lib/macro/reader.h"
 
 /* How many times LOCAL_CONFIG_FILE may be changed by the files that it names. */
@@ -111,10 +111,10 @@ static int read_root_file(struct config *config, const char *path, struct error 
     return read_source(config, path, error);
 }
 
-static bool is_excluded(const char *name, const struct pattern *exclusion)
+static bool is_excluded(const char *name, const struct name_pattern *exclusion)
 {
     if (exclusion != NULL) {
-        return pattern_matches(exclusion, name);
+        return name_pattern_matches(exclusion, name);
     }
     for (size_t i = 0; i < COUNT_OF(usually_excluded); i++) {
         if (fnmatch(usually_excluded[i], name, 0) == 0) {
@@ -130,8 +130,9 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* Adds the paths of the folder's files, in the order of their bytes. */
-static int list_folder(struct config *config, const char *path, const struct pattern *exclusion,
-                       struct strings *files, struct error *error)
+static int list_folder(struct config *config, const char *path,
+                       const struct name_pattern *exclusion, struct strings *files,
+                       struct error *error)
 {
     DIR *folder = opendir(path);
     struct stat status;
@@ -162,13 +163,13 @@ static int read_folder(struct config *config, const char *path, struct error *er
 {
     static const char exclusion_knob[] = "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP";
     const char *text = NULL;
-    AUTO(pattern) *exclusion = NULL;
+    AUTO(name_pattern) *exclusion = NULL;
     AUTO_STRINGS files = { 0 };
 
     if (read_knob(config, exclusion_knob, &text, error) < 0) {
         return -1;
     }
-    if (*text != '\0' && (exclusion = pattern_new(text, false, error)) == NULL) {
+    if (*text != '\0' && (exclusion = name_pattern_new(text, false, error)) == NULL) {
         return blame_knob(config, exclusion_knob, error);
     }
     if (list_folder(config, path, exclusion, &files, error) < 0) {

@@ -387,7 +387,10 @@ static int call_random_integer(const struct macro_call *call)
     if (draw(call, ((uint64_t)highest - (uint64_t)lowest) / (uint64_t)step, &steps) < 0) {
         return -1;
     }
-    buffer_printf(call->out, "%lld", (long long)((uint64_t)lowest + steps * (uint64_t)step));
+
+    const uint64_t drawn = (uint64_t)lowest + steps * (uint64_t)step;
+
+    buffer_printf(call->out, "%lld", (long long)drawn);
     return 0;
 }
 

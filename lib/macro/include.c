@@ -109,6 +109,10 @@ int include_carry_out(struct macro_table *table, const char *options, const char
     AUTO_BUFFER before = { 0 };
     AUTO_BUFFER after = { 0 };
 
+    if (table->dialect->is_sealed) {
+        error_set(error, "`include` is not allowed here");
+        return macro_blame(origin, error);
+    }
     if (macro_expand(table, options, origin, &before, NULL, error) < 0 ||
         macro_expand(table, target, origin, &after, NULL, error) < 0) {
         return -1;

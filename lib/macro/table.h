@@ -38,6 +38,8 @@ struct macro_dialect {
     bool has_attributes;
     /* `[Heading]` lines are passed over, and `NAME : value` assigns, with a warning. */
     bool has_old_forms;
+    /* `include` is refused, for a text that must not reach files or run programs. */
+    bool is_sealed;
     /* Tried in turn before a bare name, such as "SCHEDD". A NULL ends them. */
     const char *const *prefixes;
 

@@ -1,14 +1,14 @@
-#include "lib/config/pattern.h"
+#include "lib/config/name_pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-struct pattern {
+struct name_pattern {
     pcre2_code *code;
     pcre2_match_data *match;
 };
 
-struct pattern *pattern_new(const char *text, bool ignores_case, struct error *error)
+struct name_pattern *name_pattern_new(const char *text, bool ignores_case, struct error *error)
 {
     int cause = 0;
     PCRE2_SIZE offset = 0;
@@ -23,7 +23,7 @@ struct pattern *pattern_new(const char *text, bool ignores_case, struct error *e
         return NULL;
     }
 
-    struct pattern *pattern = NEW(struct pattern);
+    struct name_pattern *pattern = NEW(struct name_pattern);
 
     pattern->code = code;
     pattern->match = pcre2_match_data_create_from_pattern(code, NULL);
@@ -31,7 +31,7 @@ struct pattern *pattern_new(const char *text, bool ignores_case, struct error *e
     return pattern;
 }
 
-void pattern_free(struct pattern *pattern)
+void name_pattern_free(struct name_pattern *pattern)
 {
     if (pattern != NULL) {
         pcre2_match_data_free(pattern->match);
@@ -40,7 +40,7 @@ void pattern_free(struct pattern *pattern)
     }
 }
 
-bool pattern_matches(const struct pattern *pattern, const char *name)
+bool name_pattern_matches(const struct name_pattern *pattern, const char *name)
 {
     return pcre2_match(pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, pattern->match,
                        NULL) >= 0;
