@@ -4,6 +4,7 @@
 
 #include "lib/base/array.h"
 #include "lib/base/options.h"
+#include "lib/base/text.h"
 #include "lib/base/tool.h"
 #include "lib/classad/ad_reader.h"
 #include "lib/classad/evaluate.h"
@@ -64,7 +65,7 @@ static void print_line(struct value value)
 {
     AUTO_BUFFER text = { 0 };
 
-    value_print(value, &text);
+    value_print_new(value, &text);
     puts(buffer_text(&text));
 }
 
@@ -77,21 +78,25 @@ static void evaluate(struct context *context, const struct expr *expr)
     print_line(expr_evaluate(expr, context->my, context->target));
 }
 
-/* A word is an ad in brackets, an expression, or assignments, which are an ad without them. */
+/* True if the first operator is a lone `=`. */
+static bool is_assignment(const char *word)
+{
+    const char *equals = word + strcspn(word, "=<>!\"([{");
+
+    return *equals == '=' && equals[1] != '=' && text_after(equals, "=?=") == NULL &&
+           text_after(equals, "=!=") == NULL;
+}
+
+/* Assignments are an ad without its brackets. */
 static int take_operand(struct option_use *use, struct error *error)
 {
     struct context *context = use->target;
-    AUTO(expr) *expr = expr_parse(use->value, SYNTAX_NEW, error);
+    AUTO_FREE char *bracketed = is_assignment(use->value) ? xasprintf("[%s\n]", use->value) : NULL;
+    AUTO(expr) *expr = expr_parse(bracketed != NULL ? bracketed : use->value, SYNTAX_NEW, error);
 
     if (expr == NULL) {
-        AUTO_FREE char *bracketed = xasprintf("[%s\n]", use->value);
-        struct error as_assignment;
-
-        expr = expr_parse(bracketed, SYNTAX_NEW, &as_assignment);
-        if (expr == NULL || expr_ad(expr) == NULL) {
-            error_prefix(error, "'%s' is neither an expression nor an assignment", use->value);
-            return refuse_input(context);
-        }
+        error_prefix(error, "cannot read '%.200s'", use->value);
+        return refuse_input(context);
     }
     if (expr_ad(expr) != NULL) {
         classad_update(context->my, expr_ad(expr));

@@ -49,3 +49,8 @@ void value_print(struct value value, struct buffer *out)
 {
     print_value(value, STYLE_VALUE, out);
 }
+
+void value_print_new(struct value value, struct buffer *out)
+{
+    print_value(value, STYLE_NEW, out);
+}

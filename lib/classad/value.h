@@ -83,6 +83,8 @@ bool value_to_real(struct value value, double *real);
 
 /* Adds the value as HTCondor's commands show it, a string with its quotes. */
 void value_print(struct value value, struct buffer *out);
+/* The same as HTCondor shows it in the new syntax: on one line, with C's escapes. */
+void value_print_new(struct value value, struct buffer *out);
 
 /* For a VALUE_LIST. An element is evaluated when it is asked for; the list stays valid. */
 size_t value_list_count(struct value list);
