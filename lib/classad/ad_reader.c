@@ -156,9 +156,7 @@ static int next_long(struct ad_source *source, struct classad **result, struct e
     for (bool is_over = false; !is_over && ad_source_peek(source, ahead) != EOF;) {
         const size_t start = ahead;
 
-        for (int byte = 0; byte != '\n' && (byte = ad_source_peek(source, ahead)) != EOF;) {
-            ahead++;
-        }
+        ahead = ad_source_past_line(source, ahead);
 
         const char *end = ad_source_text(source) + ahead;
         const char *line = past_spaces(ad_source_text(source) + start, end);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/classad/limits.h"
@@ -50,8 +51,8 @@ static size_t line_of(const struct ad_source *source, size_t ahead)
     const char *text = ad_source_text(source);
     size_t line = source->line;
 
-    for (size_t i = 0; i < ahead; i++) {
-        line += text[i] == '\n';
+    for (const char *end = text + ahead; (text = memchr(text, '\n', end - text)) != NULL; text++) {
+        line++;
     }
     return line;
 }
@@ -68,18 +69,33 @@ int ad_source_blame(const struct ad_source *source, size_t ahead, struct error *
     return error_prefix(error, "%s, line %zu", source->name, line_of(source, ahead));
 }
 
+size_t ad_source_past_line(struct ad_source *source, size_t ahead)
+{
+    while (ad_source_peek(source, ahead) != EOF) {
+        const char *text = ad_source_text(source);
+        const size_t length = source->window.length - source->offset;
+        const char *newline = memchr(text + ahead, '\n', length - ahead);
+
+        if (newline != NULL) {
+            return newline + 1 - text;
+        }
+        ahead = length;
+    }
+    return ahead;
+}
+
 /* Gives `ahead` itself if no comment starts there. */
 static size_t past_comment(struct ad_source *source, size_t ahead)
 {
     const int kind = ad_source_peek(source, ahead) == '/' ? ad_source_peek(source, ahead + 1) : 0;
 
-    if (kind != '/' && kind != '*') {
-        return ahead;
+    if (kind != '*') {
+        return kind == '/' ? ad_source_past_line(source, ahead) : ahead;
     }
     ahead += 2;
     for (int last = 0, byte = 0; (byte = ad_source_peek(source, ahead)) != EOF; last = byte) {
         ahead++;
-        if (kind == '/' ? byte == '\n' : last == '*' && byte == '/') {
+        if (last == '*' && byte == '/') {
             break;
         }
     }

@@ -38,6 +38,9 @@ void ad_source_skip(struct ad_source *source, size_t length);
 /* Puts the file, and the line of the byte that many ahead, before the message. Gives -1. */
 int ad_source_blame(const struct ad_source *source, size_t ahead, struct error *error);
 
+/* How far ahead the next line after `ahead` starts, or else the file ends. */
+size_t ad_source_past_line(struct ad_source *source, size_t ahead);
+
 /* How far ahead the first byte from `ahead` on is that is no white space or comment. */
 size_t ad_source_past_blanks(struct ad_source *source, size_t ahead);
 

@@ -182,7 +182,7 @@ static struct value evaluate_chain(const struct node *node, const struct scope *
 
     struct value value = evaluate_node(&node->children[0], scope);
 
-    for (size_t i = 1; i < node->count; i++) {
+    for (size_t i = 1; i < node->count && evaluation_spend(0); i++) {
         const struct node *operand = &node->children[i];
 
         if (operand->joiner != OP_OTHERWISE) {

@@ -23,6 +23,8 @@ struct list {
 struct budget {
     int64_t steps; /* negative once the evaluation is exhausted */
     int depth;
+    unsigned pattern_steps;
+    int64_t pattern_deadline_ms; /* in processor time; 0 until it is needed */
 };
 
 extern struct budget evaluation_budget;

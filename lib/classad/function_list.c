@@ -45,7 +45,7 @@ static struct value is_member(const struct call *call)
         (call->variant == OP_EQUAL && wanted.type == VALUE_ERROR)) {
         return value_error();
     }
-    for (size_t i = 0; i < list.list->count; i++) {
+    for (size_t i = 0; i < list.list->count && evaluation_spend(0); i++) {
         if (is_true(operator_binary(call->variant, evaluate_item(list.list, i), wanted))) {
             return value_boolean(true);
         }

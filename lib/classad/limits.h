@@ -16,5 +16,7 @@ enum {
     EVALUATION_MAX_DEPTH = 2000,
     EVALUATION_MAX_STEPS = 5000000,
     EVALUATION_MAX_BYTES = 64 << 20,
+    EVALUATION_MAX_PRINTED_BYTES = 4 << 20, /* of a computed list */
+    EVALUATION_MAX_PATTERN_MS = 1000,
     EVALUATION_BYTES_PER_STEP = 16, /* what reading text costs */
 };

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <time.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -16,6 +17,7 @@ enum {
     CACHED_PATTERNS = 64,
     LONGEST_PATTERN = 64 << 10,
     STEPS_PER_COMPILED_BYTE = 8,
+    STEPS_PER_LOOK_AT_CLOCK = 256,
     GROUPS = 10,
 };
 
@@ -62,6 +64,21 @@ struct pattern *pattern_compile(const char *text, const char *options)
     return pattern->code != NULL ? pattern : NULL;
 }
 
+/* A backstop: an item such as a{60000} can read far and then fail, and that costs only one step. */
+static bool is_overdue(void)
+{
+    if (++evaluation_budget.pattern_steps % STEPS_PER_LOOK_AT_CLOCK != 0) {
+        return false;
+    }
+
+    const int64_t now_ms = clock() / (CLOCKS_PER_SEC / 1000);
+
+    if (evaluation_budget.pattern_deadline_ms == 0) {
+        evaluation_budget.pattern_deadline_ms = now_ms + EVALUATION_MAX_PATTERN_MS;
+    }
+    return now_ms > evaluation_budget.pattern_deadline_ms;
+}
+
 /* One item can run over much of the subject, so the distance from the last call counts too. */
 static int spend_step(pcre2_callout_block *call, void *context)
 {
@@ -70,6 +87,9 @@ static int spend_step(pcre2_callout_block *call, void *context)
     const size_t distance = now > *last ? now - *last : *last - now;
 
     *last = now;
+    if (is_overdue()) {
+        evaluation_exhaust();
+    }
     return evaluation_spend(1 + distance / EVALUATION_BYTES_PER_STEP) ? 0 : PCRE2_ERROR_CALLOUT;
 }
 

@@ -232,6 +232,12 @@ static void add_chain(struct printer *printer, const struct node *node)
     }
 }
 
+static bool is_number(const struct node *node)
+{
+    return node->kind == NODE_LITERAL &&
+           (node->detail == VALUE_INTEGER || node->detail == VALUE_REAL);
+}
+
 static void add_unary(struct printer *printer, const struct node *node)
 {
     add(printer, printer->style == STYLE_EXACT || is_at_start(printer) ? "" : " ");
@@ -243,8 +249,7 @@ static void add_unary(struct printer *printer, const struct node *node)
         leftmost = leftmost->children;
     }
     /* `- 1` is an operator and its operand, and `-1` a constant. */
-    if (printer->style == STYLE_EXACT && node->detail == OP_MINUS &&
-        leftmost->kind == NODE_LITERAL) {
+    if (node->detail == OP_MINUS && is_number(leftmost)) {
         add(printer, " ");
     }
     add_node(printer, node->children);
@@ -254,7 +259,7 @@ static void add_path(struct printer *printer, const struct node *node)
 {
     add_node(printer, &node->children[0]);
     /* A dot would become part of a number. */
-    add(printer, node->children[0].kind == NODE_LITERAL ? " " : "");
+    add(printer, is_number(&node->children[0]) ? " " : "");
     for (size_t i = 1; i < node->count; i++) {
         if (node->children[i].kind == NODE_MEMBER) {
             add_node(printer, &node->children[i]);
@@ -273,7 +278,7 @@ static void add_node(struct printer *printer, const struct node *node)
     case NODE_VALUE:
         add_value(printer, *node->value, false);
         /* Computed lists can share large parts many times over. */
-        printer->gave_up |= printer->out->length - printer->start > EVALUATION_MAX_BYTES;
+        printer->gave_up |= printer->out->length - printer->start > EVALUATION_MAX_PRINTED_BYTES;
         break;
     case NODE_NAME:
     case NODE_ROOT_NAME:
