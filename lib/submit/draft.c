@@ -9,6 +9,29 @@ enum {
     SHOWN_VALUE_BYTES = 100,
 };
 
+struct draft draft_make(const struct submit_request *request, struct macro_table *macros,
+                        const char *folder)
+{
+    struct config *config = request->config;
+    const struct site site = {
+        .refuses_bad_files = !config_boolean(config, "SUBMIT_SKIP_FILECHECKS"),
+        .allows_getenv = config_boolean(config, "SUBMIT_ALLOW_GETENV"),
+        .matches_custom_resources =
+            config_boolean(config, "SUBMIT_GENERATE_CUSTOM_RESOURCE_REQUIREMENTS"),
+        .usual_retries = config_integer(config, "DEFAULT_JOB_MAX_RETRIES"),
+        .most_in_cluster = config_integer(config, "SUBMIT_MAX_PROCS_IN_CLUSTER"),
+    };
+
+    return (struct draft){
+        .request = request,
+        .site = site,
+        .macros = macros,
+        .folder = folder,
+        .commands.ignores_case = true,
+        .customs.ignores_case = true,
+    };
+}
+
 static void forget_formulas(struct draft *draft)
 {
     MAP_FOREACH(entry, &draft->formulas) {

@@ -42,8 +42,18 @@ enum universe {
     UNIVERSE_CONTAINER,
 };
 
+/* The knobs that would otherwise be read again for each job. */
+struct site {
+    bool refuses_bad_files;
+    bool allows_getenv;
+    bool matches_custom_resources;
+    int64_t usual_retries;
+    int64_t most_in_cluster;
+};
+
 struct draft {
     const struct submit_request *request;
+    struct site site;
     struct macro_table *macros;
     const struct classad *grant;   /* the schedd's answer to submit-begin */
     const char *folder;            /* the current one */
@@ -66,6 +76,9 @@ struct draft {
     struct error refusal;
 };
 
+/* Borrows all three. */
+struct draft draft_make(const struct submit_request *request, struct macro_table *macros,
+                        const char *folder);
 void draft_release(struct draft *draft);
 
 /* The setting of a command, by the name of its row, or NULL if it is unset or empty. */

@@ -132,16 +132,11 @@ void files_check_program(struct draft *draft, const struct setting *setting, con
     remember(draft, path, CHECK_PROGRAM);
 }
 
-static bool is_strict(const struct draft *draft)
-{
-    return !config_boolean(draft->request->config, "SUBMIT_SKIP_FILECHECKS");
-}
-
 static bool wants_checks(struct draft *draft)
 {
     return !draft->request->skips_file_checks &&
            !setting_boolean(draft, draft_setting(draft, "skip_filechecks"), false) &&
-           (!draft->request->is_dry_run || is_strict(draft));
+           (!draft->request->is_dry_run || draft->site.refuses_bad_files);
 }
 
 void files_check_input(struct draft *draft, const struct setting *setting, const char *path)
@@ -156,7 +151,7 @@ void files_check_input(struct draft *draft, const struct setting *setting, const
         if (access(full_path, R_OK) < 0) {
             const char *cause = strerror(errno);
 
-            (is_strict(draft) ? draft_refuse : draft_warn)(
+            (draft->site.refuses_bad_files ? draft_refuse : draft_warn)(
                 draft, setting, "cannot read %s: %s; the job needs it when it starts", full_path,
                 cause);
         }
@@ -216,11 +211,11 @@ void files_check_output(struct draft *draft, const struct setting *setting, cons
     AUTO_FREE char *full_path = files_locate(draft, path);
     /* Where each job has a file of its own, a folder in order vouches for them all. */
     const bool is_vouched_for =
-        setting->varies && !is_strict(draft) && folder_fault(draft, full_path) == 0;
+        setting->varies && !draft->site.refuses_bad_files && folder_fault(draft, full_path) == 0;
     const int fault = is_vouched_for ? 0 : writing_fault(draft, full_path);
 
     if (fault != 0) {
-        (is_strict(draft) ? draft_refuse : draft_warn)(
+        (draft->site.refuses_bad_files ? draft_refuse : draft_warn)(
             draft, setting, "cannot write %s: %s, so the job would go on hold; %s", full_path,
             strerror(fault), writing_remedy(fault));
     }

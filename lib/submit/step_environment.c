@@ -51,7 +51,7 @@ static void copy_variables(struct draft *draft, const struct setting *setting,
     }
     if (!word_is_among(setting->text, TRUE_WORDS " *")) {
         text_split(setting->text, LIST_SEPARATORS ";\"", &patterns);
-    } else if (!config_boolean(draft->request->config, "SUBMIT_ALLOW_GETENV")) {
+    } else if (!draft->site.allows_getenv) {
         draft_refuse(draft, setting,
                      "this site forbids copying every variable (SUBMIT_ALLOW_GETENV); name those "
                      "that the job needs, as in getenv = PATH, HOME");

@@ -180,9 +180,7 @@ static void add_custom_resources(struct requirements *requirements, const struct
             (settings == &draft->commands && map_get(&draft->customs, attribute) != NULL)) {
             continue;
         }
-        if (text_equal_nocase(tag, "GPUs") ||
-            config_boolean(draft->request->config,
-                           "SUBMIT_GENERATE_CUSTOM_RESOURCE_REQUIREMENTS")) {
+        if (text_equal_nocase(tag, "GPUs") || draft->site.matches_custom_resources) {
             add_custom_resource(requirements, attribute);
         }
     }

@@ -65,9 +65,8 @@ void step_retries(struct draft *draft)
         return;
     }
 
-    const int64_t usual = config_integer(draft->request->config, "DEFAULT_JOB_MAX_RETRIES");
-
-    draft_set_integer(draft, "JobMaxRetries", setting_integer(draft, most, 0, usual));
+    draft_set_integer(draft, "JobMaxRetries",
+                      setting_integer(draft, most, 0, draft->site.usual_retries));
     if (success != NULL) {
         draft_set_integer(draft, "JobSuccessExitCode",
                           setting_integer(draft, success, INT32_MIN, 0));

@@ -22,7 +22,6 @@ struct submit {
     struct builder builder;
     struct recent_outputs recent_outputs;
     struct classad *grant;
-    int64_t most_in_cluster;
     bool is_queuing; /* a queue statement is being carried out */
     bool has_queued; /* one has been */
 };
@@ -48,21 +47,20 @@ static int begin_cluster(struct submit *submit, struct error *error)
         return -1;
     }
     submit->variables.cluster = (int32_t)classad_integer(submit->grant, "ClusterId", 0);
-    submit->most_in_cluster = config_integer(request->config, "SUBMIT_MAX_PROCS_IN_CLUSTER");
     return settings_start(&submit->settings, &submit->draft, error);
 }
 
 static void check_job_count(struct submit *submit)
 {
     const int64_t made = submit->variables.proc;
+    const int64_t most_in_cluster = submit->draft.site.most_in_cluster;
     const int64_t most = submit->draft.request->most_jobs;
 
     if (most > 0 && made >= most) {
         draft_refuse(&submit->draft, NULL,
                      "this makes more than the %" PRId64 " jobs that -maxjobs allows; queue fewer",
                      most);
-    } else if ((submit->most_in_cluster > 0 && made >= submit->most_in_cluster) ||
-               made == INT32_MAX) {
+    } else if ((most_in_cluster > 0 && made >= most_in_cluster) || made == INT32_MAX) {
         draft_refuse(&submit->draft, NULL,
                      "this makes more than the %" PRId64 " jobs that one cluster may have "
                      "(SUBMIT_MAX_PROCS_IN_CLUSTER); submit them in parts",
@@ -329,11 +327,7 @@ int64_t submit_read(const struct submit_request *request, struct lines *descript
     struct submit submit = { .variables.submit_time = clock_wall_s() };
     AUTO(macro_table) *macros = macro_table_new(&dialect, &submit);
 
-    submit.draft = (struct draft){ .request = request,
-                                   .macros = macros,
-                                   .folder = folder,
-                                   .commands.ignores_case = true,
-                                   .customs.ignores_case = true };
+    submit.draft = draft_make(request, macros, folder);
 
     const int status = read_all(&submit, description, error);
 

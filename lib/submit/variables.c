@@ -1,5 +1,6 @@
 #include "lib/submit/variables.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 enum meaning {
@@ -49,10 +50,13 @@ static const struct variable {
 
 _Static_assert(COUNT_OF(automatic) == AUTOMATIC_VARIABLES, "each has its text");
 
+/* Every name in every value is looked for here, for each job. */
 static const struct variable *automatic_named(const char *name)
 {
+    const int initial = toupper((unsigned char)*name);
+
     for (size_t i = 0; i < COUNT_OF(automatic); i++) {
-        if (text_equal_nocase(name, automatic[i].name)) {
+        if (*automatic[i].name == initial && text_equal_nocase(name, automatic[i].name)) {
             return &automatic[i];
         }
     }
