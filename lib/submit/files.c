@@ -163,7 +163,8 @@ void files_check_input(struct draft *draft, const struct setting *setting, const
 static int folder_fault(struct draft *draft, const char *path)
 {
     const char *slash = strrchr(path, '/');
-    AUTO_FREE char *folder = xstrndup(path, slash != NULL ? (size_t)(slash - path) + 1 : 0);
+    AUTO_FREE char *written = xstrndup(path, slash != NULL ? (size_t)(slash - path) + 1 : 0);
+    AUTO_FREE char *folder = files_locate(draft, written);
 
     if (!needs_check(draft, folder, CHECK_WRITABLE_FOLDER)) {
         return 0;
@@ -204,15 +205,15 @@ static const char *writing_remedy(int fault)
 
 void files_check_output(struct draft *draft, const struct setting *setting, const char *path)
 {
-    if (!wants_checks(draft)) {
+    /* Where each job has a file of its own, a folder in order vouches for them all. */
+    const bool trusts_folder = setting->varies && !draft->site.refuses_bad_files;
+
+    if (!wants_checks(draft) || (trusts_folder && folder_fault(draft, path) == 0)) {
         return;
     }
 
     AUTO_FREE char *full_path = files_locate(draft, path);
-    /* Where each job has a file of its own, a folder in order vouches for them all. */
-    const bool is_vouched_for =
-        setting->varies && !draft->site.refuses_bad_files && folder_fault(draft, full_path) == 0;
-    const int fault = is_vouched_for ? 0 : writing_fault(draft, full_path);
+    const int fault = writing_fault(draft, full_path);
 
     if (fault != 0) {
         (draft->site.refuses_bad_files ? draft_refuse : draft_warn)(

@@ -121,11 +121,15 @@ static void add_value(const struct variables *variables, const struct draft *dra
 static const char *value_of(struct variables *variables, const struct draft *draft,
                             const struct variable *variable)
 {
-    struct buffer *text = &variables->texts[variable - automatic];
+    struct remembered_value *value = &variables->values_made[variable - automatic];
+    const uint64_t serial = variables->names != NULL ? draft->serial : 0;
 
-    buffer_truncate(text, 0);
-    add_value(variables, draft, variable, text);
-    return buffer_text(text);
+    if (serial == 0 || value->serial != serial) {
+        value->serial = serial;
+        buffer_truncate(&value->text, 0);
+        add_value(variables, draft, variable, &value->text);
+    }
+    return buffer_text(&value->text);
 }
 
 const char *variables_live(struct variables *variables, const struct draft *draft, const char *name)
@@ -194,7 +198,7 @@ void variables_suggest(struct suggestion *suggestion)
 
 void variables_release(struct variables *variables)
 {
-    for (size_t i = 0; i < COUNT_OF(variables->texts); i++) {
-        buffer_release(&variables->texts[i]);
+    for (size_t i = 0; i < AUTOMATIC_VARIABLES; i++) {
+        buffer_release(&variables->values_made[i].text);
     }
 }

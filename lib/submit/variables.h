@@ -20,7 +20,10 @@ struct variables {
     int64_t row;
 
     time_t submit_time;
-    struct buffer texts[AUTOMATIC_VARIABLES]; /* private: the latest value of each */
+    struct remembered_value {
+        struct buffer text;
+        uint64_t serial;                /* of the job that it is for, or 0 */
+    } values_made[AUTOMATIC_VARIABLES]; /* private */
 };
 
 /* A value that changes from job to job, or NULL. It lasts until the same name is asked for. */
