@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "lib/base/words.h"
 #include "lib/classad/evaluate.h"
-
-#define BLANKS " \t\r\n"
 
 /* Adds what stands between the quote at `text` and its partner, with a doubled quote read as one.
  * Returns what follows, or NULL if there is no partner. */
@@ -30,65 +29,31 @@ static const char *read_quoted(const char *text, struct buffer *out)
 
 int arguments_split(const char *text, struct strings *words, struct error *error)
 {
-    AUTO_STRINGS found = { 0 };
+    const char *open_quote = words_split(text, words);
 
-    while (*(text += strspn(text, BLANKS)) != '\0') {
-        AUTO_BUFFER word = { 0 };
-
-        while (*text != '\0' && strchr(BLANKS, *text) == NULL) {
-            const char *start = text;
-
-            if (*start != '\'') {
-                text += strcspn(start, BLANKS "'");
-                buffer_add(&word, start, (size_t)(text - start));
-            } else if ((text = read_quoted(start, &word)) == NULL) {
-                return error_set(error,
-                                 "the single quote at %.40s is never closed; close it, or write "
-                                 "'''' for a single quote that is meant literally",
-                                 start);
-            }
-        }
-        ARRAY_PUSH(&found, buffer_take(&word));
-    }
-    ARRAY_FOREACH(word, &found) {
-        ARRAY_PUSH(words, TAKE(*word));
+    if (open_quote != NULL) {
+        return error_set(error,
+                         "the single quote at %.40s is never closed; close it, or write '''' for a "
+                         "single quote that is meant literally",
+                         open_quote);
     }
     return 0;
 }
 
-void arguments_add_word(struct buffer *out, const char *word)
-{
-    if (out->length > 0) {
-        buffer_add_char(out, ' ');
-    }
-    if (*word != '\0' && strpbrk(word, BLANKS "'") == NULL) {
-        buffer_add_text(out, word);
-        return;
-    }
-    buffer_add_char(out, '\'');
-    for (; *word != '\0'; word++) {
-        if (*word == '\'') {
-            buffer_add_char(out, '\'');
-        }
-        buffer_add_char(out, *word);
-    }
-    buffer_add_char(out, '\'');
-}
-
 bool arguments_are_quoted(const char *value)
 {
-    return value[strspn(value, BLANKS)] == '"';
+    return value[strspn(value, WORD_BLANKS)] == '"';
 }
 
 static int from_quoted_value(const char *value, struct strings *words, struct error *error)
 {
     AUTO_BUFFER inside = { 0 };
-    const char *rest = read_quoted(value + strspn(value, BLANKS), &inside);
+    const char *rest = read_quoted(value + strspn(value, WORD_BLANKS), &inside);
 
     if (rest == NULL) {
         return error_set(error, "the opening double quote is never closed; end the value with \"");
     }
-    rest += strspn(rest, BLANKS);
+    rest += strspn(rest, WORD_BLANKS);
     if (*rest != '\0') {
         return error_set(error,
                          "%.40s follows the closing double quote; put double quotes around the "
@@ -116,7 +81,7 @@ static int from_plain_value(const char *value, struct strings *words, struct err
         }
         buffer_add_char(&text, *value);
     }
-    text_split(buffer_text(&text), BLANKS, words);
+    text_split(buffer_text(&text), WORD_BLANKS, words);
     return 0;
 }
 
@@ -139,7 +104,7 @@ int arguments_from_ad(const struct classad *job, struct strings *words, struct e
         value = classad_evaluate(job, "Args", NULL);
     }
     if (value.type == VALUE_STRING) {
-        text_split(value.string, BLANKS, words);
+        text_split(value.string, WORD_BLANKS, words);
     } else if (value.type != VALUE_UNDEFINED) {
         return error_set(error, "the job's Arguments or Args is not a string");
     }

@@ -22,6 +22,3 @@ bool arguments_are_quoted(const char *value);
 
 /* Reads the quoted syntax as an ad holds it. */
 int arguments_split(const char *text, struct strings *words, struct error *error);
-
-/* Adds a word in the quoted syntax as an ad holds it, after a blank unless `out` is empty. */
-void arguments_add_word(struct buffer *out, const char *word);

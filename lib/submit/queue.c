@@ -208,6 +208,12 @@ int queue_statement_parse(const char *text, struct queue_statement *statement, s
     return read_items(text_trim(rest), statement, error);
 }
 
+bool queue_statement_looks_outside(const struct queue_statement *statement)
+{
+    return statement->source >= QUEUE_MATCHING ||
+           (statement->source == QUEUE_FROM && !statement->is_enclosed);
+}
+
 void queue_statement_release(struct queue_statement *statement)
 {
     strings_release(&statement->variables);

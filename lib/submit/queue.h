@@ -48,4 +48,7 @@ const char *queue_statement_text(const char *line);
 /* Reads that text, once it is expanded, into a zeroed statement. */
 int queue_statement_parse(const char *text, struct queue_statement *statement, struct error *error);
 
+/* True if its items come from a file, a command or a folder. */
+bool queue_statement_looks_outside(const struct queue_statement *statement);
+
 void queue_statement_release(struct queue_statement *statement);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/base/words.h"
 #include "lib/job/arguments.h"
 #include "lib/job/environment.h"
 #include "lib/submit/steps.h"
@@ -116,7 +117,7 @@ void step_environment(struct draft *draft)
     copy_variables(draft, draft_setting(draft, "getenv"), &entries);
     add_variables(draft, draft_setting(draft, "environment"), &entries);
     ARRAY_FOREACH(entry, &entries) {
-        arguments_add_word(&text, *entry);
+        words_add(&text, *entry);
     }
     if (entries.count > 0 || draft_lookup(draft, "Env") == NULL) {
         draft_set_string(draft, "Environment", buffer_text(&text));

@@ -234,11 +234,15 @@ void step_plugins(struct draft *draft)
     }
 }
 
-static int64_t size_kib(const struct classad *job, const char *path)
+static int64_t size_kib(const struct draft *draft, const char *path)
 {
-    AUTO_FREE char *full_path = files_resolve(classad_string(job, "Iwd", "/"), path);
+    if (*path == '\0' || text_equal(path, NO_FILE) || draft->request->is_sealed) {
+        return 0;
+    }
 
-    return *path != '\0' && !text_equal(path, NO_FILE) ? files_size_kib(full_path) : 0;
+    AUTO_FREE char *full_path = files_resolve(classad_string(draft->ad, "Iwd", "/"), path);
+
+    return files_size_kib(full_path);
 }
 
 static int64_t size_or(struct draft *draft, const char *command, int64_t estimate_kib)
@@ -257,14 +261,14 @@ void step_sizes(struct draft *draft)
 {
     const struct classad *job = draft->ad;
     const int64_t program_kib = classad_boolean(job, "TransferExecutable", true)
-                                    ? size_kib(job, classad_string(job, "Cmd", ""))
+                                    ? size_kib(draft, classad_string(job, "Cmd", ""))
                                     : 0;
-    int64_t inputs_kib = size_kib(job, classad_string(job, "In", ""));
+    int64_t inputs_kib = size_kib(draft, classad_string(job, "In", ""));
     AUTO_STRINGS files = { 0 };
 
     text_split(classad_string(job, "TransferInput", ""), ",", &files);
     ARRAY_FOREACH(file, &files) {
-        inputs_kib += size_kib(job, *file);
+        inputs_kib += size_kib(draft, *file);
     }
     draft_set_integer(draft, "ExecutableSize", program_kib);
     draft_set_integer(draft, "ImageSize", size_or(draft, "image_size", program_kib));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
+#include "lib/base/words.h"
 #include "lib/job/arguments.h"
 #include "lib/submit/advice.h"
 #include "lib/submit/files.h"
@@ -115,7 +116,7 @@ void step_executable(struct draft *draft)
         draft->universe == UNIVERSE_DOCKER || draft->universe == UNIVERSE_CONTAINER;
 
     advise_on_quotes(draft, executable);
-    if (is_here && !is_in_image) {
+    if (is_here && !is_in_image && !draft->request->is_sealed) {
         files_check_program(draft, executable, path);
     }
     if (draft->universe == UNIVERSE_JAVA) {
@@ -162,7 +163,7 @@ static void set_words(struct draft *draft, const struct strings *words, const ch
 
     ARRAY_FOREACH(word, words) {
         if (is_quoted) {
-            arguments_add_word(&text, *word);
+            words_add(&text, *word);
         } else {
             buffer_add_text(&text, text.length > 0 ? " " : "");
             buffer_add_text(&text, *word);

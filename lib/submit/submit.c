@@ -208,6 +208,10 @@ static int queue(struct submit *submit, const char *text, struct macro_origin or
         error_prefix(error, "queue statement");
         return macro_blame(&origin, error);
     }
+    if (draft->request->is_sealed && queue_statement_looks_outside(&statement)) {
+        error_set(error, "the items have to be listed here, with in or from (...)");
+        return macro_blame(&origin, error);
+    }
     if (carry_out(submit, &statement, below, error) < 0) {
         return -1;
     }
@@ -309,8 +313,9 @@ static int read_all(struct submit *submit, struct lines *description, struct err
 int64_t submit_read(const struct submit_request *request, struct lines *description,
                     struct error *error)
 {
-    static const struct macro_dialect dialect = {
+    const struct macro_dialect dialect = {
         .has_attributes = true,
+        .is_sealed = request->is_sealed,
         .live = on_live,
         .fallback = on_fallback,
         .undefined = on_undefined,

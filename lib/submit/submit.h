@@ -36,6 +36,8 @@ struct submit_request {
 
     /* Gives the ads that HTCondor would, whatever Kuntur could do with them. */
     bool is_dry_run;
+    /* Refuses whatever would read another file or run a command, and looks at no program. */
+    bool is_sealed;
     bool skips_file_checks;
     bool allows_crlf_script;
     bool toggles_unused_warning; /* reverses WARN_ON_UNUSED_SUBMIT_FILE_MACROS */
