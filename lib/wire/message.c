@@ -3,12 +3,38 @@
 #include <arpa/inet.h>
 #include <string.h>
 
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+
 struct classad *message_header(const char *command)
 {
     struct classad *header = classad_new();
 
     classad_set_string(header, "Command", command);
     return header;
+}
+
+struct classad *message_hello(void)
+{
+    struct classad *header = message_header("hello");
+
+    classad_set_integer(header, "Version", PROTOCOL_VERSION);
+    return header;
+}
+
+int message_check_hello(const struct classad *header, struct error *error)
+{
+    const long long version = classad_integer(header, "Version", 0);
+    const long long oldest = classad_integer(header, "OldestVersion", version);
+
+    if (!text_equal(classad_string(header, "Command", ""), "hello") || version < 1) {
+        return error_set(error, "the peer did not begin with Kuntur's greeting");
+    }
+    if (oldest > PROTOCOL_VERSION) {
+        return error_set(error, "the peer needs protocol version %lld, and this release speaks %d",
+                         oldest, PROTOCOL_VERSION);
+    }
+    return 0;
 }
 
 static int refuse_size(size_t length, size_t limit, struct error *error)
@@ -77,6 +103,7 @@ bool message_has_more(const struct message *message)
 struct classad *message_next_ad(struct message *message, struct error *error)
 {
     if (!message_has_more(message)) {
+        message->is_malformed = true;
         error_set(error, "a message lacks an ad that it should carry");
         return NULL;
     }
@@ -84,6 +111,7 @@ struct classad *message_next_ad(struct message *message, struct error *error)
     struct classad *ad = classad_decode(&message->body, message->end, error);
 
     if (ad == NULL) {
+        message->is_malformed = true;
         error_prefix(error, "a message carries a malformed ad");
     }
     return ad;

@@ -19,12 +19,18 @@ struct message {
     struct classad *header;
     const char *body; /* what has not been read yet */
     const char *end;
+    bool is_malformed; /* set when the body turns out to be */
 };
 
 #define AUTO_MESSAGE __attribute__((cleanup(message_release))) struct message
 
 /* A new header that names a command. The caller owns it. */
 struct classad *message_header(const char *command);
+
+/* The notice with which each side of a connection begins. The caller owns it. */
+struct classad *message_hello(void);
+/* Fails unless `header` is such a notice, of a version that we can talk to. */
+int message_check_hello(const struct classad *header, struct error *error);
 
 /* Adds a frame. `body` may be NULL. Fails, adding nothing, if the frame would be too large. */
 int message_frame(const struct classad *header, const struct buffer *body, struct buffer *out,

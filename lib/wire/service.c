@@ -1,5 +1,7 @@
 #include "lib/wire/service.h"
 
+#include <string.h>
+
 #include "lib/base/text.h"
 
 const struct service_names service_names[SERVICE_COUNT] = {
@@ -18,4 +20,28 @@ enum service service_named(const char *name)
         service++;
     }
     return service;
+}
+
+bool service_is_listed(struct config *config, enum service service)
+{
+    AUTO_STRINGS names = { 0 };
+    bool is_listed = service == SERVICE_MASTER;
+
+    config_list(config, "DAEMON_LIST", &names);
+    ARRAY_FOREACH(name, &names) {
+        is_listed |= service_named(*name) == service;
+    }
+    return is_listed;
+}
+
+char *service_instance_name(struct config *config, enum service service)
+{
+    AUTO_FREE char *knob = xasprintf("%s_NAME", service_names[service].subsystem);
+    const char *name = config_text(config, knob);
+    const char *host = config_text(config, "FULL_HOSTNAME");
+
+    if (name == NULL || text_equal_nocase(name, host)) {
+        return xstrdup(host);
+    }
+    return strchr(name, '@') ? xstrdup(name) : xasprintf("%s@%s", name, host);
 }

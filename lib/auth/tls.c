@@ -1,0 +1,222 @@
+#include "lib/auth/tls.h"
+
+#include <errno.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <string.h>
+
+struct tls {
+    SSL *ssl;
+    struct token *token;
+    bool is_proven;
+    tls_lookup_fn *lookup;
+    void *context;
+    char *refusal; /* why the lookup turned the client away */
+};
+
+/* A pre-shared key is tied to one hash, so only suites with SHA-256 will do. */
+static const char suites[] = "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256";
+static const unsigned char first_suite_id[] = { 0x13, 0x01 };
+
+static SSL_CTX *shared_context;
+
+static SSL_SESSION *session_for(SSL *ssl, const struct token *token)
+{
+    SSL_SESSION *session = SSL_SESSION_new();
+
+    ASSERT(session != NULL);
+    ASSERT(SSL_SESSION_set1_master_key(session, token_secret(token), TOKEN_SECRET_BYTES) &&
+           SSL_SESSION_set_cipher(session, SSL_CIPHER_find(ssl, first_suite_id)) &&
+           SSL_SESSION_set_protocol_version(session, TLS1_3_VERSION));
+    return session;
+}
+
+static int offer_key(SSL *ssl, const EVP_MD *digest, const unsigned char **identity, size_t *length,
+                     SSL_SESSION **session)
+{
+    const struct tls *tls = SSL_get_app_data(ssl);
+
+    (void)digest;
+    *identity = (const unsigned char *)token_identity(tls->token);
+    *length = strlen(token_identity(tls->token));
+    *session = session_for(ssl, tls->token);
+    return 1;
+}
+
+static int find_key(SSL *ssl, const unsigned char *identity, size_t length, SSL_SESSION **session)
+{
+    struct tls *tls = SSL_get_app_data(ssl);
+    AUTO_FREE char *text = xstrndup((const char *)identity, length);
+    struct error error;
+
+    /* A client may offer several identities. The last one looked up is the one that it proves,
+     * because a failed look-up ends the handshake. */
+    token_free(tls->token);
+    tls->token = tls->lookup(text, tls->context, &error);
+    if (tls->token == NULL) {
+        tls->refusal = xstrdup(error.message);
+        return 0;
+    }
+    *session = session_for(ssl, tls->token);
+    return 1;
+}
+
+/* Ends a handshake that tls_requested_name began, as soon as it has told the name. */
+static int note_server_name(SSL *ssl, int *alert, void *unused)
+{
+    (void)unused;
+    if (SSL_get_app_data(ssl) == NULL) {
+        *alert = SSL_AD_UNRECOGNIZED_NAME;
+        return SSL_TLSEXT_ERR_ALERT_FATAL;
+    }
+    return SSL_TLSEXT_ERR_NOACK;
+}
+
+int tls_prepare(struct error *error)
+{
+    if (shared_context != NULL) {
+        return 0;
+    }
+
+    SSL_CTX *context = SSL_CTX_new(TLS_method());
+
+    if (context == NULL || !SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) ||
+        !SSL_CTX_set_ciphersuites(context, suites)) {
+        SSL_CTX_free(context);
+        return error_set(error, "OpenSSL does not offer TLS 1.3 here");
+    }
+    /* With no trust roots this refuses every certificate, which could else stand in for the key. */
+    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_num_tickets(context, 0);
+    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+    /* Frames carry their own length, so a cut connection cannot pass for a whole message. */
+    SSL_CTX_set_options(context, SSL_OP_NO_TICKET | SSL_OP_IGNORE_UNEXPECTED_EOF);
+    SSL_CTX_clear_options(context, SSL_OP_ENABLE_MIDDLEBOX_COMPAT);
+    SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+                                  SSL_MODE_RELEASE_BUFFERS);
+    SSL_CTX_set_tlsext_servername_callback(context, note_server_name);
+    shared_context = context;
+    return 0;
+}
+
+static struct tls *tls_new(int fd)
+{
+    struct tls *tls = NEW(struct tls);
+
+    tls->ssl = SSL_new(shared_context);
+    ASSERT(tls->ssl != NULL && SSL_set_fd(tls->ssl, fd) && SSL_set_app_data(tls->ssl, tls));
+    return tls;
+}
+
+struct tls *tls_client_new(int fd, const struct token *token, const char *server_name)
+{
+    struct tls *tls = tls_new(fd);
+    struct error unused;
+
+    tls->token = token_parse(token_text(token), &unused);
+    ASSERT(tls->token != NULL && SSL_set_tlsext_host_name(tls->ssl, server_name));
+    SSL_set_psk_use_session_callback(tls->ssl, offer_key);
+    SSL_set_connect_state(tls->ssl);
+    return tls;
+}
+
+struct tls *tls_server_new(int fd, tls_lookup_fn *lookup, void *context)
+{
+    struct tls *tls = tls_new(fd);
+
+    tls->lookup = lookup;
+    tls->context = context;
+    SSL_set_psk_find_session_callback(tls->ssl, find_key);
+    SSL_set_accept_state(tls->ssl);
+    return tls;
+}
+
+void tls_free(struct tls *tls)
+{
+    if (tls != NULL) {
+        SSL_free(tls->ssl);
+        token_free(tls->token);
+        free(tls->refusal);
+        free(tls);
+    }
+}
+
+static ssize_t explain(struct tls *tls, int result, struct error *error)
+{
+    const int kind = SSL_get_error(tls->ssl, result);
+    const char *reason = ERR_reason_error_string(ERR_peek_error());
+
+    ERR_clear_error();
+    switch (kind) {
+    case SSL_ERROR_WANT_READ:
+        return TLS_WANTS_READ;
+    case SSL_ERROR_WANT_WRITE:
+        return TLS_WANTS_WRITE;
+    case SSL_ERROR_ZERO_RETURN:
+        error_set(error, "the peer closed the connection");
+        return TLS_CLOSED;
+    case SSL_ERROR_SYSCALL:
+        return error_set_errno(error, "the connection failed");
+    default:
+        break;
+    }
+    if (tls->is_proven) {
+        return error_set(error, "TLS failed: %s", reason ? reason : "no reason given");
+    }
+    if (tls->refusal != NULL) {
+        return error_set(error, "authentication failed: %s", tls->refusal);
+    }
+    return error_set(error, "authentication failed (%s): the token or key is not this pool's",
+                     reason ? reason : "no reason given");
+}
+
+ssize_t tls_handshake(struct tls *tls, struct error *error)
+{
+    const int result = SSL_do_handshake(tls->ssl);
+
+    if (result != 1) {
+        return explain(tls, result, error);
+    }
+    if (!SSL_session_reused(tls->ssl) || tls->token == NULL) {
+        return error_set(error, "authentication failed: the peer did not use the key");
+    }
+    tls->is_proven = true;
+    return 1;
+}
+
+ssize_t tls_read(struct tls *tls, void *bytes, size_t room, struct error *error)
+{
+    size_t count = 0;
+
+    ASSERT(tls->is_proven);
+    return SSL_read_ex(tls->ssl, bytes, room, &count) ? (ssize_t)count : explain(tls, 0, error);
+}
+
+ssize_t tls_write(struct tls *tls, const void *bytes, size_t length, struct error *error)
+{
+    size_t count = 0;
+
+    ASSERT(tls->is_proven);
+    return SSL_write_ex(tls->ssl, bytes, length, &count) ? (ssize_t)count : explain(tls, 0, error);
+}
+
+const struct token *tls_proven_token(const struct tls *tls)
+{
+    return tls->is_proven ? tls->token : NULL;
+}
+
+char *tls_requested_name(const void *record, size_t length)
+{
+    SSL *ssl = SSL_new(shared_context);
+
+    ASSERT(ssl != NULL);
+    SSL_set_bio(ssl, BIO_new_mem_buf(record, (int)length), BIO_new(BIO_s_null()));
+    (void)SSL_accept(ssl);
+
+    const char *name = SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name);
+    char *copy = name ? xstrdup(name) : NULL;
+
+    ERR_clear_error();
+    SSL_free(ssl);
+    return copy;
+}

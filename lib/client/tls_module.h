@@ -1,0 +1,26 @@
+/* tls_module.h - what a command gets from kuntur_tls.so, which it loads for a remote daemon only.
+ *
+ * Loading OpenSSL takes longer than the whole of a local command. The module has its own copy of
+ * our libraries, so nothing but plain data crosses this interface. */
+#pragma once
+
+#include "lib/auth/tls.h"
+
+#define TLS_MODULE_FILE "kuntur_tls.so"
+#define TLS_MODULE_SYMBOL "kuntur_tls_module"
+
+struct tls_credentials {
+    const char *token_folder;
+    const char *key_path; /* whoever can read the signing key needs no token */
+    const char *issuer;
+    const char *user;
+};
+
+struct tls_module {
+    struct tls *(*open)(int fd, const struct tls_credentials *credentials, const char *server_name,
+                        struct error *error);
+    __typeof__(tls_handshake) *handshake;
+    __typeof__(tls_read) *read;
+    __typeof__(tls_write) *write;
+    __typeof__(tls_free) *free;
+};

@@ -1,0 +1,142 @@
+#include "lib/wire/address.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lib/base/file.h"
+#include "lib/base/text.h"
+
+enum {
+    ADDRESS_FILE_LIMIT_BYTES = 4096,
+    QUIET_BEFORE_PROBE_S = 60,
+    PROBE_INTERVAL_S = 10,
+};
+
+int address_parse(const char *text, int default_port, struct address *address, struct error *error)
+{
+    const char *start = text + (*text == '<');
+    AUTO_FREE char *copy = xstrndup(start, strcspn(start, "?>\r\n"));
+    char *host = copy;
+    char *colon = strchr(copy, ':');
+    char *bracket = strchr(copy, ']');
+    int64_t port = default_port;
+
+    if (*copy == '[' && bracket != NULL) {
+        host++;
+        *bracket = '\0';
+        colon = bracket[1] == ':' ? bracket + 1 : NULL;
+    } else if (colon != strrchr(copy, ':')) {
+        colon = NULL; /* a bare IPv6 address */
+    }
+    if (colon != NULL) {
+        *colon = '\0';
+    }
+    if (*host == '\0' || strlen(host) >= sizeof(address->host) ||
+        (colon != NULL && !text_to_integer(colon + 1, 0, UINT16_MAX, &port))) {
+        return error_set(error, "\"%s\" is not an address; write HOST or HOST:PORT", text);
+    }
+    snprintf(address->host, sizeof(address->host), "%s", host);
+    address->port = (int)port;
+    return 0;
+}
+
+char *address_format(const struct address *address, const char *daemon)
+{
+    const bool is_ipv6 = strchr(address->host, ':') != NULL;
+
+    return xasprintf("<%s%s%s:%d%s%s>", is_ipv6 ? "[" : "", address->host, is_ipv6 ? "]" : "",
+                     address->port, daemon ? "?sock=" : "", daemon ? daemon : "");
+}
+
+bool address_equal(const struct address *a, const struct address *b)
+{
+    return a->port == b->port && text_equal_nocase(a->host, b->host);
+}
+
+int address_configured_collector(struct config *config, const char *pool, struct address *address,
+                                 struct error *error)
+{
+    const int default_port = (int)config_integer(config, "COLLECTOR_PORT");
+    AUTO_STRINGS hosts = { 0 };
+
+    if (pool != NULL) {
+        return address_parse(pool, default_port, address, error);
+    }
+    config_list(config, "COLLECTOR_HOST", &hosts);
+    if (hosts.count != 1) {
+        return error_set(error, "COLLECTOR_HOST names %zu hosts; set it to the one central manager",
+                         hosts.count);
+    }
+    if (address_parse(hosts.items[0], default_port, address, error) < 0) {
+        return error_prefix(error, "COLLECTOR_HOST");
+    }
+    return 0;
+}
+
+int address_of_collector(struct config *config, const char *pool, struct address *address,
+                         struct error *error)
+{
+    const char *path = config_text(config, "COLLECTOR_ADDRESS_FILE");
+
+    if (address_configured_collector(config, pool, address, error) < 0) {
+        return -1;
+    }
+    return address->port == 0 && path != NULL ? address_read_file(path, address, error) : 0;
+}
+
+char *address_file_of_host(struct config *config)
+{
+    const char *folder = config_text(config, "RUN");
+
+    return path_join(folder ? folder : "", "address");
+}
+
+int address_read_file(const char *path, struct address *address, struct error *error)
+{
+    AUTO_BUFFER text = { 0 };
+
+    if (file_read(path, ADDRESS_FILE_LIMIT_BYTES, &text, error) < 0) {
+        return -1;
+    }
+    if (address_parse(buffer_text(&text), 0, address, error) < 0) {
+        return error_prefix(error, "%s", path);
+    }
+    return 0;
+}
+
+struct addrinfo *address_resolve(const struct address *address, int flags, struct error *error)
+{
+    const struct addrinfo hints = { .ai_socktype = SOCK_STREAM,
+                                    .ai_flags = flags | AI_NUMERICSERV };
+    AUTO_FREE char *port = xasprintf("%d", address->port);
+    struct addrinfo *results = NULL;
+    const int status = getaddrinfo(address->host, port, &hints, &results);
+
+    if (status != 0) {
+        error_set(error, "cannot look up %s: %s", address->host, gai_strerror(status));
+        return NULL;
+    }
+    return results;
+}
+
+void address_results_free(struct addrinfo *results)
+{
+    if (results != NULL) {
+        freeaddrinfo(results);
+    }
+}
+
+static void set_option(int fd, int level, int name, int value)
+{
+    (void)setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+void address_tune_socket(int fd)
+{
+    set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, QUIET_BEFORE_PROBE_S);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_INTERVAL_S);
+}
