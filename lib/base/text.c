@@ -82,6 +82,12 @@ void text_split(const char *text, const char *separators, struct strings *pieces
     }
 }
 
+/* U+0080 to U+009F, which terminals obey as they do an escape. */
+static bool is_wide_control(const char *text)
+{
+    return (unsigned char)text[0] == 0xc2 && ((unsigned char)text[1] & 0xe0) == 0x80;
+}
+
 void text_add_printable(struct buffer *out, const char *text)
 {
     for (; *text != '\0'; text++) {
@@ -89,6 +95,8 @@ void text_add_printable(struct buffer *out, const char *text)
             buffer_add_text(out, "\\n");
         } else if (iscntrl((unsigned char)*text) && *text != '\t') {
             buffer_printf(out, "\\x%02x", (unsigned char)*text);
+        } else if (is_wide_control(text)) {
+            buffer_printf(out, "\\u%04x", (unsigned char)*++text);
         } else {
             buffer_add_char(out, *text);
         }

@@ -30,6 +30,15 @@ static int open_beneath(int parent_fd, const char *name)
     return (int)syscall(SYS_openat2, parent_fd, name, &how, sizeof(how));
 }
 
+/* Jobs leave read-only folders. Root has no need of this, and must not risk it. */
+static int unlock(int parent_fd, const char *name, struct error *error)
+{
+    if (geteuid() != 0 && fchmodat(parent_fd, name, S_IRWXU, AT_SYMLINK_NOFOLLOW) < 0) {
+        return error_set_errno(error, "cannot make %s writable", name);
+    }
+    return 0;
+}
+
 static int move_to_top(struct removal *removal, int parent_fd, const char *name,
                        struct error *error)
 {
@@ -84,9 +93,8 @@ static int remove_entries(struct removal *removal, int parent_fd, const char *na
 static int remove_folder(struct removal *removal, int parent_fd, const char *name, int level,
                          struct error *error)
 {
-    /* Jobs leave read-only folders. Root has no need of this, and must not risk it. */
-    if (geteuid() != 0) {
-        (void)fchmodat(parent_fd, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+    if (unlock(parent_fd, name, error) < 0) {
+        return -1;
     }
     if (level > DEEPEST_LEVEL) {
         return move_to_top(removal, parent_fd, name, error);
@@ -117,11 +125,7 @@ int tree_empty(int folder_fd, struct error *error)
 
 int tree_remove(int parent_fd, const char *name, struct error *error)
 {
-    if (geteuid() != 0) {
-        (void)fchmodat(parent_fd, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
-    }
-
-    AUTO_CLOSE int fd = open_beneath(parent_fd, name);
+    AUTO_CLOSE int fd = unlock(parent_fd, name, error) < 0 ? -1 : open_beneath(parent_fd, name);
 
     if (fd < 0) {
         return errno == ENOENT ? 0 : error_set_errno(error, "cannot open %s", name);
