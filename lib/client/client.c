@@ -167,12 +167,3 @@ int client_query(struct client *client, struct classad *header, client_ad_fn *ea
         }
     }
 }
-
-int client_await_hangup(struct client *client, struct error *error)
-{
-    while (transport_read(client->transport, &client->input, error) == 0) {
-        client->consumed = 0;
-        buffer_truncate(&client->input, 0);
-    }
-    return error->number == ECONNRESET ? 0 : -1;
-}

@@ -41,6 +41,3 @@ typedef int client_ad_fn(struct classad *ad, void *context, struct error *error)
  * the last reply, which the caller then owns. */
 int client_query(struct client *client, struct classad *header, client_ad_fn *each, void *context,
                  struct classad **summary, struct error *error);
-
-/* Waits until the daemon closes the connection. */
-int client_await_hangup(struct client *client, struct error *error);

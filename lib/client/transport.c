@@ -38,7 +38,7 @@ static int wait_for(const struct transport *transport, ssize_t result, struct er
     struct pollfd wanted = { transport->fd, result == TLS_WANTS_WRITE ? POLLOUT : POLLIN, 0 };
 
     if (result == TLS_CLOSED) {
-        error_format(error, ECONNRESET, "it closed the connection");
+        error_set(error, "it closed the connection");
     }
     if (result == TLS_CLOSED || result == TLS_FAILED) {
         return -1;

@@ -18,5 +18,5 @@ DEFINE_AUTO(transport, transport_free)
 
 int transport_write(struct transport *transport, const struct buffer *bytes, struct error *error);
 
-/* Adds at least one byte. If the daemon has hung up, the error's number is ECONNRESET. */
+/* Adds at least one byte. */
 int transport_read(struct transport *transport, struct buffer *bytes, struct error *error);

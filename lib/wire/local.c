@@ -1,5 +1,6 @@
 #include "lib/wire/local.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>

@@ -1,0 +1,187 @@
+/* condor_collector - holds the pool's ads, streams their changes, and relays matches to execute
+ * hosts, which take no connections. */
+#include "daemons/collector/ad_query.h"
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+#include "lib/daemon/batch.h"
+#include "lib/daemon/daemon.h"
+
+static unsigned access_for_type(const char *type)
+{
+    static const struct {
+        const char *type;
+        unsigned access;
+    } rows[] = {
+        { "Machine", ACCESS_ADVERTISE_STARTD },      { "StartD", ACCESS_ADVERTISE_STARTD },
+        { "Scheduler", ACCESS_ADVERTISE_SCHEDD },    { "Submitter", ACCESS_ADVERTISE_SCHEDD },
+        { "DaemonMaster", ACCESS_ADVERTISE_MASTER }, { "Negotiator", ACCESS_NEGOTIATOR },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (text_equal_nocase(type, rows[i].type)) {
+            return rows[i].access;
+        }
+    }
+    return ACCESS_DAEMON;
+}
+
+static int check_authority(const struct peer *peer, const struct classad *ad, struct error *error)
+{
+    const char *type = classad_string(ad, "MyType", NULL);
+    const char *name = classad_string(ad, "Name", NULL);
+
+    if (type == NULL || name == NULL) {
+        return error_set(error, "an ad needs MyType and Name, both strings");
+    }
+    if ((peer->rights & access_for_type(type)) == 0) {
+        return error_set(error, "permission denied: %s needs %s access for an ad of type %s",
+                         peer->user, access_name(access_for_type(type)), type);
+    }
+    if (!peer_speaks_for(peer, name)) {
+        return error_set(error, "permission denied: %s cannot advertise %s", peer->host, name);
+    }
+    return 0;
+}
+
+static void select_by_constraint(const struct request *request, struct ad_list *ads)
+{
+    const struct expr *constraint = classad_lookup(request->header, "Constraint");
+    AUTO_AD_LIST all = { 0 };
+
+    if (constraint != NULL) {
+        registry_list(request->context, classad_string(request->header, "Type", NULL), &all);
+    }
+    ARRAY_FOREACH(ad, &all) {
+        if (expr_holds(constraint, *ad, NULL)) {
+            ARRAY_PUSH(ads, classad_ref(*ad));
+        }
+    }
+}
+
+/* A message is applied whole or not at all. */
+static int handle_change(struct request *request, struct error *error)
+{
+    const enum ad_change change = ad_change_of(request->header);
+    const bool is_lasting = classad_boolean(request->header, "Lasting", false);
+    AUTO_AD_LIST ads = { 0 };
+
+    while (message_has_more(request->message)) {
+        struct classad *ad = message_next_ad(request->message, error);
+
+        if (ad == NULL) {
+            return -1;
+        }
+        ARRAY_PUSH(&ads, ad);
+    }
+    if (change == AD_DROP) {
+        select_by_constraint(request, &ads);
+    }
+    ARRAY_FOREACH(ad, &ads) {
+        if (check_authority(request->peer, *ad, error) < 0) {
+            return -1;
+        }
+    }
+    ARRAY_FOREACH(ad, &ads) {
+        registry_change(request->context, change, *ad, is_lasting ? NULL : request->channel);
+    }
+    return 0;
+}
+
+static int handle_query_ads(struct request *request, struct error *error)
+{
+    (void)error;
+    ad_query_start(request->context, request);
+    return 0;
+}
+
+static int handle_watch_ads(struct request *request, struct error *error)
+{
+    (void)error;
+    registry_watch(request->context, classad_string(request->header, "Type", ""), request->channel);
+    return 0;
+}
+
+static void relay(const struct request *request, struct channel *to)
+{
+    const struct message *message = request->message;
+    AUTO(classad) *header = message_header(classad_string(request->header, "Command", ""));
+    AUTO_BUFFER body = { 0 };
+
+    buffer_add(&body, message->body, message->end - message->body);
+    channel_send(to, header, &body);
+}
+
+static int handle_take_matches(struct request *request, struct error *error)
+{
+    const char *name = classad_string(request->header, "Startd", "");
+    struct channel *startd = registry_source(request->context, "StartD", name);
+    AUTO_BATCH verdicts = { request->channel, "matches-taken", { 0 } };
+
+    if (startd != NULL) {
+        relay(request, startd);
+        return 0;
+    }
+    while (message_has_more(request->message)) {
+        AUTO(classad) *match = message_next_ad(request->message, error);
+        AUTO(classad) *job = match ? message_next_ad(request->message, error) : NULL;
+
+        if (job == NULL) {
+            return -1;
+        }
+        classad_remove(match, "Token");
+        classad_set_string(match, "Refusal", "its startd is not connected to the collector");
+        batch_add(&verdicts, match, CLASSAD_WHOLE);
+    }
+    return 0;
+}
+
+static int handle_matches_taken(struct request *request, struct error *error)
+{
+    struct channel *negotiator = registry_source(request->context, "Negotiator", NULL);
+
+    /* A claim's id cannot be guessed, so a startd can give verdicts only on its own matches. */
+    (void)error;
+    if (negotiator != NULL) {
+        relay(request, negotiator);
+    }
+    return 0;
+}
+
+static void on_peer_left(struct channel *channel, const struct error *why, void *context)
+{
+    (void)why;
+    registry_forget(context, channel);
+}
+
+enum {
+    ANY_ADVERTISER = ACCESS_ADVERTISE | ACCESS_DAEMON | ACCESS_NEGOTIATOR
+};
+
+static const struct command commands[] = {
+    { .name = "query-ads", .access = ACCESS_READ, .handle = handle_query_ads },
+    { .name = "put-ads", .access = ANY_ADVERTISER, .handle = handle_change },
+    { .name = "merge-ads", .access = ANY_ADVERTISER, .handle = handle_change },
+    { .name = "drop-ads", .access = ANY_ADVERTISER, .handle = handle_change },
+    { .name = "watch-ads",
+      .access = ACCESS_DAEMON | ACCESS_NEGOTIATOR,
+      .handle = handle_watch_ads },
+    { .name = "take-matches", .access = ACCESS_NEGOTIATOR, .handle = handle_take_matches },
+    { .name = "matches-taken", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_matches_taken },
+    { 0 },
+};
+
+int main(int argc, char **argv)
+{
+    struct daemon daemon;
+
+    (void)argc;
+    daemon_begin(&daemon, SERVICE_COLLECTOR, argv,
+                 "Holds the ads of the pool's slots and daemons.");
+    daemon_settle(&daemon, ACCESS_DAEMON);
+    daemon_serve(&daemon,
+                 &(struct daemon_role){
+                     .context = registry_new(config_integer(daemon.config, "CLASSAD_LIFETIME")),
+                     .commands = commands,
+                     .peer_left = on_peer_left,
+                 });
+}

@@ -1,0 +1,221 @@
+/* market.c - keeping the picture of slots, demand and matches true. */
+#include "daemons/negotiator/market.h"
+
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+
+struct matchmaker *matchmaker_new(const struct expr *pre_rank, const struct expr *post_rank)
+{
+    struct matchmaker *matchmaker = NEW(struct matchmaker);
+
+    matchmaker->pre_rank = pre_rank ? expr_ref(pre_rank) : NULL;
+    matchmaker->post_rank = post_rank ? expr_ref(post_rank) : NULL;
+    TAILQ_INIT(&matchmaker->listed);
+    return matchmaker;
+}
+
+void matchmaker_free(struct matchmaker *matchmaker)
+{
+    ASSERT(matchmaker->slot_count == 0 && map_count(&matchmaker->users) == 0);
+    expr_unref(matchmaker->pre_rank);
+    expr_unref(matchmaker->post_rank);
+    free(matchmaker);
+}
+
+static struct user *user_ref(struct matchmaker *matchmaker, const char *name)
+{
+    struct user *user = map_get(&matchmaker->users, name);
+
+    if (user == NULL) {
+        user = NEW(struct user);
+        user->name = xstrdup(name);
+        TAILQ_INIT(&user->demands);
+        map_put(&matchmaker->users, name, user);
+    }
+    user->references++;
+    return user;
+}
+
+static void user_unref(struct matchmaker *matchmaker, struct user *user)
+{
+    if (--user->references == 0) {
+        map_remove(&matchmaker->users, user->name);
+        free(user->name);
+        free(user);
+    }
+}
+
+static void unlist(struct slot *slot)
+{
+    if (slot->is_listed) {
+        TAILQ_REMOVE(&slot->matchmaker->listed, slot, by_version);
+        slot->is_listed = false;
+    }
+}
+
+bool slot_update_view(struct slot *slot)
+{
+    struct resources left = resources_of_slot(slot->ad);
+
+    if (TAILQ_EMPTY(&slot->matches)) {
+        classad_unref(slot->view);
+        slot->view = classad_ref(slot->ad);
+    } else {
+        if (slot->view == slot->ad) {
+            classad_unref(slot->view);
+            slot->view = classad_new();
+            classad_set_parent(slot->view, slot->ad);
+        }
+        resources_add(&left, slot->held, -1);
+        resources_put_in_slot(left, slot->view);
+    }
+    return left.of[RESOURCE_CPUS] > 0;
+}
+
+static void set_claimant(struct slot *slot, const char *name)
+{
+    struct user *before = slot->claimant;
+
+    slot->claimant = name ? user_ref(slot->matchmaker, name) : NULL;
+    if (before != NULL) {
+        before->cores -= slot->claimed_cores;
+        user_unref(slot->matchmaker, before);
+    }
+    if (slot->claimant != NULL) {
+        slot->claimed_cores = resources_of_slot(slot->ad).of[RESOURCE_CPUS];
+        slot->claimant->cores += slot->claimed_cores;
+    }
+}
+
+static void relist(struct slot *slot)
+{
+    unlist(slot);
+    slot->version = ++slot->matchmaker->version;
+    if (slot_update_view(slot) && text_equal(classad_string(slot->ad, "State", ""), "Unclaimed")) {
+        TAILQ_INSERT_TAIL(&slot->matchmaker->listed, slot, by_version);
+        slot->is_listed = true;
+    }
+}
+
+bool slot_changed(struct slot *slot)
+{
+    set_claimant(slot, classad_string(slot->ad, "RemoteOwner", NULL));
+    slot->is_partitionable = classad_boolean(slot->ad, "PartitionableSlot", false);
+    relist(slot);
+    slot->ad_version = slot->version;
+    return slot->is_listed;
+}
+
+struct slot *slot_new(struct matchmaker *matchmaker, struct classad *ad)
+{
+    struct slot *slot = NEW(struct slot);
+
+    slot->matchmaker = matchmaker;
+    slot->ad = classad_ref(ad);
+    TAILQ_INIT(&slot->matches);
+    matchmaker->slot_count++;
+    return slot;
+}
+
+void slot_free(struct slot *slot)
+{
+    while (!TAILQ_EMPTY(&slot->matches)) {
+        match_release_slot(TAILQ_FIRST(&slot->matches), false);
+    }
+    set_claimant(slot, NULL);
+    unlist(slot);
+    slot->matchmaker->slot_count--;
+    classad_unref(slot->view);
+    classad_unref(slot->ad);
+    free(slot);
+}
+
+struct demand *demand_new(struct matchmaker *matchmaker, const char *user, struct classad *job_ad,
+                          void *data)
+{
+    struct demand *demand = NEW(struct demand);
+
+    demand->matchmaker = matchmaker;
+    demand->user = user_ref(matchmaker, user);
+    demand->ad = classad_ref(job_ad);
+    demand->data = data;
+    TAILQ_INIT(&demand->matches);
+    TAILQ_INSERT_TAIL(&demand->user->demands, demand, of_user);
+    return demand;
+}
+
+bool demand_update(struct demand *demand, struct demand_report report)
+{
+    const bool has_grown = report.idle > demand->report.idle;
+
+    demand->report = report;
+    return has_grown;
+}
+
+void demand_free(struct demand *demand)
+{
+    while (!TAILQ_EMPTY(&demand->matches)) {
+        match_release_demand(TAILQ_FIRST(&demand->matches));
+    }
+    TAILQ_REMOVE(&demand->user->demands, demand, of_user);
+    user_unref(demand->matchmaker, demand->user);
+    map_release(&demand->refusers);
+    classad_unref(demand->ad);
+    free(demand);
+}
+
+void matchmaker_forget_verdicts(struct matchmaker *matchmaker)
+{
+    MAP_FOREACH(entry, &matchmaker->users) {
+        const struct user *user = map_value(entry);
+        struct demand *demand = NULL;
+
+        TAILQ_FOREACH(demand, &user->demands, of_user) {
+            demand->tried_version = 0;
+            map_release(&demand->refusers);
+        }
+    }
+}
+
+const char *slot_name(const struct slot *slot)
+{
+    return classad_string(slot->ad, "Name", "");
+}
+
+void match_release_slot(struct match *match, bool is_refused)
+{
+    struct slot *slot = TAKE(match->slot);
+
+    if (slot == NULL) {
+        return;
+    }
+    if (is_refused && match->demand != NULL && slot->ad_version == match->slot_version) {
+        map_put(&match->demand->refusers, slot_name(slot), slot);
+    }
+    TAILQ_REMOVE(&slot->matches, match, on_slot);
+    resources_add(&slot->held, match->share, -1);
+    relist(slot);
+}
+
+void match_release_demand(struct match *match)
+{
+    struct demand *demand = TAKE(match->demand);
+
+    if (demand != NULL) {
+        TAILQ_REMOVE(&demand->matches, match, on_demand);
+        demand->match_count--;
+        demand->user->cores -= match->share.of[RESOURCE_CPUS];
+    }
+}
+
+bool match_is_released(const struct match *match)
+{
+    return match->slot == NULL && match->demand == NULL;
+}
+
+void match_free(struct match *match)
+{
+    match_release_slot(match, false);
+    match_release_demand(match);
+    free(match);
+}

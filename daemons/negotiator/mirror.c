@@ -1,0 +1,152 @@
+/* mirror.c - a live copy of the pool's slots, and what schedds need to know about them. */
+#include <sys/param.h>
+
+#include "daemons/negotiator/negotiator.h"
+#include "lib/classad/evaluate.h"
+
+struct mirrored {
+    struct slot *slot;
+    struct resources size; /* zero for a dynamic slot */
+};
+
+void mirror_subscribe(void *context)
+{
+    const struct negotiator *negotiator = context;
+    AUTO(classad) *header = message_header("watch-ads");
+
+    classad_set_string(header, "Type", "Machine");
+    channel_send(advertiser_channel(negotiator->daemon.advertiser), header, NULL);
+}
+
+static void forget(struct negotiator *negotiator, struct ad_entry *entry)
+{
+    AUTO_FREE struct mirrored *mirrored = entry->data;
+
+    if (mirrored->size.of[RESOURCE_CPUS] > 0) {
+        timer_soon(negotiator->profile_check);
+    }
+    slot_free(mirrored->slot);
+    ad_table_remove(&negotiator->slots, entry);
+}
+
+void mirror_clear(const struct error *why, void *context)
+{
+    struct negotiator *negotiator = context;
+
+    (void)why;
+    MAP_FOREACH(item, &negotiator->slots.entries) {
+        forget(negotiator, map_value(item));
+    }
+}
+
+static bool has_formula(const struct classad *delta)
+{
+    struct value value;
+
+    CLASSAD_FOREACH(attribute, delta, CLASSAD_OWN) {
+        if (attribute.expr == NULL || !expr_is_literal(attribute.expr, &value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void study(struct negotiator *negotiator, const struct classad *ad,
+                  struct mirrored *mirrored)
+{
+    /* A fresh set, since the names already in one are not followed again. */
+    AUTO_REFERENCES read = REFERENCES_EMPTY;
+
+    references_add_attribute(&read, "Requirements", ad);
+    for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
+        const struct resource_names *names = &resource_names[kind];
+
+        references_add_attribute(&read, names->consumption, ad);
+        mirrored->size.of[kind] =
+            classad_integer(ad, names->slot_total, classad_integer(ad, names->free, 0));
+    }
+    MAP_FOREACH(name, &read.target) {
+        map_put(&negotiator->read_by_machines.target, map_key(name), negotiator);
+    }
+    timer_soon(negotiator->profile_check);
+}
+
+static void update(struct negotiator *negotiator, enum ad_change change, struct classad *ad)
+{
+    struct ad_entry *entry = ad_table_apply(&negotiator->slots, change, ad);
+
+    if (entry == NULL) {
+        return;
+    }
+    if (entry->data == NULL) {
+        struct mirrored *mirrored = NEW(struct mirrored);
+
+        mirrored->slot = slot_new(negotiator->matchmaker, entry->ad);
+        entry->data = mirrored;
+    }
+    if (classad_parent(entry->ad) == NULL && (change == AD_PUT || has_formula(ad))) {
+        study(negotiator, entry->ad, entry->data);
+    }
+    if (slot_changed(((struct mirrored *)entry->data)->slot)) {
+        timer_soon(negotiator->pass);
+    }
+}
+
+int handle_slot_change(struct request *request, struct error *error)
+{
+    struct negotiator *negotiator = request->context;
+    const enum ad_change change = ad_change_of(request->header);
+
+    while (message_has_more(request->message)) {
+        AUTO(classad) *ad = message_next_ad(request->message, error);
+        struct ad_entry *entry = NULL;
+
+        if (ad == NULL) {
+            return -1;
+        }
+        if (change != AD_DROP) {
+            update(negotiator, change, ad);
+        } else if ((entry = ad_table_find(&negotiator->slots, ad)) != NULL) {
+            forget(negotiator, entry);
+        }
+    }
+    return 0;
+}
+
+static struct classad *make_profile(const struct negotiator *negotiator)
+{
+    struct classad *profile = message_header("pool-profile");
+    struct resources largest = { { 0 } };
+    AUTO_BUFFER names = { 0 };
+
+    MAP_FOREACH(name, &negotiator->read_by_machines.target) {
+        buffer_printf(&names, "%s%s", names.length ? "," : "", map_key(name));
+    }
+    classad_set_string(profile, "MachineAttrs", buffer_text(&names));
+    MAP_FOREACH(item, &negotiator->slots.entries) {
+        const struct mirrored *mirrored = ((struct ad_entry *)map_value(item))->data;
+
+        for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
+            largest.of[kind] = MAX(largest.of[kind], mirrored->size.of[kind]);
+        }
+    }
+    for (enum resource kind = 0; kind < RESOURCE_COUNT && largest.of[RESOURCE_CPUS] > 0; kind++) {
+        classad_set_integer(profile, resource_names[kind].largest, largest.of[kind]);
+    }
+    return profile;
+}
+
+void mirror_check_profile(void *context)
+{
+    struct negotiator *negotiator = context;
+    AUTO(classad) *before = TAKE(negotiator->profile);
+    struct classad *profile = negotiator->profile = make_profile(negotiator);
+    AUTO(classad) *delta = before ? classad_difference(before, profile) : NULL;
+    const struct schedd *schedd = NULL;
+
+    if (delta != NULL && classad_own_count(delta) > 0) {
+        TAILQ_FOREACH(schedd, &negotiator->schedds, all) {
+            channel_send(schedd->channel, profile, NULL);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+#include "daemons/router/switchboard.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "lib/auth/tls.h"
+#include "lib/base/text.h"
+#include "lib/daemon/inheritance.h"
+#include "lib/daemon/listener.h"
+#include "lib/daemon/log.h"
+#include "lib/daemon/loop.h"
+#include "lib/daemon/postbox.h"
+
+enum {
+    TLS_HANDSHAKE_TYPE = 0x16,
+    RECORD_HEADER_BYTES = 5,
+    GREETING_TIMEOUT_MS = 20 * 1000,
+    /* How many connections may wait for one daemon, beyond what the kernel holds. */
+    BACKLOG_LIMIT = 10000,
+};
+
+struct switchboard {
+    struct postbox *routes[SERVICE_COUNT]; /* NULL for a daemon that this host does not run */
+};
+
+struct caller {
+    struct switchboard *switchboard;
+    int fd;
+    int awaited_bytes;
+    struct watch *readable;
+    struct timer *deadline;
+};
+
+/* Gives up the caller but for its socket. */
+static int caller_end(struct caller *caller)
+{
+    const int fd = caller->fd;
+
+    watch_free(caller->readable);
+    timer_free(caller->deadline);
+    free(caller);
+    return fd;
+}
+
+static void hang_up(void *context)
+{
+    AUTO_CLOSE int fd = caller_end(context);
+}
+
+static void await_bytes(struct caller *caller, int count)
+{
+    caller->awaited_bytes = count;
+    (void)setsockopt(caller->fd, SOL_SOCKET, SO_RCVLOWAT, &count, sizeof(count));
+}
+
+static void put_through(struct caller *caller, const char *name)
+{
+    const enum service service =
+        text_after(name, CLAIM_NAME_PREFIX) ? SERVICE_SCHEDD : service_named(name);
+    struct postbox *route = service < SERVICE_COUNT ? caller->switchboard->routes[service] : NULL;
+
+    if (route == NULL || strlen(name) >= SERVER_NAME_SIZE ||
+        postbox_backlog(route) > BACKLOG_LIMIT) {
+        hang_up(caller);
+        return;
+    }
+    if (caller->awaited_bytes > 1) {
+        await_bytes(caller, 1);
+    }
+    postbox_send(route, name, strlen(name), caller_end(caller));
+}
+
+static void on_readable(void *context)
+{
+    struct caller *caller = context;
+    unsigned char record[RECORD_HEADER_BYTES + TLS_RECORD_BYTES];
+    const ssize_t count = recv(caller->fd, record, sizeof(record), MSG_PEEK);
+
+    if (count < 0 && errno == EAGAIN) {
+        return;
+    }
+    /* Being woken with less than was awaited means that the caller has hung up. */
+    if (count < caller->awaited_bytes || record[0] != TLS_HANDSHAKE_TYPE) {
+        hang_up(caller);
+        return;
+    }
+
+    const int needed =
+        RECORD_HEADER_BYTES + (count < RECORD_HEADER_BYTES ? 0 : record[3] << 8 | record[4]);
+
+    if (needed > (int)sizeof(record)) {
+        hang_up(caller);
+    } else if (count < needed) {
+        await_bytes(caller, needed);
+    } else {
+        AUTO_FREE char *name = tls_requested_name(record, needed);
+
+        put_through(caller, name ? name : "");
+    }
+}
+
+static void on_accepted(int fd, void *context)
+{
+    struct caller *caller = NEW(struct caller);
+
+    *caller = (struct caller){
+        .switchboard = context,
+        .fd = fd,
+        .awaited_bytes = 1,
+        .readable = watch_new(fd, WATCH_READ, on_readable, caller),
+        .deadline = timer_new(hang_up, caller),
+    };
+    watch_enable(caller->readable, true);
+    timer_after(caller->deadline, GREETING_TIMEOUT_MS);
+}
+
+void switchboard_start(struct config *config)
+{
+    int is_listening = 0;
+    socklen_t size = sizeof(is_listening);
+
+    if (getsockopt(FD_PUBLIC, SOL_SOCKET, SO_ACCEPTCONN, &is_listening, &size) < 0) {
+        return; /* this host only dials out */
+    }
+
+    struct switchboard *switchboard = NEW(struct switchboard);
+
+    for (enum service service = 0; service < SERVICE_COUNT; service++) {
+        if (service_is_listed(config, service)) {
+            switchboard->routes[service] = postbox_new(FD_FIRST_ROUTE + (int)service);
+        }
+    }
+    listener_start(FD_PUBLIC, on_accepted, switchboard);
+}

@@ -1,0 +1,264 @@
+#include "lib/daemon/daemon.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
+#include "lib/base/version.h"
+#include "lib/classad/evaluate.h"
+#include "lib/daemon/inheritance.h"
+#include "lib/daemon/listener.h"
+#include "lib/daemon/log.h"
+#include "lib/daemon/policy.h"
+#include "lib/daemon/privilege.h"
+#include "lib/daemon/server.h"
+#include "lib/wire/local.h"
+
+/* A daemon that is serving. */
+struct service_state {
+    struct daemon *daemon;
+    const struct daemon_role *role;
+    struct server *server;
+};
+
+static void tell_master(const char *message)
+{
+    (void)file_write_all(FD_READY, message, strlen(message));
+    (void)close(FD_READY);
+}
+
+void daemon_give_up(const struct error *why)
+{
+    tell_master(why->message);
+    log_fatal(why);
+}
+
+void daemon_exit(void)
+{
+    log_info("stopped");
+    exit(EXIT_SUCCESS);
+}
+
+static void log_finding(enum config_severity severity, const char *message, void *context)
+{
+    (void)severity;
+    (void)context;
+    log_warning("%s", message);
+}
+
+static void describe(struct daemon *daemon)
+{
+    struct classad *ad = classad_new();
+
+    classad_set_string(ad, "MyType", service_names[daemon->service].ad_type);
+    classad_set_string(ad, "Name", daemon->name);
+    classad_set_string(ad, "Machine", site_text(&daemon->site, "FULL_HOSTNAME"));
+    classad_set_string(ad, "MyAddress", daemon->address);
+    classad_set_string(ad, "CondorVersion", CONDOR_VERSION);
+    classad_set_string(ad, "KunturVersion", KUNTUR_VERSION);
+    classad_set_integer(ad, "DaemonStartTime", clock_wall_s());
+    daemon->ad = ad;
+}
+
+void daemon_begin(struct daemon *daemon, enum service service, char **argv, const char *summary)
+{
+    struct address address;
+    struct error error;
+
+    inheritance_require(argv, summary);
+    (void)signal(SIGPIPE, SIG_IGN);
+    *daemon = (struct daemon){ .service = service };
+    if (address_parse(getenv(ADDRESS_VARIABLE), 0, &address, &error) < 0 ||
+        site_load(&daemon->site, service_names[service].subsystem, &error) < 0) {
+        daemon_give_up(&error);
+    }
+    daemon->config = daemon->site.config;
+    daemon->name = service_instance_name(daemon->config, service);
+    daemon->address = address_format(&address, service_names[service].name);
+    log_info("%s of Kuntur %s is starting at %s", program_invocation_short_name, KUNTUR_VERSION,
+             daemon->address);
+    if (config_check(daemon->config, log_finding, NULL) > 0) {
+        error_set(&error, "the configuration has errors; condor_config_val -check lists them");
+        daemon_give_up(&error);
+    }
+    describe(daemon);
+    loop_open();
+}
+
+/* A host with the signing key issues its daemons their tokens. Any other has been given one. */
+static int get_credentials(struct daemon *daemon, unsigned rights, struct error *error)
+{
+    const struct site *site = &daemon->site;
+    const char *key_path = site_text(site, "SEC_TOKEN_POOL_SIGNING_KEY_FILE");
+    const char *issuer = site_text(site, "TRUST_DOMAIN");
+    const bool needs_key = daemon->service != SERVICE_STARTD && daemon->service != SERVICE_MASTER;
+
+    daemon->key = signing_key_load(key_path, issuer, error);
+    if (daemon->key == NULL && (needs_key || error->number != ENOENT)) {
+        return -1;
+    }
+    if (daemon->key == NULL) {
+        daemon->token = token_find(site_text(site, "SEC_TOKEN_SYSTEM_DIRECTORY"), issuer, error);
+        return daemon->token ? 0 : error_prefix(error, "there is no signing key %s", key_path);
+    }
+
+    AUTO_FREE char *subject = xasprintf("condor@%s", issuer);
+    AUTO_FREE char *scope = policy_scope(rights);
+    const struct token_field fields[] = {
+        { "sub", subject },
+        { "scope", scope },
+        { "daemon", service_names[daemon->service].name },
+        { 0 },
+    };
+
+    daemon->token = token_issue(daemon->key, fields, error);
+    return daemon->token ? 0 : -1;
+}
+
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        (void)setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+void daemon_settle(struct daemon *daemon, unsigned rights)
+{
+    struct error error;
+
+    if (privilege_become_service(&daemon->site, &error) < 0 ||
+        policy_check(&daemon->site, &error) < 0 || tls_prepare(&error) < 0 ||
+        get_credentials(daemon, rights, &error) < 0) {
+        daemon_give_up(&error);
+    }
+    /* Set only now, since a change of identity clears it. */
+    ASSERT(prctl(PR_SET_PDEATHSIG, SIGQUIT) == 0);
+    raise_descriptor_limit();
+    daemon->lookups = worker_new();
+}
+
+struct dial_plan daemon_dial_plan(const struct daemon *daemon, enum service service, void *context)
+{
+    return (struct dial_plan){
+        .config = daemon->config,
+        .server_name = service_names[service].name,
+        .token = daemon->token,
+        .lookups = daemon->lookups,
+        .commands_context = context,
+        .context = context,
+    };
+}
+
+static int handle_query_config(struct request *request, struct error *error)
+{
+    const struct daemon *daemon = request->context;
+    const char *name = classad_string(request->header, "Name", NULL);
+
+    if (name == NULL) {
+        return error_set(error, "query-config needs a Name");
+    }
+
+    const char *value = config_text(daemon->config, name);
+
+    if (value != NULL) {
+        const char *source = config_source(daemon->config, name);
+
+        classad_set_string(reply_header(request->reply), "Value", value);
+        classad_set_string(reply_header(request->reply), "Source", source);
+    }
+    return 0;
+}
+
+static const struct command common_commands[] = {
+    { .name = "query-config", .access = ACCESS_READ, .handle = handle_query_config },
+    { 0 },
+};
+
+static void on_routed(void *context)
+{
+    const struct service_state *state = context;
+    const struct daemon_role *role = state->role;
+    char name[SERVER_NAME_SIZE] = "";
+    struct local_extras extras;
+
+    if (local_receive(FD_ROUTE, name, sizeof(name) - 1, &extras) == 0) {
+        (void)raise(SIGQUIT); /* the master, which holds the other end, is gone */
+    }
+
+    AUTO_CLOSE int fd = extras.passed_fd;
+    const char *claim_id = text_after(name, CLAIM_NAME_PREFIX);
+
+    if (fd >= 0 && claim_id == NULL) {
+        server_take_remote(state->server, take_fd(&fd));
+    } else if (fd >= 0 && role->take_claim_connection != NULL) {
+        role->take_claim_connection(claim_id, take_fd(&fd), role->context);
+    }
+}
+
+static void stop(const struct daemon_role *role, bool is_graceful)
+{
+    if (role->stop == NULL) {
+        daemon_exit();
+    }
+    role->stop(is_graceful, role->context);
+}
+
+static void on_terminate(void *context)
+{
+    stop(((const struct service_state *)context)->role, true);
+}
+
+static void on_quit(void *context)
+{
+    stop(((const struct service_state *)context)->role, false);
+}
+
+static void do_nothing(void *context)
+{
+    (void)context;
+}
+
+static void start_advertising(struct daemon *daemon, const struct daemon_role *role)
+{
+    struct dial_plan plan = daemon_dial_plan(daemon, SERVICE_COLLECTOR, role->context);
+
+    plan.commands = role->collector_commands;
+    plan.connected = role->collector_connected;
+    plan.failed = role->collector_lost;
+    daemon->advertiser = advertiser_new(&plan, role->refresh ? role->refresh : do_nothing,
+                                        config_integer(daemon->config, "UPDATE_INTERVAL"));
+    advertiser_update(daemon->advertiser, daemon->ad, ADVERTISE_NOW);
+}
+
+void daemon_serve(struct daemon *daemon, const struct daemon_role *role)
+{
+    const struct channel_owner common = { .commands = common_commands, .context = daemon };
+    const struct channel_owner owner = { .commands = role->commands,
+                                         .context = role->context,
+                                         .closed = role->peer_left,
+                                         .next = &common };
+    struct service_state state = {
+        .daemon = daemon,
+        .role = role,
+        .server = server_new(&daemon->site, daemon->key, daemon->lookups, &owner),
+    };
+
+    ASSERT(fcntl(FD_ROUTE, F_SETFL, O_NONBLOCK) == 0);
+    listener_start(FD_LISTENER, server_take_local, state.server);
+    watch_enable(watch_new(FD_ROUTE, WATCH_READ, on_routed, &state), true);
+    loop_on_signal(SIGTERM, on_terminate, &state);
+    loop_on_signal(SIGQUIT, on_quit, &state);
+    start_advertising(daemon, role);
+    tell_master(READY_MESSAGE);
+    loop_run();
+}

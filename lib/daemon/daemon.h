@@ -1,0 +1,57 @@
+/* daemon.h - the skeleton of every daemon that the master starts.
+ *
+ *     daemon_begin    reads the configuration and makes the loop; still root in a system pool
+ *     daemon_settle   gives up root, and gets the daemon's credentials
+ *     daemon_serve    takes connections, advertises the daemon, and runs the loop
+ *
+ * A daemon is not taken apart at its end. It is built to survive being killed, so it just exits. */
+#pragma once
+
+#include "lib/daemon/advertiser.h"
+#include "lib/daemon/site.h"
+#include "lib/wire/service.h"
+
+struct daemon {
+    enum service service;
+    struct site site;
+    struct config *config;
+    char *name;
+    char *address; /* in HTCondor's form */
+    struct classad *ad;
+
+    struct signing_key *key; /* NULL on a host that only executes */
+    struct token *token;
+    struct worker *lookups; /* for DNS and the account database */
+    struct advertiser *advertiser;
+};
+
+/* What makes a daemon itself. Every function may be NULL. */
+struct daemon_role {
+    void *context;
+
+    const struct command *commands;
+    void (*peer_left)(struct channel *channel, const struct error *why, void *context);
+    /* Takes ownership of a connection that asks for a claim's shadow. */
+    void (*take_claim_connection)(const char *claim_id, int fd, void *context);
+
+    const struct command *collector_commands;
+    loop_fn *collector_connected;
+    void (*collector_lost)(const struct error *why, void *context);
+    /* Brings the figures in its ads up to date. */
+    loop_fn *refresh;
+
+    /* Has to lead to daemon_exit. */
+    void (*stop)(bool is_graceful, void *context);
+};
+
+void daemon_begin(struct daemon *daemon, enum service service, char **argv, const char *summary);
+/* `rights` are what it needs from other daemons. */
+void daemon_settle(struct daemon *daemon, unsigned rights);
+_Noreturn void daemon_serve(struct daemon *daemon, const struct daemon_role *role);
+
+/* A plan for dialling another daemon with this one's credentials. */
+struct dial_plan daemon_dial_plan(const struct daemon *daemon, enum service service, void *context);
+
+/* For a failure before daemon_serve: tells the master why, and exits. */
+_Noreturn void daemon_give_up(const struct error *why);
+_Noreturn void daemon_exit(void);

@@ -1,0 +1,41 @@
+/* inheritance.h - what a daemon gets from the master.
+ *
+ * The master owns every listening socket. They stay open while a daemon restarts, so its clients
+ * wait instead of failing, and daemons can start in any order. */
+#pragma once
+
+#include "lib/wire/service.h"
+
+enum inherited_fd {
+    FD_LISTENER = 3, /* the daemon's Unix socket */
+    FD_ROUTE,        /* packets from the router: a TLS server name and a connection */
+    FD_READY,        /* a pipe: READY_MESSAGE, or why the daemon cannot start */
+    DAEMON_FD_COUNT,
+
+    /* The router also gets these. */
+    FD_PUBLIC = DAEMON_FD_COUNT, /* the TCP port, if the host has one */
+    FD_ORDERS,                   /* a pipe to the master, for `enum master_order` bytes */
+    FD_FIRST_ROUTE,              /* the sending end of each service's FD_ROUTE */
+    ROUTER_FD_COUNT = FD_FIRST_ROUTE + SERVICE_COUNT,
+};
+
+#define READY_MESSAGE "ready"
+
+/* The environment variable with the host's address. Its port is 0 if the host only dials out. */
+#define ADDRESS_VARIABLE "KUNTUR_ADDRESS"
+
+/* The server name of a claim's shadow is this and the claim's id. */
+#define CLAIM_NAME_PREFIX "claim-"
+
+enum {
+    SERVER_NAME_SIZE = 64
+};
+
+/* All that the master, which may be root, is ever told. */
+enum master_order {
+    ORDER_STOP_GRACEFULLY = 'g',
+    ORDER_STOP_FAST = 'f',
+};
+
+/* For a program that only Kuntur starts: answers -help and -version, and refuses to run by hand. */
+void inheritance_require(char **argv, const char *summary);

@@ -1,0 +1,233 @@
+#include "lib/daemon/policy.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "lib/base/text.h"
+
+#define SCOPE_PREFIX "condor:/"
+
+enum {
+    ALL_LEVELS = ACCESS_PARTNER - 1,
+    OPEN_LEVELS = ACCESS_READ | ACCESS_WRITE
+};
+
+/* Someone to be judged. */
+struct applicant {
+    const struct site *site;
+    const char *user;
+    bool is_local;
+    bool is_operator; /* root, or the account that the daemons run as */
+    bool is_daemon;   /* its token was issued for one of the pool's own daemons */
+};
+
+/* An entry of an ALLOW_ or DENY_ list: USER@DOMAIN, HOST, or USER@DOMAIN/HOST, with wildcards. */
+struct entry {
+    const char *user;
+    const char *host;
+};
+
+static struct entry split_entry(char *text)
+{
+    char *slash = strchr(text, '/');
+    const bool has_user = strchr(text, '@') != NULL || text_after(text, "*/") != NULL;
+
+    if (!has_user) {
+        return (struct entry){ "*", text };
+    }
+    if (slash != NULL) {
+        *slash = '\0';
+    }
+    return (struct entry){ text, slash ? slash + 1 : "*" };
+}
+
+static bool fits(const char *pattern, const char *text)
+{
+    return fnmatch(pattern, text, FNM_CASEFOLD) == 0;
+}
+
+/* A remote peer's host name is never known, since reverse DNS proves nothing. */
+static bool host_fits(const char *pattern, const struct applicant *applicant)
+{
+    return text_equal(pattern, "*") ||
+           (applicant->is_local && (fits(pattern, site_text(applicant->site, "FULL_HOSTNAME")) ||
+                                    fits(pattern, "localhost") || fits(pattern, "127.0.0.1")));
+}
+
+static void list_of(const struct site *site, const char *kind, unsigned level, struct strings *list)
+{
+    AUTO_FREE char *knob = xasprintf("%s_%s", kind, access_name(level));
+
+    config_list(site->config, knob, list);
+    if (list->count == 0 && (level & ACCESS_ADVERTISE) != 0) {
+        list_of(site, kind, ACCESS_DAEMON, list);
+    }
+}
+
+static bool is_listed(const struct applicant *applicant, const char *kind, unsigned level,
+                      bool if_unset)
+{
+    AUTO_STRINGS list = { 0 };
+
+    list_of(applicant->site, kind, level, &list);
+    ARRAY_FOREACH(text, &list) {
+        const struct entry entry = split_entry(*text);
+
+        if (fits(entry.user, applicant->user) && host_fits(entry.host, applicant)) {
+            return true;
+        }
+    }
+    return list.count == 0 && if_unset;
+}
+
+static bool method_is_enabled(const struct applicant *applicant, unsigned level)
+{
+    AUTO_FREE char *knob = xasprintf("SEC_%s_AUTHENTICATION_METHODS", access_name(level));
+    AUTO_STRINGS methods = { 0 };
+    bool is_enabled = false;
+
+    config_list(applicant->site->config, knob, &methods);
+    if (methods.count == 0) {
+        config_list(applicant->site->config, "SEC_DEFAULT_AUTHENTICATION_METHODS", &methods);
+    }
+    ARRAY_FOREACH(method, &methods) {
+        is_enabled |= applicant->is_local ? fits("FS", *method)
+                                          : fits("TOKEN*", *method) || fits("IDTOKEN*", *method);
+    }
+    return is_enabled;
+}
+
+static unsigned with_implied(unsigned rights)
+{
+    if ((rights & (ACCESS_ADMINISTRATOR | ACCESS_DAEMON)) != 0) {
+        rights |= ACCESS_WRITE;
+    }
+    return (rights & (ACCESS_WRITE | ACCESS_NEGOTIATOR)) != 0 ? rights | ACCESS_READ : rights;
+}
+
+static unsigned rights_of(const struct applicant *applicant)
+{
+    unsigned allowed = 0;
+    unsigned denied = 0;
+
+    for (unsigned level = 1; (level & ALL_LEVELS) != 0; level <<= 1) {
+        const bool by_default = applicant->is_operator || (level & OPEN_LEVELS) != 0;
+
+        if (applicant->is_daemon || is_listed(applicant, "ALLOW", level, by_default)) {
+            allowed |= level;
+        }
+        if (is_listed(applicant, "DENY", level, false) ||
+            !(applicant->is_daemon || method_is_enabled(applicant, level))) {
+            denied |= level;
+        }
+    }
+    return with_implied(allowed & ~denied) & ~denied;
+}
+
+int policy_check(const struct site *site, struct error *error)
+{
+    for (unsigned level = 1; (level & ALL_LEVELS) != 0; level <<= 1) {
+        AUTO_STRINGS list = { 0 };
+
+        list_of(site, "DENY", level, &list);
+        ARRAY_FOREACH(text, &list) {
+            const struct entry entry = split_entry(*text);
+
+            if (!text_equal(entry.host, "*")) {
+                return error_set(error,
+                                 "DENY_%s names the host %s, but Kuntur knows a peer by its "
+                                 "identity alone; write USER@DOMAIN, or use a firewall",
+                                 access_name(level), entry.host);
+            }
+        }
+    }
+    return 0;
+}
+
+/* Takes ownership of `user`. */
+static struct peer *judge(struct applicant applicant, char *user, const struct account *account)
+{
+    const struct site *site = applicant.site;
+    const bool is_own = account != NULL && text_equal(account->name, site->account.name);
+    struct peer *peer = NEW(struct peer);
+
+    peer->user = user;
+    if (account != NULL) {
+        peer->account = *account;
+    }
+    if (site->is_personal && !is_own && !applicant.is_daemon) {
+        peer->refusal = xasprintf("this is the personal pool of %s", site->account.name);
+        return peer;
+    }
+    applicant.user = user;
+    applicant.is_operator = is_own || (account != NULL && account->exists && account->uid == 0);
+    peer->rights = rights_of(&applicant);
+    if (peer->rights == 0) {
+        peer->refusal = xstrdup("see the pool's ALLOW_*, DENY_* and SEC_*_AUTHENTICATION_METHODS");
+    }
+    return peer;
+}
+
+struct peer *policy_local_peer(const struct site *site, const struct account *account)
+{
+    char *user = xasprintf("%s@%s", account->name, site_text(site, "UID_DOMAIN"));
+
+    return judge((struct applicant){ .site = site, .is_local = true }, user, account);
+}
+
+char *policy_token_account(const struct site *site, const struct token *token)
+{
+    const char *user = token_get(token, "sub", "");
+    const char *at = strrchr(user, '@');
+
+    if (at == NULL || token_get(token, "daemon", NULL) != NULL ||
+        !text_equal_nocase(at + 1, site_text(site, "UID_DOMAIN"))) {
+        return NULL;
+    }
+    return xstrndup(user, at - user);
+}
+
+static unsigned rights_in_scope(const char *scope)
+{
+    AUTO_STRINGS words = { 0 };
+    unsigned rights = 0;
+
+    text_split(scope, " ", &words);
+    ARRAY_FOREACH(word, &words) {
+        const char *name = text_after(*word, SCOPE_PREFIX);
+
+        for (unsigned level = 1; name != NULL && (level & ALL_LEVELS) != 0; level <<= 1) {
+            rights |= text_equal(name, access_name(level)) ? level : 0;
+        }
+    }
+    return with_implied(rights);
+}
+
+struct peer *policy_token_peer(const struct site *site, const struct token *token,
+                               const struct account *account)
+{
+    const struct applicant applicant = { site,
+                                         .is_daemon = token_get(token, "daemon", NULL) != NULL };
+    const char *scope = token_get(token, "scope", NULL);
+    const char *host = token_get(token, "host", NULL);
+    struct peer *peer = judge(applicant, xstrdup(token_get(token, "sub", "nobody")), account);
+
+    if (scope != NULL) {
+        peer->rights &= rights_in_scope(scope);
+    }
+    peer->host = host ? xstrdup(host) : NULL;
+    return peer;
+}
+
+char *policy_scope(unsigned rights)
+{
+    AUTO_BUFFER scope = { 0 };
+
+    for (unsigned level = 1; (level & ALL_LEVELS) != 0; level <<= 1) {
+        if ((rights & level) != 0) {
+            buffer_printf(&scope, "%s" SCOPE_PREFIX "%s", scope.length ? " " : "",
+                          access_name(level));
+        }
+    }
+    return buffer_take(&scope);
+}

@@ -1,0 +1,21 @@
+/* policy.h - what the configuration lets each proven identity do. */
+#pragma once
+
+#include "lib/auth/token.h"
+#include "lib/daemon/peer.h"
+#include "lib/daemon/site.h"
+
+/* Fails if the configuration has a restriction that could not be enforced. */
+int policy_check(const struct site *site, struct error *error);
+
+/* The peer on a Unix socket, whose account the kernel has told. */
+struct peer *policy_local_peer(const struct site *site, const struct account *account);
+
+/* The name of the account on this host that a token stands for, or NULL. The caller frees it. */
+char *policy_token_account(const struct site *site, const struct token *token);
+/* The peer that has proved `token`. `account` is the one just named, or NULL. */
+struct peer *policy_token_peer(const struct site *site, const struct token *token,
+                               const struct account *account);
+
+/* The scope of a token that grants these rights. The caller frees it. */
+char *policy_scope(unsigned rights);

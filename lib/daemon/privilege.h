@@ -1,0 +1,12 @@
+/* privilege.h - the only code that changes a process's identity. Each change is for good, and does
+ * nothing in a personal pool. */
+#pragma once
+
+#include "lib/daemon/site.h"
+
+/* Becomes condor, with no other groups. */
+int privilege_become_service(const struct site *site, struct error *error);
+
+/* Becomes a job's owner, with their groups. That user can neither trace the process nor read its
+ * memory. */
+int privilege_become_user(const struct site *site, const struct account *user, struct error *error);

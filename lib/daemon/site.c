@@ -1,0 +1,102 @@
+#include "lib/daemon/site.h"
+
+#include <unistd.h>
+
+#include "lib/base/text.h"
+#include "lib/daemon/log.h"
+
+enum {
+    NOBODY_UID = 65534
+};
+
+static int find_service_account(struct config *config, struct account *account, struct error *error)
+{
+    const char *ids =
+        getenv("CONDOR_IDS") ? getenv("CONDOR_IDS") : config_text(config, "CONDOR_IDS");
+    AUTO_STRINGS parts = { 0 };
+    int64_t uid = 0;
+    int64_t gid = 0;
+
+    if (ids == NULL) {
+        *account = account_named("condor");
+        if (!account->exists || account->uid == 0) {
+            return error_set(error, "a pool that root starts needs the account condor: add it with "
+                                    "\"useradd --system condor\", or set CONDOR_IDS = UID.GID");
+        }
+        return 0;
+    }
+    text_split(ids, ".", &parts);
+    if (parts.count != 2 || !text_to_integer(parts.items[0], 1, INT32_MAX, &uid) ||
+        !text_to_integer(parts.items[1], 1, INT32_MAX, &gid)) {
+        return error_set(error, "CONDOR_IDS is \"%s\"; write UID.GID, neither of them root's", ids);
+    }
+    *account = account_of_uid((uid_t)uid);
+    account->gid = (gid_t)gid;
+    return 0;
+}
+
+int site_load(struct site *site, const char *subsystem, struct error *error)
+{
+    const struct config_request request = { .subsystem = subsystem, .is_privileged = true };
+
+    site->config = config_load(&request, error);
+    if (site->config == NULL) {
+        return -1;
+    }
+    site->is_personal = getuid() != 0 || config_boolean(site->config, "PERSONAL_POOL");
+    if (site->is_personal) {
+        site->account = account_of_uid(geteuid());
+        return 0;
+    }
+    return find_service_account(site->config, &site->account, error);
+}
+
+const char *site_text(const struct site *site, const char *knob)
+{
+    const char *text = config_text(site->config, knob);
+    struct error error;
+
+    if (text == NULL) {
+        error_set(&error, "%s is empty; give it a value, or leave it to its default", knob);
+        log_fatal(&error);
+    }
+    return text;
+}
+
+static bool is_named_service_account(struct config *config, const char *name)
+{
+    AUTO_STRINGS names = { 0 };
+    bool is_named = false;
+
+    config_list(config, "SERVICE_ACCOUNTS", &names);
+    ARRAY_FOREACH(listed, &names) {
+        is_named |= text_equal(*listed, name);
+    }
+    return is_named;
+}
+
+int site_check_job_owner(const struct site *site, const struct account *owner, struct error *error)
+{
+    if (site->is_personal) {
+        return text_equal(owner->name, site->account.name)
+                   ? 0
+                   : error_set(error, "this personal pool runs jobs for %s alone",
+                               site->account.name);
+    }
+    if (!owner->exists) {
+        return error_set(error, "this host has no account named %s", owner->name);
+    }
+    if (owner->uid == 0 || owner->gid == 0 || owner->uid == site->account.uid ||
+        owner->uid == NOBODY_UID) {
+        return error_set(error, "a system pool runs no job as %s; use an ordinary account",
+                         owner->name);
+    }
+    if (owner->uid < config_integer(site->config, "MIN_JOB_UID") &&
+        !is_named_service_account(site->config, owner->name)) {
+        return error_set(error,
+                         "%s is a system account; to let it run jobs, name it in "
+                         "SERVICE_ACCOUNTS",
+                         owner->name);
+    }
+    return 0;
+}

@@ -1,0 +1,36 @@
+/* spawn_protocol.h - all that a warm parent, which may be root, is ever told or tells.
+ *
+ * Packets are fixed structs, so that root parses nothing. Both ends are of one release. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/base/account.h"
+
+enum {
+    SPAWN_CONTROL_FD = 3
+};
+
+enum spawn_verb {
+    SPAWN_FORK, /* comes with the child's socket */
+    SPAWN_KILL,
+};
+
+/* What a child is forked to be. */
+enum spawn_role {
+    ROLE_CLAIM, /* the shadow or the starter of one claim */
+    ROLE_AGENT,
+};
+
+struct spawn_order {
+    uint64_t id;
+    uint32_t verb;
+    uint32_t role;
+    char user[ACCOUNT_NAME_SIZE];
+};
+
+/* Says that a child has ended with all its descendants. With an id of 0: the parent is ready. */
+struct spawn_report {
+    uint64_t id;
+    int64_t wait_status;
+};

@@ -1,0 +1,328 @@
+#include "lib/daemon/warm_parent.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/daemon/channel.h"
+#include "lib/daemon/inheritance.h"
+#include "lib/daemon/log.h"
+#include "lib/daemon/privilege.h"
+#include "lib/daemon/process.h"
+#include "lib/wire/local.h"
+
+struct offspring {
+    struct spawn_order order; /* with an id of 0, a process that only tidies */
+    pid_t pid;
+    pid_t companion; /* 0 if none lives */
+    int wait_status;
+};
+
+struct parent {
+    const struct warm_parent *kind;
+    struct site site;
+    int signal_fd;
+    int requests[2]; /* children ask for companions at [1] */
+    ARRAY(struct offspring) living;
+    ARRAY(struct offspring) dying; /* reaped, but their descendants may not be */
+    bool has_strays;
+};
+
+static void report(uint64_t id, int wait_status)
+{
+    const struct spawn_report packet = { id, wait_status };
+
+    (void)local_send(SPAWN_CONTROL_FD, &packet, sizeof(packet), -1);
+}
+
+static struct offspring *find_process(const struct parent *parent, pid_t pid)
+{
+    ARRAY_FOREACH(child, &parent->living) {
+        if (child->pid == pid || child->companion == pid) {
+            return child;
+        }
+    }
+    return NULL;
+}
+
+static bool is_known(pid_t pid, void *context)
+{
+    return find_process(context, pid) != NULL;
+}
+
+static pid_t fork_bare(struct parent *parent)
+{
+    const pid_t pid = fork();
+
+    if (pid == 0) {
+        (void)close(SPAWN_CONTROL_FD);
+        close_at(&parent->signal_fd);
+        close_at(&parent->requests[0]);
+    } else if (pid < 0) {
+        log_warning("cannot fork: %s", strerror(errno));
+    }
+    return pid;
+}
+
+static int become(const struct parent *parent, const char *name, bool needs_equipment,
+                  struct error *error)
+{
+    const struct site *site = &parent->site;
+    const struct account user = site->is_personal ? site->account : account_named(name);
+
+    if (site_check_job_owner(site, &user, error) < 0 ||
+        (needs_equipment && parent->kind->equip && parent->kind->equip(site, &user, error) < 0)) {
+        return -1;
+    }
+    return privilege_become_user(site, &user, error);
+}
+
+static void fork_child(struct parent *parent, const struct spawn_order *order, int fd)
+{
+    const pid_t pid = fd < 0 ? -1 : fork_bare(parent);
+    struct error error;
+
+    if (pid < 0) {
+        report(order->id, W_EXITCODE(EXIT_FAILURE, 0));
+    } else if (pid > 0) {
+        ARRAY_PUSH(&parent->living, (struct offspring){ .order = *order, .pid = pid });
+    } else if (become(parent, order->user, true, &error) < 0) {
+        channel_turn_away(fd, &error);
+        log_fatal(&error);
+    } else {
+        parent->kind->run(&(struct forked){ &parent->site, order->role, fd, parent->requests[1] });
+    }
+}
+
+/* False once the daemon is gone. */
+static bool take_order(struct parent *parent)
+{
+    struct spawn_order order;
+    struct local_extras extras;
+    const ssize_t count = local_receive(SPAWN_CONTROL_FD, &order, sizeof(order), &extras);
+    AUTO_CLOSE int fd = extras.passed_fd;
+
+    if (count != sizeof(order) || order.id == 0) {
+        return false;
+    }
+    order.user[sizeof(order.user) - 1] = '\0';
+    if (order.verb == SPAWN_FORK) {
+        fork_child(parent, &order, fd);
+        return true;
+    }
+    ARRAY_FOREACH(child, &parent->living) {
+        if (child->order.id == order.id) {
+            (void)kill(child->pid, SIGKILL);
+        }
+    }
+    return true;
+}
+
+static void reap(struct parent *parent);
+
+/* The kernel says which child asks, so a child cannot choose whose companion it gets. */
+static void fork_companion(struct parent *parent)
+{
+    char byte = 0;
+    struct local_extras extras;
+    const ssize_t count = local_receive(parent->requests[0], &byte, sizeof(byte), &extras);
+    AUTO_CLOSE int fd = extras.passed_fd;
+    struct offspring *child = extras.sender > 0 ? find_process(parent, extras.sender) : NULL;
+    struct error error;
+
+    if (count < 0 || fd < 0 || child == NULL || child->pid != extras.sender ||
+        parent->kind->accompany == NULL) {
+        return;
+    }
+    /* One at a time: a last one that is still there becomes a stray. */
+    parent->has_strays |= child->companion != 0;
+
+    const pid_t pid = fork_bare(parent);
+
+    if (pid == 0) {
+        close_at(&parent->requests[1]);
+        if (become(parent, child->order.user, false, &error) < 0) {
+            log_fatal(&error);
+        }
+        parent->kind->accompany(fd);
+    }
+    child->companion = pid > 0 ? pid : 0;
+    reap(parent);
+}
+
+static void bury(struct parent *parent, const struct offspring *child)
+{
+    const struct warm_parent *kind = parent->kind;
+
+    if (kind->tidy != NULL && !kind->tidy(&parent->site, child->pid, false)) {
+        const pid_t pid = fork_bare(parent);
+
+        if (pid == 0) {
+            (void)kind->tidy(&parent->site, child->pid, true);
+            _exit(EXIT_SUCCESS);
+        }
+        if (pid > 0) {
+            ARRAY_PUSH(&parent->living, (struct offspring){ .pid = pid });
+        }
+    }
+    report(child->order.id, child->wait_status);
+}
+
+static void note_end(struct parent *parent, pid_t pid, int wait_status)
+{
+    struct offspring *found = find_process(parent, pid);
+
+    /* A clean exit says that the process left nothing behind. */
+    parent->has_strays |= found == NULL || wait_status != 0;
+    if (found == NULL) {
+        return;
+    }
+    if (found->companion == pid) {
+        found->companion = 0;
+        return;
+    }
+
+    struct offspring child = *found;
+
+    *found = parent->living.items[--parent->living.count];
+    child.wait_status = wait_status;
+    parent->has_strays |= child.companion != 0;
+    if (child.order.id != 0 && (wait_status != 0 || child.companion != 0)) {
+        ARRAY_PUSH(&parent->dying, child);
+    } else if (child.order.id != 0) {
+        bury(parent, &child);
+    }
+}
+
+static void reap(struct parent *parent)
+{
+    struct signalfd_siginfo signal_info;
+    int wait_status = 0;
+
+    while (read(parent->signal_fd, &signal_info, sizeof(signal_info)) > 0) {
+    }
+    for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
+        note_end(parent, pid, wait_status);
+    }
+    if (parent->has_strays && process_kill_strays(is_known, parent) == 0) {
+        parent->has_strays = false;
+        ARRAY_FOREACH(child, &parent->dying) {
+            bury(parent, child);
+        }
+        parent->dying.count = 0;
+    }
+}
+
+static _Noreturn void end_everything(struct parent *parent)
+{
+    while (process_kill_strays(NULL, NULL) > 0) {
+        (void)wait(NULL);
+        while (waitpid(-1, NULL, WNOHANG) > 0) {
+        }
+    }
+    ARRAY_FOREACH(child, &parent->dying) {
+        ARRAY_PUSH(&parent->living, *child);
+    }
+    ARRAY_FOREACH(child, &parent->living) {
+        if (parent->kind->tidy != NULL) {
+            (void)parent->kind->tidy(&parent->site, child->pid, true);
+        }
+    }
+    exit(EXIT_SUCCESS);
+}
+
+static int set_up(struct parent *parent, struct error *error)
+{
+    const struct warm_parent *kind = parent->kind;
+    AUTO_FREE char *log_knob = xasprintf("%s_LOG", kind->subsystem);
+    const int yes = 1;
+    sigset_t signals;
+
+    if (site_load(&parent->site, kind->subsystem, error) < 0 || tls_prepare(error) < 0 ||
+        (kind->prepare != NULL && kind->prepare(&parent->site, error) < 0)) {
+        return -1;
+    }
+
+    AUTO_CLOSE int log_fd = log_open(site_text(&parent->site, log_knob), error);
+
+    if (log_fd < 0) {
+        return -1;
+    }
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    (void)signal(SIGPIPE, SIG_IGN);
+    parent->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (parent->signal_fd < 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, parent->requests) < 0 ||
+        setsockopt(parent->requests[0], SOL_SOCKET, SO_PASSCRED, &yes, sizeof(yes)) < 0 ||
+        dup2(log_fd, STDERR_FILENO) < 0) {
+        return error_set_errno(error, "cannot set up");
+    }
+    tzset();
+    process_adopt_orphans();
+    return 0;
+}
+
+void warm_parent_main(const struct warm_parent *kind, char **argv)
+{
+    struct parent parent = { .kind = kind };
+    struct error error;
+
+    inheritance_require(argv, "Started by the schedd or the startd, to fork its children.");
+    if (set_up(&parent, &error) < 0) {
+        log_fatal(&error);
+    }
+    report(0, 0);
+
+    while (true) {
+        struct pollfd inputs[] = {
+            { parent.signal_fd, POLLIN, 0 },
+            { SPAWN_CONTROL_FD, POLLIN, 0 },
+            { parent.requests[0], POLLIN, 0 },
+        };
+
+        ASSERT(TEMP_FAILURE_RETRY(poll(inputs, COUNT_OF(inputs), -1)) > 0);
+        if (inputs[0].revents != 0) {
+            reap(&parent);
+        }
+        if (inputs[1].revents != 0 && !take_order(&parent)) {
+            end_everything(&parent);
+        }
+        if (inputs[2].revents != 0) {
+            fork_companion(&parent);
+        }
+    }
+}
+
+int warm_parent_ask_companion(const struct forked *forked, struct error *error)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0) {
+        return error_set_errno(error, "cannot make a socket");
+    }
+
+    AUTO_CLOSE int ours = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+
+    if (local_send(forked->parent_fd, "", 1, theirs) < 0) {
+        return error_set_errno(error, "cannot reach the warm parent");
+    }
+    return take_fd(&ours);
+}
+
+void forked_exit(const struct forked *forked, int status)
+{
+    /* The leak checker that exit() runs in a sanitizer build has to trace the process. */
+    if (!forked->site->is_personal) {
+        _exit(status);
+    }
+    exit(status);
+}

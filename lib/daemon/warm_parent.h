@@ -1,0 +1,40 @@
+/* warm_parent.h - the process that forks shadows, agents or starters, each as its user.
+ *
+ * In a system pool it stays root. It reads nothing but root's configuration and the packets of
+ * spawn_protocol.h. It has no event loop and no threads, so that a fork inherits neither. It adopts
+ * orphans, and reports a child's end only when nothing that the child started is left. */
+#pragma once
+
+#include "lib/daemon/site.h"
+#include "lib/daemon/spawn_protocol.h"
+
+struct forked {
+    const struct site *site;
+    enum spawn_role role;
+    int fd;        /* the child's channel to its daemon */
+    int parent_fd; /* for warm_parent_ask_companion */
+};
+
+/* Every function but `run` may be NULL. */
+struct warm_parent {
+    const char *subsystem; /* its log is SUBSYSTEM_LOG */
+    /* Once, in the parent. */
+    int (*prepare)(const struct site *site, struct error *error);
+    /* In a new child, while that is still root. */
+    int (*equip)(const struct site *site, const struct account *user, struct error *error);
+    /* In the child, as its user. It does not return. */
+    void (*run)(const struct forked *forked);
+    /* In a companion, as the user of the child that asked for it. It does not return. */
+    void (*accompany)(int fd);
+    /* Clears up after the child `pid`. Unless `may_wait`, it returns false instead of doing
+     * anything long, and is then called again in a process of its own. */
+    bool (*tidy)(const struct site *site, pid_t pid, bool may_wait);
+};
+
+_Noreturn void warm_parent_main(const struct warm_parent *kind, char **argv);
+
+/* From a child: has the parent fork a companion. Returns a socket to it, for packets. */
+int warm_parent_ask_companion(const struct forked *forked, struct error *error);
+
+/* Ends a child. */
+_Noreturn void forked_exit(const struct forked *forked, int status);
