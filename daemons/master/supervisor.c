@@ -182,8 +182,7 @@ static int launch(struct ward *ward, struct error *error)
 static void plan_restart(struct ward *ward)
 {
     struct config *config = ward->supervisor->site->config;
-    const char *factor_text = config_text(config, "MASTER_BACKOFF_FACTOR");
-    double factor = 2;
+    const double factor = config_real(config, "MASTER_BACKOFF_FACTOR");
 
     if (clock_steady_ms() - ward->started_ms >
         1000 * config_integer(config, "MASTER_RECOVER_FACTOR")) {
@@ -194,7 +193,6 @@ static void plan_restart(struct ward *ward)
         timer_after(ward->restart, STRAY_PATIENCE_MS);
         return;
     }
-    (void)text_to_real(factor_text ? factor_text : "", &factor);
 
     const double delay_s = fmin((double)config_integer(config, "MASTER_BACKOFF_CONSTANT") +
                                     pow(factor, ward->deaths - 2),

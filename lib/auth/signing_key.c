@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <openssl/core_names.h>
 #include <openssl/kdf.h>
+#include <openssl/params.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 

@@ -21,12 +21,16 @@ struct map_entry {
     char key[];
 };
 
-uint64_t hash_bytes(const void *bytes, size_t length)
-{
-    uint64_t seed = 0;
+static uint64_t seed;
 
+__attribute__((constructor)) static void choose_seed(void)
+{
     /* The kernel's 16 random bytes; the C library keeps its stack guard in the first eight. */
     memcpy(&seed, (const char *)getauxval(AT_RANDOM) + sizeof(seed), sizeof(seed));
+}
+
+uint64_t hash_bytes(const void *bytes, size_t length)
+{
     return XXH3_64bits_withSeed(bytes, length, seed);
 }
 

@@ -10,8 +10,12 @@
 static void print_help_row(const char *name, const char *value, const char *help)
 {
     AUTO_FREE char *form = xasprintf("-%s %s", name, value ? value : "");
+    AUTO_STRINGS lines = { 0 };
 
-    printf("  %-27s %s\n", form, help);
+    text_split(help, "\n", &lines);
+    ARRAY_FOREACH(line, &lines) {
+        printf("  %-27s %s\n", line == lines.items ? form : "", *line);
+    }
 }
 
 static void print_help(const struct command_line *line)
