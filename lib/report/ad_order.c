@@ -29,10 +29,10 @@ void ad_order_add_references(const struct ad_order *order, struct references *re
 /* The value as a real, as a string of its own, or as undefined. */
 static struct value keep(struct value value)
 {
-    struct value kept = { .type = VALUE_UNDEFINED };
+    struct value kept = value_undefined();
 
     if (value.type == VALUE_STRING) {
-        kept = (struct value){ .type = VALUE_STRING, .string = xstrdup(value.string) };
+        kept = value_string(xstrdup(value.string));
     } else if (value_to_real(value, &kept.real) && !isnan(kept.real)) {
         kept.type = VALUE_REAL;
     }

@@ -31,8 +31,7 @@ int constraint_narrow_to_names(struct expr **constraint, const char *formula,
     AUTO_BUFFER text = { 0 };
 
     for (size_t i = 0; i < count; i++) {
-        AUTO(expr) *name =
-            expr_from_value((struct value){ .type = VALUE_STRING, .string = names[i] });
+        AUTO(expr) *name = expr_from_value(value_string(names[i]));
 
         buffer_add_text(&text, i == 0 ? "(" : " || (");
         for (const char *cursor = formula; *cursor != '\0'; cursor++) {

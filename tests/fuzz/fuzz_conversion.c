@@ -8,16 +8,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct value values[] = {
-        { .type = VALUE_UNDEFINED },
-        { .type = VALUE_ERROR },
-        { .type = VALUE_BOOLEAN, .boolean = true },
-        { .type = VALUE_INTEGER, .integer = 0 },
-        { .type = VALUE_INTEGER, .integer = INT64_MIN },
-        { .type = VALUE_INTEGER, .integer = INT64_MAX },
-        { .type = VALUE_REAL, .real = -1e300 },
-        { .type = VALUE_REAL, .real = NAN },
-        { .type = VALUE_STRING, .string = "%n \xc3\xb1 \xff" },
+    const struct value values[] = {
+        value_undefined(),
+        value_error(),
+        value_boolean(true),
+        value_integer(0),
+        value_integer(INT64_MIN),
+        value_integer(INT64_MAX),
+        value_real(-1e300),
+        value_real(NAN),
+        value_string("%n \xc3\xb1 \xff"),
     };
     AUTO_FREE char *written = xstrndup((const char *)data, size);
     AUTO_FREE char *format = expand_escapes(written);

@@ -10,19 +10,6 @@
 
 #include "lib/report/conversion.h"
 
-#define INTEGER(number)                                                                            \
-    {                                                                                              \
-        .type = VALUE_INTEGER, .integer = (number)                                                 \
-    }
-#define REAL(number)                                                                               \
-    {                                                                                              \
-        .type = VALUE_REAL, .real = (number)                                                       \
-    }
-#define STRING(text)                                                                               \
-    {                                                                                              \
-        .type = VALUE_STRING, .string = (text)                                                     \
-    }
-
 /* NULL if the value does not suit. */
 static char *apply(const char *format, struct value value)
 {
@@ -40,27 +27,27 @@ static char *apply(const char *format, struct value value)
 
 static void test_values_are_converted_or_left_out(void **state)
 {
-    static const struct {
+    const struct {
         const char *format;
         struct value value;
         const char *expected;
     } cases[] = {
-        { "<%d>", REAL(2.75), "<2>" },
-        { "<%ld>", { .type = VALUE_BOOLEAN, .boolean = true }, "<1>" },
-        { "<%d>", STRING("12"), NULL },
-        { "<%d>", { .type = VALUE_UNDEFINED }, NULL },
-        { "<%s>", { .type = VALUE_UNDEFINED }, NULL },
-        { "<%v>", { .type = VALUE_UNDEFINED }, "<undefined>" },
-        { "<%5.2f>", INTEGER(65), "<65.00>" },
-        { "<%c>", INTEGER(65), "<A>" },
-        { "<%s>", STRING("%n%s"), "<%n%s>" },
-        { "<%-4.2s>", STRING("\xc3\xb1\xc3\xb1\xc3\xb1"), "<\xc3\xb1\xc3\xb1  >" },
-        { "<%7V>", STRING("abc"), "<  \"abc\">" },
-        { "%T", INTEGER(90061), "  1+01:01:01" },
-        { "%11T", INTEGER(-5), " 0+00:00:00" },
-        { "%Y", INTEGER(INT64_MAX), NULL },
-        { "%d%% of 5%\n", INTEGER(3), "3% of 5%\n" },
-        { "100%%", { .type = VALUE_UNDEFINED }, "100%" },
+        { "<%d>", value_real(2.75), "<2>" },
+        { "<%ld>", value_boolean(true), "<1>" },
+        { "<%d>", value_string("12"), NULL },
+        { "<%d>", value_undefined(), NULL },
+        { "<%s>", value_undefined(), NULL },
+        { "<%v>", value_undefined(), "<undefined>" },
+        { "<%5.2f>", value_integer(65), "<65.00>" },
+        { "<%c>", value_integer(65), "<A>" },
+        { "<%s>", value_string("%n%s"), "<%n%s>" },
+        { "<%-4.2s>", value_string("\xc3\xb1\xc3\xb1\xc3\xb1"), "<\xc3\xb1\xc3\xb1  >" },
+        { "<%7V>", value_string("abc"), "<  \"abc\">" },
+        { "%T", value_integer(90061), "  1+01:01:01" },
+        { "%11T", value_integer(-5), " 0+00:00:00" },
+        { "%Y", value_integer(INT64_MAX), NULL },
+        { "%d%% of 5%\n", value_integer(3), "3% of 5%\n" },
+        { "100%%", value_undefined(), "100%" },
     };
 
     (void)state;
@@ -102,8 +89,8 @@ static void compare_with_printf(const char *format, bool is_integer)
     static const double reals[] = { 0, -0.0, 2.5, -1e-7, 1e21, INFINITY };
 
     for (size_t i = 0; i < COUNT_OF(integers); i++) {
-        AUTO_FREE char *ours = apply(format, is_integer ? (struct value)INTEGER(integers[i])
-                                                        : (struct value)REAL(reals[i]));
+        AUTO_FREE char *ours =
+            apply(format, is_integer ? value_integer(integers[i]) : value_real(reals[i]));
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
         AUTO_FREE char *theirs =
