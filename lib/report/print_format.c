@@ -49,7 +49,9 @@ static bool accept(struct parser *parser, const char *keyword)
 
 static int refuse_word(const struct parser *parser, struct error *error)
 {
-    return error_set(error, "\"%.*s\" is no keyword here; keywords are in upper case",
+    return error_set(error,
+                     "\"%.*s\" is no keyword here; keywords are in upper case, and text with "
+                     "blanks needs quotes",
                      (int)strcspn(parser->cursor, BLANKS), parser->cursor);
 }
 
@@ -310,6 +312,27 @@ static int read_line(struct parser *parser, struct error *error)
     return parser->section == IN_ORDER ? read_sort_key(parser, error) : read_column(parser, error);
 }
 
+/* A copy without a byte order mark, with plain blanks for non-breaking ones and a newline for a
+ * lone carriage return. The caller frees it. */
+static char *clean_copy(const char *text, size_t length)
+{
+    AUTO_FREE char *whole = xstrndup(text, length);
+    const char *after_mark = text_after(whole, "\xef\xbb\xbf");
+    struct buffer clean = { 0 };
+
+    for (const char *cursor = after_mark ? after_mark : whole; *cursor != '\0'; cursor++) {
+        if (text_after(cursor, "\xc2\xa0") != NULL) {
+            buffer_add_char(&clean, ' ');
+            cursor++;
+        } else if (cursor[0] == '\r' && cursor[1] != '\n') {
+            buffer_add_char(&clean, '\n');
+        } else {
+            buffer_add_char(&clean, *cursor);
+        }
+    }
+    return buffer_take(&clean);
+}
+
 int print_format_parse(const char *name, const char *text, size_t length, struct report *report,
                        struct error *error)
 {
@@ -317,8 +340,8 @@ int print_format_parse(const char *name, const char *text, size_t length, struct
         return error_set(error, "%s holds NUL bytes, as UTF-16 does; save it as UTF-8", name);
     }
     struct parser parser = { .report = report };
-    AUTO_FREE char *copy = xstrndup(text, length);
-    char *rest = copy + (text_after(copy, "\xef\xbb\xbf") ? 3 : 0);
+    AUTO_FREE char *copy = clean_copy(text, length);
+    char *rest = copy;
 
     for (size_t number = 1; rest != NULL; number++) {
         parser.cursor = text_trim(strsep(&rest, "\n"));
