@@ -1,0 +1,13 @@
+/* history_file.h - reads a history file of HTCondor's, from either end.
+ *
+ * Each job's ad is followed by a line that starts with "***". An ad after the last such line is
+ * still being written, and is passed over. A file without any is read as ads in any form. */
+#pragma once
+
+#include "lib/classad/classad.h"
+
+/* Gets each job, borrowed. Returning false ends the reading. */
+typedef bool history_job_fn(struct classad *job, void *context);
+
+int history_file_read(const char *path, bool is_forwards, history_job_fn *each, void *context,
+                      struct error *error);
