@@ -28,23 +28,38 @@ static size_t slot_count(size_t capacity)
     return capacity > LARGEST_UNINDEXED ? capacity + capacity / 2 : 0;
 }
 
-/* The slot that holds the key's position plus one, or else the empty slot where it belongs. */
-static uint32_t *find_slot(const struct classad *ad, const struct name *key)
+/* A slot is 0, or an entry's position plus one in its low bits and some of its key's hash in the
+ * rest, so that a search seldom has to look at another entry than the right one. */
+static uint32_t position_mask(const struct classad *ad)
+{
+    return UINT32_MAX >> __builtin_clz(ad->capacity);
+}
+
+static uint32_t tag_of(const struct classad *ad, const struct name *key)
+{
+    return __builtin_bswap32(key->interned.hash) & ~position_mask(ad);
+}
+
+/* The key's slot, or else the empty one where it belongs. */
+static inline uint32_t *find_slot(const struct classad *ad, const struct name *key)
 {
     uint32_t *slots = (uint32_t *)(ad->entries + ad->capacity);
     const size_t count = slot_count(ad->capacity);
+    const uint32_t mask = position_mask(ad);
+    const uint32_t tag = tag_of(ad, key);
     size_t i = (size_t)((uint64_t)key->interned.hash * count >> 32);
 
-    while (slots[i] != 0 && ad->entries[slots[i] - 1].name->key != key) {
+    while (slots[i] != 0 &&
+           ((slots[i] & ~mask) != tag || ad->entries[(slots[i] & mask) - 1].name->key != key)) {
         i = i + 1 < count ? i + 1 : 0;
     }
     return &slots[i];
 }
 
-static struct attribute *find_own(const struct classad *ad, const struct name *key)
+static inline struct attribute *find_own(const struct classad *ad, const struct name *key)
 {
     if (ad->capacity > LARGEST_UNINDEXED) {
-        const uint32_t position = *find_slot(ad, key);
+        const uint32_t position = *find_slot(ad, key) & position_mask(ad);
 
         return position != 0 ? &ad->entries[position - 1] : NULL;
     }
@@ -75,7 +90,7 @@ static void append(struct classad *ad, struct attribute entry)
     if (ad->capacity > LARGEST_UNINDEXED) {
         uint32_t *slot = find_slot(ad, entry.name->key);
 
-        *slot = ad->used;
+        *slot = tag_of(ad, entry.name->key) | ad->used;
     }
 }
 
@@ -115,8 +130,8 @@ void attribute_put(struct classad *ad, struct name *name, struct expr *expr)
         return;
     }
     if (ad->used == ad->capacity) {
-        /* Slow growth, since ads are many and stay: 3, 6, 10, ... 102. */
-        rebuild(ad, (size_t)ad->count + ad->count / 4 + 3);
+        /* Slow growth, since ads are many and stay: 3, 5, 8, 12, ... 104. */
+        rebuild(ad, ad->count > 0 ? (size_t)ad->count + ad->count / 4 + 2 : 3);
     }
     append(ad, (struct attribute){ name, expr });
 }

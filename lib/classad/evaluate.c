@@ -41,40 +41,41 @@ static const struct scope *scope_named(enum keyword keyword, const struct scope 
     }
 }
 
-/* Looks from `*scope` outwards, and moves that to where the name was found. */
-static const struct expr *look_outwards(const struct name *name, const struct scope **scope)
+/* An attribute's expression, or NULL, and the scope in which it was found. */
+struct binding {
+    const struct expr *expr;
+    const struct scope *scope;
+};
+
+static inline struct binding look_outwards(const struct name *name, const struct scope *scope)
 {
-    for (const struct scope *level = *scope; level != NULL; level = level->outer) {
-        const struct attribute *attribute = attribute_find(level->ad, name->key);
+    for (; scope != NULL; scope = scope->outer) {
+        const struct attribute *attribute = attribute_find(scope->ad, name->key);
 
         if (attribute != NULL) {
-            *scope = level;
-            return attribute->expr;
+            return (struct binding){ attribute->expr, scope };
         }
         evaluation_spend(1);
     }
-    return NULL;
+    return (struct binding){ 0 };
 }
 
-/* The same for a node that is a name. A bare one may also be the target's. */
-static const struct expr *look_up(const struct node *node, const struct scope **scope)
+/* For a node that is a name. A bare one may also be the target's. */
+static inline struct binding look_up(const struct node *node, const struct scope *scope)
 {
-    const struct expr *expr = look_outwards(node->name, scope);
-    const struct scope *target = (*scope)->target;
+    const struct binding near = look_outwards(node->name, scope);
 
-    if (expr == NULL && node->kind == NODE_NAME && node->detail == KEYWORD_NONE &&
-        (expr = look_outwards(node->name, &target)) != NULL) {
-        *scope = target;
-    }
-    return expr;
+    return near.expr == NULL && node->kind == NODE_NAME && node->detail == KEYWORD_NONE
+               ? look_outwards(node->name, scope->target)
+               : near;
 }
 
 static struct value evaluate_name(const struct node *node, const struct scope *scope)
 {
-    const struct expr *expr = look_up(node, &scope);
+    const struct binding found = look_up(node, scope);
 
-    if (expr != NULL) {
-        return evaluate_node(&expr->root, scope);
+    if (found.expr != NULL) {
+        return evaluate_node(&found.expr->root, found.scope);
     }
     if (node->detail == KEYWORD_CURRENT_TIME) {
         return value_integer(clock_wall_s());
@@ -82,14 +83,20 @@ static struct value evaluate_name(const struct node *node, const struct scope *s
     return ad_value(scope_named(node->detail, scope));
 }
 
+/* MY.name or TARGET.name. */
+static bool is_sided_name(const struct node *node)
+{
+    return node->kind == NODE_PATH && node->count == 2 && node_is_side(&node->children[0]) &&
+           node->children[1].kind == NODE_MEMBER;
+}
+
 const struct expr *evaluate_reference(const struct node *node, const struct scope *scope)
 {
-    if (node->kind == NODE_PATH && node->count == 2 && node_is_side(&node->children[0]) &&
-        node->children[1].kind == NODE_MEMBER) {
+    if (is_sided_name(node)) {
         scope = scope_named(node->children[0].detail, scope);
-        return scope != NULL ? look_up(&node->children[1], &scope) : NULL;
+        return look_outwards(node->children[1].name, scope).expr;
     }
-    return node->kind == NODE_NAME ? look_up(node, &scope) : NULL;
+    return node->kind == NODE_NAME ? look_up(node, scope).expr : NULL;
 }
 
 /* The member of a list is the list of its elements' members. */
@@ -144,6 +151,13 @@ static struct value element_of(struct value whole, struct value subscript)
 static struct value evaluate_path(const struct node *node, const struct scope *scope)
 {
     const struct node *first = &node->children[0];
+
+    /* Most of matchmaking is these. */
+    if (is_sided_name(node)) {
+        scope = scope_named(first->detail, scope);
+        return scope != NULL ? evaluate_name(&node->children[1], scope) : value_undefined();
+    }
+
     struct value value = node_is_side(first) ? ad_value(scope_named(first->detail, scope))
                                              : evaluate_node(first, scope);
 
@@ -227,34 +241,40 @@ static struct value open_ad(const struct node *node, const struct scope *scope)
     return ad_value(inner);
 }
 
-static struct value evaluate_compound(const struct node *node, const struct scope *scope)
+static struct value evaluate_root_name(const struct node *node, const struct scope *scope)
 {
-    switch ((enum node_kind)node->kind) {
-    case NODE_NAME:
-        return evaluate_name(node, scope);
-    case NODE_ROOT_NAME:
-        return evaluate_name(node, evaluate_outermost(scope));
-    case NODE_AD:
-        return open_ad(node, scope);
-    case NODE_PARENTHESES:
-        return evaluate_node(node->children, scope);
-    case NODE_UNARY:
-        return operator_unary(node->detail, evaluate_node(node->children, scope));
-    case NODE_CHAIN:
-        return evaluate_chain(node, scope);
-    case NODE_CONDITIONAL:
-        return evaluate_conditional(node, scope);
-    case NODE_PATH:
-        return evaluate_path(node, scope);
-    case NODE_CALL:
-        return function_call(node, scope);
-    case NODE_LIST:
-        return open_list(node, scope);
-    default:
-        ASSERT(node->kind == NODE_VALUE);
-        return *node->value;
-    }
+    return evaluate_name(node, evaluate_outermost(scope));
 }
+
+static struct value evaluate_parentheses(const struct node *node, const struct scope *scope)
+{
+    return evaluate_node(node->children, scope);
+}
+
+static struct value evaluate_unary(const struct node *node, const struct scope *scope)
+{
+    return operator_unary(node->detail, evaluate_node(node->children, scope));
+}
+
+static struct value stored_value(const struct node *node, const struct scope *scope)
+{
+    (void)scope;
+    return *node->value;
+}
+
+static struct value (*const evaluators[])(const struct node *, const struct scope *) = {
+    [NODE_NAME] = evaluate_name,
+    [NODE_ROOT_NAME] = evaluate_root_name,
+    [NODE_AD] = open_ad,
+    [NODE_VALUE] = stored_value,
+    [NODE_PARENTHESES] = evaluate_parentheses,
+    [NODE_UNARY] = evaluate_unary,
+    [NODE_CHAIN] = evaluate_chain,
+    [NODE_CONDITIONAL] = evaluate_conditional,
+    [NODE_PATH] = evaluate_path,
+    [NODE_CALL] = function_call,
+    [NODE_LIST] = open_list,
+};
 
 struct value evaluate_node(const struct node *node, const struct scope *scope)
 {
@@ -268,7 +288,7 @@ struct value evaluate_node(const struct node *node, const struct scope *scope)
     }
     evaluation_budget.depth++;
 
-    const struct value value = evaluate_compound(node, scope);
+    const struct value value = evaluators[node->kind](node, scope);
 
     evaluation_budget.depth--;
     return value;

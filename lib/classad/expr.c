@@ -2,6 +2,7 @@
  * then one lookup, and encoding an expression one copy. */
 #include "lib/classad/expr.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -9,6 +10,11 @@
 #include "lib/classad/limits.h"
 #include "lib/classad/parser.h"
 #include "lib/classad/printer.h"
+
+enum {
+    SAFE_DIGITS = 18, /* that many always fit in 64 bits */
+    LONGEST_LINGERING = 2048,
+};
 
 static struct intern_table expressions;
 
@@ -50,7 +56,8 @@ static struct expr *add(struct intern_key text, struct node root)
     intern_add(&expressions, &expr->interned, text);
     expr->root = root;
     if (string_size > 0) {
-        expr->root.string = memcpy(expr->interned.text + text.length + 1, root.string, string_size);
+        expr->root.string = memcpy(expr->interned.text + text.length + 1, root.string, root.count);
+        expr->root.string[root.count] = '\0';
     }
     return expr;
 }
@@ -71,21 +78,83 @@ struct expr *expr_from_tree(struct node root)
     return expr;
 }
 
+/* True for a whole number written as it prints. Most new texts are that: ids, times and sizes. */
+static bool is_plain_integer(struct intern_key text, struct node *literal)
+{
+    int64_t integer = 0;
+
+    if (text.length == 0 || text.length > SAFE_DIGITS || *text.text == '0') {
+        return false;
+    }
+    for (size_t i = 0; i < text.length; i++) {
+        if (!isdigit((unsigned char)text.text[i])) {
+            return false;
+        }
+        integer = 10 * integer + (text.text[i] - '0');
+    }
+    *literal = (struct node){ .kind = NODE_LITERAL, .detail = VALUE_INTEGER, .integer = integer };
+    return true;
+}
+
+/* True for a string with nothing to escape, which is the same in both syntaxes. */
+static bool is_plain_string(struct intern_key text, struct node *literal)
+{
+    if (text.length < 2 || text.text[0] != '"' || text.text[text.length - 1] != '"') {
+        return false;
+    }
+    for (size_t i = 1; i < text.length - 1; i++) {
+        if (iscntrl((unsigned char)text.text[i]) || text.text[i] == '"' || text.text[i] == '\\') {
+            return false;
+        }
+    }
+    *literal = (struct node){
+        .kind = NODE_LITERAL,
+        .detail = VALUE_STRING,
+        .count = text.length - 2,
+        .string = (char *)text.text + 1,
+    };
+    return true;
+}
+
+static void linger(struct expr *expr)
+{
+    struct interned *oldest = intern_linger(&expressions, expr != NULL ? &expr->interned : NULL);
+
+    if (oldest != NULL) {
+        expr_unref(INTERNED_OWNER(struct expr, oldest));
+    }
+}
+
+void expr_forget_unused(void)
+{
+    for (size_t i = 0; i < INTERN_LINGERING; i++) {
+        linger(NULL);
+    }
+    name_forget_unused();
+}
+
 struct expr *expr_parse_bytes(const char *text, size_t length, enum classad_syntax syntax,
                               struct error *error)
 {
+    const struct intern_key key = intern_key(text, length);
     /* Without backslashes, an exact text means the same in the old syntax. */
-    if (syntax == SYNTAX_NEW || memchr(text, '\\', length) == NULL) {
-        struct expr *known = find(intern_key(text, length));
-
-        if (known != NULL) {
-            return known;
-        }
-    }
-
+    struct expr *known = syntax == SYNTAX_NEW || !memchr(text, '\\', length) ? find(key) : NULL;
     struct node root;
 
-    return parse_tree(text, length, syntax, &root, error) < 0 ? NULL : expr_from_tree(root);
+    if (known != NULL) {
+        return known;
+    }
+    if (is_plain_integer(key, &root) || is_plain_string(key, &root)) {
+        return add(key, root);
+    }
+    if (parse_tree(text, length, syntax, &root, error) < 0) {
+        return NULL;
+    }
+
+    struct expr *expr = expr_from_tree(root);
+
+    linger(expr->interned.length <= LONGEST_LINGERING ? expr : NULL);
+    return expr;
 }
 
 struct expr *expr_parse(const char *text, enum classad_syntax syntax, struct error *error)

@@ -29,17 +29,18 @@ static void link_entry(const struct intern_table *table, struct interned *entry)
 
 static void resize(struct intern_table *table, size_t bucket_count)
 {
-    const struct intern_table old = *table;
+    struct interned **old_buckets = table->buckets;
+    const size_t old_count = table->bucket_count;
 
     table->buckets = xcalloc(bucket_count, sizeof(*table->buckets));
     table->bucket_count = bucket_count;
-    for (size_t i = 0; i < old.bucket_count; i++) {
-        for (struct interned *entry = old.buckets[i], *next = NULL; entry != NULL; entry = next) {
+    for (size_t i = 0; i < old_count; i++) {
+        for (struct interned *entry = old_buckets[i], *next = NULL; entry != NULL; entry = next) {
             next = entry->next;
             link_entry(table, entry);
         }
     }
-    free(old.buckets);
+    free(old_buckets);
 }
 
 struct interned *intern_find(const struct intern_table *table, struct intern_key key)
@@ -80,4 +81,16 @@ void intern_remove(struct intern_table *table, const struct interned *entry)
     if (--table->count < table->bucket_count / 8 && table->bucket_count > FEWEST_BUCKETS) {
         resize(table, table->bucket_count / 2);
     }
+}
+
+struct interned *intern_linger(struct intern_table *table, struct interned *entry)
+{
+    struct interned **place = &table->lingering[table->next_lingering++ % INTERN_LINGERING];
+    struct interned *oldest = *place;
+
+    if (entry != NULL) {
+        entry->references++;
+    }
+    *place = entry;
+    return oldest;
 }

@@ -16,11 +16,17 @@ struct interned {
     char text[];
 };
 
+enum {
+    INTERN_LINGERING = 1024
+};
+
 /* A zeroed table is empty and ready. */
 struct intern_table {
     struct interned **buckets;
     size_t bucket_count;
     size_t count;
+    struct interned *lingering[INTERN_LINGERING];
+    size_t next_lingering;
 };
 
 /* A text that is looked for or added. */
@@ -40,3 +46,8 @@ struct interned *intern_find(const struct intern_table *table, struct intern_key
 /* Fills in `entry`, which has room for the text and a NUL, and gives it one reference. */
 void intern_add(struct intern_table *table, struct interned *entry, struct intern_key key);
 void intern_remove(struct intern_table *table, const struct interned *entry);
+
+/* Keeps a reference to `entry` for a while, so that ads which are read and freed one by one do not
+ * make it anew each time. Returns an older entry, or NULL, whose reference the caller has to drop.
+ * An `entry` of NULL only pushes an older one out. */
+struct interned *intern_linger(struct intern_table *table, struct interned *entry);

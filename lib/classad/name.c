@@ -5,7 +5,16 @@
 
 #include "lib/classad/lexer.h"
 
+enum {
+    RECENT_NAMES = 251,
+    LONGEST_LINGERING = 128,
+};
+
 static struct intern_table names;
+
+/* Keys, by the address of the text that was asked for. Most are constants in the program, asked for
+ * again and again, and comparing one is quicker than hashing it. */
+static struct name *recent[RECENT_NAMES];
 
 static struct name *find(struct intern_key spelling)
 {
@@ -33,6 +42,22 @@ static struct name *add(struct intern_key spelling, struct name *key)
     return name;
 }
 
+static void linger(struct name *name)
+{
+    struct interned *oldest = intern_linger(&names, name != NULL ? &name->interned : NULL);
+
+    if (oldest != NULL) {
+        name_unref(INTERNED_OWNER(struct name, oldest));
+    }
+}
+
+void name_forget_unused(void)
+{
+    for (size_t i = 0; i < INTERN_LINGERING; i++) {
+        linger(NULL);
+    }
+}
+
 struct name *name_intern(const char *text, size_t length)
 {
     const struct intern_key spelling = intern_key(text, length);
@@ -47,7 +72,9 @@ struct name *name_intern(const char *text, size_t length)
     struct name *key = find(lower);
 
     key = key != NULL ? name_ref(key) : add(lower, NULL);
-    return memcmp(room, text, length) == 0 ? key : add(spelling, key);
+    name = memcmp(room, text, length) == 0 ? key : add(spelling, key);
+    linger(length <= LONGEST_LINGERING ? name : NULL);
+    return name;
 }
 
 void name_unref(struct name *name)
@@ -58,21 +85,28 @@ void name_unref(struct name *name)
     if (name->key != name) {
         name_unref(name->key);
     }
+    memset(recent, 0, sizeof(recent));
     intern_remove(&names, &name->interned);
     free(name);
 }
 
-struct name *name_find_key(const char *text)
+static struct name *find_in_lower_case(const char *text, size_t length)
 {
-    const size_t length = strlen(text);
-    const struct name *name = find(intern_key(text, length));
-
-    if (name != NULL) {
-        return name->key;
-    }
-
     char small[64];
     AUTO_FREE char *large = length > sizeof(small) ? xmalloc(length) : NULL;
 
     return find(lower_case(text, length, large != NULL ? large : small));
+}
+
+struct name *name_find_key(const char *text)
+{
+    struct name **name = &recent[(uintptr_t)text % RECENT_NAMES];
+
+    if (*name == NULL || strcasecmp(name_text(*name), text) != 0) {
+        const size_t length = strlen(text);
+
+        *name = find(intern_key(text, length));
+        *name = *name != NULL ? (*name)->key : find_in_lower_case(text, length);
+    }
+    return *name;
 }

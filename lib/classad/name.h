@@ -1,4 +1,5 @@
-/* name.h - attribute names, interned and freed with their last user. Private to lib/classad. */
+/* name.h - attribute names, interned, and freed soon after their last use. Private to lib/classad.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -16,6 +17,7 @@ struct name {
 /* The caller owns one reference to the result. */
 struct name *name_intern(const char *text, size_t length);
 void name_unref(struct name *name);
+void name_forget_unused(void);
 
 static inline struct name *name_ref(struct name *name)
 {

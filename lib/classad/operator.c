@@ -195,6 +195,22 @@ static struct value on_times(enum op op, struct value a, struct value b)
     return value_error();
 }
 
+/* Kept apart, so that the common cases do not pay for its stack frame. */
+__attribute__((noinline)) static struct value on_mixed(enum op op, struct value a, struct value b)
+{
+    int64_t integers[2];
+    double reals[2];
+
+    if (a.type != VALUE_REAL && b.type != VALUE_REAL && value_to_integer(a, &integers[0]) &&
+        value_to_integer(b, &integers[1])) {
+        return on_integers(op, integers[0], integers[1]);
+    }
+    if (value_to_real(a, &reals[0]) && value_to_real(b, &reals[1])) {
+        return on_reals(op, reals[0], reals[1]);
+    }
+    return on_times(op, a, b);
+}
+
 struct value operator_binary(enum op op, struct value left, struct value right)
 {
     if (op == OP_IS || op == OP_ISNT) {
@@ -217,15 +233,5 @@ struct value operator_binary(enum op op, struct value left, struct value right)
         return value_undefined();
     }
 
-    int64_t integers[2];
-    double reals[2];
-
-    if (left.type != VALUE_REAL && right.type != VALUE_REAL &&
-        value_to_integer(left, &integers[0]) && value_to_integer(right, &integers[1])) {
-        return on_integers(op, integers[0], integers[1]);
-    }
-    if (value_to_real(left, &reals[0]) && value_to_real(right, &reals[1])) {
-        return on_reals(op, reals[0], reals[1]);
-    }
-    return on_times(op, left, right);
+    return on_mixed(op, left, right);
 }

@@ -42,12 +42,17 @@ extern const struct operator_row operators[OP_COUNT];
 /* A value as a condition: a boolean, undefined or error. */
 static inline struct value operator_truth(struct value value)
 {
-    bool boolean = false;
-
-    if (value.type == VALUE_BOOLEAN || value.type == VALUE_UNDEFINED) {
+    switch (value.type) {
+    case VALUE_BOOLEAN:
+    case VALUE_UNDEFINED:
         return value;
+    case VALUE_INTEGER:
+        return value_boolean(value.integer != 0);
+    case VALUE_REAL:
+        return value_boolean(value.real != 0);
+    default:
+        return value_error();
     }
-    return value_to_boolean(value, &boolean) ? value_boolean(boolean) : value_error();
 }
 
 struct value operator_unary(enum op op, struct value operand);

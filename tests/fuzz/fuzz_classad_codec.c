@@ -7,6 +7,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static bool recode(const char *bytes, size_t size, struct buffer *out)
 {
     struct error error;
+
+    expr_forget_unused();
+
     AUTO(classad) *ad = classad_decode(&bytes, bytes + size, &error);
 
     if (ad != NULL) {

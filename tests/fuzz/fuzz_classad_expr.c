@@ -47,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const bool is_steady = exercise(expr, &exact, &value);
 
     expr_unref(expr);
+    expr_forget_unused();
     expr = expr_parse(buffer_text(&exact), SYNTAX_NEW, &error);
     ASSERT(expr != NULL);
     exercise(expr, &exact_again, &value_again);

@@ -21,13 +21,18 @@ TEST(each_ad_keeps_its_spelling)
     assert_encodes(second, CLASSAD_OWN, "REQUESTCPUS=2\n\n");
 }
 
-TEST(a_name_goes_with_its_last_user)
+TEST(unused_names_do_not_pile_up)
 {
     struct classad *ad = ad_of("Fleeting = AlsoFleeting");
 
     assert_non_null(name_find_key("FLEETING"));
     assert_non_null(name_find_key("alsofleeting"));
     classad_unref(ad);
+    for (int i = 0; i < INTERN_LINGERING; i++) {
+        AUTO_FREE char *text = xasprintf("Other%d = 1", i);
+
+        classad_unref(ad_of(text));
+    }
     assert_null(name_find_key("FLEETING"));
     assert_null(name_find_key("alsofleeting"));
 }
@@ -134,7 +139,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_ad_keeps_its_spelling),
-        cmocka_unit_test(a_name_goes_with_its_last_user),
+        cmocka_unit_test(unused_names_do_not_pile_up),
         cmocka_unit_test(a_child_hides_and_inherits),
         cmocka_unit_test(a_difference_brings_an_ad_up_to_date),
         cmocka_unit_test(the_stored_form_stays_as_it_is),

@@ -94,6 +94,7 @@ TEST(printing_then_parsing_changes_nothing)
         expr_print(first, SYNTAX_OLD, &old);
         value_print(expr_evaluate(first, ad, NULL), &value);
         expr_unref(first);
+        expr_forget_unused();
 
         AUTO(expr) *second = parsed(exact.data);
 
@@ -129,6 +130,7 @@ TEST(encoding_then_decoding_keeps_every_bit)
         classad_set_real(ad, "AnyRealAtAll64Bits", number.real);
         classad_encode(ad, CLASSAD_OWN, &bytes);
         classad_unref(ad);
+        expr_forget_unused();
 
         AUTO(classad) *copy = decoded(&bytes);
         const double real = classad_real(copy, "AnyRealAtAll64Bits", 0);
