@@ -1,6 +1,7 @@
 #include "lib/submit/advice.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "lib/submit/settings.h"
@@ -73,6 +74,43 @@ void advise_on_undefined(struct draft *draft, struct suggestion known,
                       "$(%s) is not defined, so it stands for nothing; write $(DOLLAR)(%s) to "
                       "leave it to the shell",
                       name, name);
+    }
+}
+
+void advise_on_item(struct draft *draft, const struct queue_statement *statement,
+                    const struct item *item, const char *const *values, size_t found)
+{
+    const struct strings *names = &statement->variables;
+    const struct macro_origin *origin = &item->origin;
+
+    if (*item->text == '#') {
+        draft_warn_at(draft, origin, "", "# is taken as an item, not as a comment; remove it");
+    }
+    if (found < names->count) {
+        draft_warn_at(draft, origin, "", "item %" PRId64 " has no value for $(%s); %s",
+                      item->index + 1, names->items[found],
+                      statement->source == QUEUE_FROM
+                          ? "separate a row's values with commas or blanks"
+                          : "only queue ... from sets several variables");
+    }
+    if (names->count < 2) {
+        return;
+    }
+
+    /* The last value may well be quoted arguments. */
+    const size_t last = names->count - 1;
+
+    for (size_t i = 0; i < last; i++) {
+        if (*values[i] == '"') {
+            draft_warn_at(draft, origin, "",
+                          "$(%s) is %.40s, since quotes are part of a value and group nothing; "
+                          "remove them, and put a value with blanks last in its row",
+                          names->items[i], values[i]);
+        }
+    }
+    if (*values[last] != '\0' && values[last][strlen(values[last]) - 1] == ',') {
+        draft_warn_at(draft, origin, "", "the comma that ends the row is part of $(%s); remove it",
+                      names->items[last]);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/submit/draft.h"
+#include "lib/submit/items.h"
 
 struct settings;
 
@@ -14,6 +15,10 @@ void advise_on_quotes(struct draft *draft, const struct setting *setting);
 /* A $(name) that has no value. `known` holds the nearest of the automatic variables. */
 void advise_on_undefined(struct draft *draft, struct suggestion known,
                          const struct macro_origin *origin);
+
+/* An item that looks like a comment or a spreadsheet's row, or has only `found` of its `values`. */
+void advise_on_item(struct draft *draft, const struct queue_statement *statement,
+                    const struct item *item, const char *const *values, size_t found);
 
 /* At the end: macros that nothing read, and comments in those that were read. */
 void advise_on_macros(struct draft *draft, const struct settings *settings);

@@ -58,13 +58,20 @@ void draft_release(struct draft *draft)
     free_settings(&draft->customs);
     forget_formulas(draft);
     map_release(&draft->varying_attributes);
+    map_release(&draft->knobs);
     map_release(&draft->checked_paths);
     map_release(&draft->warnings);
 }
 
-const char *draft_knob(const struct draft *draft, const char *name)
+const char *draft_knob(struct draft *draft, const char *name)
 {
-    return config_text(draft->request->config, name);
+    const char *text = map_get(&draft->knobs, name);
+
+    if (text == NULL) {
+        text = config_text(draft->request->config, name) ?: "";
+        map_put(&draft->knobs, name, (void *)text);
+    }
+    return *text != '\0' ? text : NULL;
 }
 
 /* Adds "FILE, line N: name = value: ". */

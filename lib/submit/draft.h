@@ -42,7 +42,7 @@ enum universe {
     UNIVERSE_CONTAINER,
 };
 
-/* The knobs that would otherwise be read again for each job. */
+/* The knobs that are not text, read once. */
 struct site {
     bool refuses_bad_files;
     bool allows_getenv;
@@ -69,6 +69,7 @@ struct draft {
     struct map varying_attributes;
     const struct setting *expanding;
 
+    struct map knobs;         /* the texts read so far */
     struct map formulas;      /* expressions parsed lately, by their text */
     struct map checked_paths; /* files.c's memory of what it found in order lately */
     struct map warnings;      /* those given already */
@@ -94,7 +95,8 @@ bool draft_honours(const struct draft *draft, const char *name);
 void draft_lacks(struct draft *draft, const struct setting *setting,
                  const struct missing_feature *feature);
 
-const char *draft_knob(const struct draft *draft, const char *name);
+/* As config_text, but quick enough to ask for each job. */
+const char *draft_knob(struct draft *draft, const char *name);
 
 /* Attributes that earlier units have set. */
 const struct expr *draft_lookup(struct draft *draft, const char *attribute);

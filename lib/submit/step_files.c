@@ -131,27 +131,12 @@ static bool transfers_files(struct draft *draft)
     return !text_equal(draft_string(draft, "ShouldTransferFiles", ""), "NO");
 }
 
-static bool is_on_shared_file_system(const struct draft *draft, const char *image)
-{
-    AUTO_STRINGS folders = { 0 };
-
-    config_list(draft->request->config, "CONTAINER_SHARED_FS", &folders);
-    ARRAY_FOREACH(folder, &folders) {
-        if (text_after(image, *folder) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The files that a universe needs, though transfer_input_files does not name them. */
 static void add_implied_inputs(struct draft *draft, struct strings *files)
 {
-    const char *image = draft_string(draft, "ContainerImage", NULL);
+    const char *image = draft_string(draft, "ContainerImageFullPath", NULL);
 
-    if (image != NULL && text_after(image, "docker:") == NULL &&
-        draft_boolean(draft, "TransferContainer", true) &&
-        !is_on_shared_file_system(draft, image)) {
+    if (image != NULL) {
         strings_add(files, image);
     }
     if (draft->universe == UNIVERSE_JAVA && draft_text(draft, "executable") != NULL) {

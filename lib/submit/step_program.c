@@ -12,7 +12,7 @@
 #include "lib/submit/values.h"
 
 /* The JAVA knob, or else java, looked for on PATH if it is a bare name. NULL if it is not there. */
-static char *find_jvm(const struct draft *draft)
+static char *find_jvm(struct draft *draft)
 {
     const char *knob = draft_knob(draft, "JAVA");
     const char *name = knob != NULL ? knob : "java";

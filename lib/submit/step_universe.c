@@ -178,6 +178,29 @@ void step_virtual_machine(struct draft *draft)
     draft_set_integer(draft, "JobVMMemory", memory_mib);
 }
 
+static bool is_on_execute_hosts(struct draft *draft, const char *image)
+{
+    AUTO_STRINGS folders = { 0 };
+
+    config_list(draft->request->config, "CONTAINER_SHARED_FS", &folders);
+    ARRAY_FOREACH(folder, &folders) {
+        if (text_after(image, *folder) != NULL) {
+            return true;
+        }
+    }
+    return !draft_boolean(draft, "TransferContainer", true);
+}
+
+static const char *image_kind(const char *image)
+{
+    const char *extension = strrchr(image, '.');
+
+    if (text_after(image, "docker:") != NULL) {
+        return "WantDockerImage";
+    }
+    return extension != NULL && text_equal(extension, ".sif") ? "WantSIF" : "WantSandboxImage";
+}
+
 static void set_container_image(struct draft *draft, const struct setting *setting)
 {
     AUTO_BUFFER unquoted = { 0 };
@@ -185,19 +208,21 @@ static void set_container_image(struct draft *draft, const struct setting *setti
     add_unquoted(&unquoted, setting->text);
 
     const char *image = buffer_text(&unquoted);
-    const char *extension = strrchr(image, '.');
     const size_t scheme_length = url_scheme_length(image);
     AUTO_FREE char *source = scheme_length > 0 ? xstrndup(image, scheme_length) : xstrdup("cedar");
-    const char *kind = "WantSandboxImage";
+    const bool is_there = is_on_execute_hosts(draft, image);
 
-    if (text_after(image, "docker:") != NULL) {
-        kind = "WantDockerImage";
-    } else if (extension != NULL && text_equal(extension, ".sif")) {
-        kind = "WantSIF";
+    draft_set_boolean(draft, image_kind(image), true);
+    draft_set_string(draft, "ContainerImageSource", is_there ? "local" : source);
+    if (!is_there && !word_is_among(source, "docker oras")) {
+        /* It travels with the input files, and so loses its folder. */
+        draft_set_string(draft, "ContainerImageFullPath", image);
+        if (unquoted.length > 0 && image[unquoted.length - 1] == '/') {
+            buffer_truncate(&unquoted, unquoted.length - 1);
+        }
+        image = basename(image);
     }
     draft_set_string(draft, "ContainerImage", image);
-    draft_set_string(draft, "ContainerImageSource", source);
-    draft_set_boolean(draft, kind, true);
 }
 
 void step_container(struct draft *draft)

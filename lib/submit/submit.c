@@ -86,23 +86,10 @@ static int queue_job(struct submit *submit, struct error *error)
 static void take_item(struct submit *submit, const struct queue_statement *statement,
                       const struct item *item)
 {
-    const struct strings *names = &statement->variables;
-    struct draft *draft = &submit->draft;
+    const char **values = submit->variables.values;
+    const size_t found = item_split(item->text, values, statement->variables.count);
 
-    if (*item->text == '#') {
-        draft_warn_at(draft, &item->origin, "",
-                      "\"%.40s\" is taken as an item, not as a comment; remove it", item->text);
-    }
-
-    const size_t found = item_split(item->text, submit->variables.values, names->count);
-
-    if (found < names->count) {
-        draft_warn_at(draft, &item->origin, "", "item %" PRId64 " has no value for $(%s); %s",
-                      item->index + 1, names->items[found],
-                      statement->source == QUEUE_FROM
-                          ? "separate a row's values with commas or blanks"
-                          : "only queue ... from sets several variables");
-    }
+    advise_on_item(&submit->draft, statement, item, values, found);
     submit->variables.row = item->index;
 }
 

@@ -79,7 +79,7 @@ static void add_time(time_t when, const char *name, struct buffer *out)
     }
 }
 
-static void add_value(const struct variables *variables, const struct draft *draft,
+static void add_value(const struct variables *variables, struct draft *draft,
                       const struct variable *variable, struct buffer *out)
 {
     switch (variable->meaning) {
@@ -118,7 +118,7 @@ static void add_value(const struct variables *variables, const struct draft *dra
     }
 }
 
-static const char *value_of(struct variables *variables, const struct draft *draft,
+static const char *value_of(struct variables *variables, struct draft *draft,
                             const struct variable *variable)
 {
     struct remembered_value *value = &variables->values_made[variable - automatic];
@@ -132,7 +132,7 @@ static const char *value_of(struct variables *variables, const struct draft *dra
     return buffer_text(&value->text);
 }
 
-const char *variables_live(struct variables *variables, const struct draft *draft, const char *name)
+const char *variables_live(struct variables *variables, struct draft *draft, const char *name)
 {
     if (variables->names == NULL) {
         return NULL;
@@ -152,8 +152,7 @@ const char *variables_live(struct variables *variables, const struct draft *draf
     return value_of(variables, draft, variable);
 }
 
-const char *variables_constant(struct variables *variables, const struct draft *draft,
-                               const char *name)
+const char *variables_constant(struct variables *variables, struct draft *draft, const char *name)
 {
     const struct variable *variable = automatic_named(name);
 

@@ -27,12 +27,10 @@ struct variables {
 };
 
 /* A value that changes from job to job, or NULL. It lasts until the same name is asked for. */
-const char *variables_live(struct variables *variables, const struct draft *draft,
-                           const char *name);
+const char *variables_live(struct variables *variables, struct draft *draft, const char *name);
 
 /* The same for a value that holds for the whole submit, unless the description defines the name. */
-const char *variables_constant(struct variables *variables, const struct draft *draft,
-                               const char *name);
+const char *variables_constant(struct variables *variables, struct draft *draft, const char *name);
 
 /* Warns of definitions of Cluster and Process, which no description can override. */
 int variables_reclaim_ids(const struct variables *variables, struct draft *draft,

@@ -1,0 +1,231 @@
+/* condor_submit - queues the jobs of a submit description.
+ *
+ * Programs parse its standard output, so that is written only once the jobs are queued, and holds
+ * exactly what HTCondor's does. */
+#include <inttypes.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+#include "lib/base/tool.h"
+#include "lib/classad/evaluate.h"
+#include "tools/condor_submit/command_line.h"
+#include "tools/condor_submit/listing.h"
+#include "tools/condor_submit/transaction.h"
+
+enum {
+    PROGRESS_EVERY_JOBS = 10000,
+    MOST_DOTS_ON_A_TERMINAL = 1000,
+};
+
+struct run {
+    struct invocation invocation;
+    struct transaction transaction;
+    struct listing dry_run;
+    struct listing verbose;
+    struct classad *stamps; /* what the schedd adds to every job */
+    int32_t cluster;
+    bool shows_progress; /* on the current line of the terminal */
+};
+
+static void show_progress(struct run *run, int32_t jobs)
+{
+    if (jobs > 0 && jobs % PROGRESS_EVERY_JOBS == 0 && isatty(STDERR_FILENO)) {
+        fprintf(stderr, "\rSubmitting: %" PRId32 " jobs so far", jobs);
+        run->shows_progress = true;
+    }
+}
+
+static void clear_progress(struct run *run)
+{
+    if (run->shows_progress) {
+        fputs("\r\033[K", stderr);
+        run->shows_progress = false;
+    }
+}
+
+/* What a schedd with this configuration would answer for its first cluster. */
+static struct classad *pretend_grant(struct config *config)
+{
+    const struct passwd *account = getpwuid(getuid());
+    const char *site_commands = config_text(config, "EXTENDED_SUBMIT_COMMANDS");
+    struct classad *grant = classad_new();
+
+    classad_set_integer(grant, "ClusterId", 1);
+    classad_set_string(grant, "Owner", account != NULL ? account->pw_name : "unknown");
+    if (site_commands != NULL) {
+        classad_set_string(grant, "ExtendedSubmitCommands", site_commands);
+    }
+    return grant;
+}
+
+static struct classad *on_begin(void *context, struct error *error)
+{
+    struct run *run = context;
+    const struct submit_request *request = &run->invocation.request;
+    struct classad *grant =
+        request->is_dry_run
+            ? pretend_grant(request->config)
+            : transaction_begin(&run->transaction, request->config, &run->invocation.schedd, error);
+
+    if (grant != NULL) {
+        run->cluster = (int32_t)classad_integer(grant, "ClusterId", 0);
+        run->stamps = classad_new();
+        classad_set_string(run->stamps, "Owner", classad_string(grant, "Owner", ""));
+        classad_set_integer(run->stamps, "QDate", clock_wall_s());
+        classad_set_integer(run->stamps, "EnteredCurrentStatus", clock_wall_s());
+    }
+    return grant;
+}
+
+static int on_job(const struct classad *job, int32_t proc, void *context, struct error *error)
+{
+    struct run *run = context;
+    const struct job_id id = { run->cluster, proc };
+
+    show_progress(run, proc);
+    if (run->invocation.verbosity == VERBOSITY_VERBOSE &&
+        listing_add(&run->verbose, job, id, run->stamps, error) < 0) {
+        return -1;
+    }
+    return run->invocation.request.is_dry_run
+               ? listing_add(&run->dry_run, job, id, run->stamps, error)
+               : transaction_add(&run->transaction, job, proc == 0, error);
+}
+
+static void on_warning(const char *message, void *context)
+{
+    clear_progress(context);
+    tool_warn("%s", message);
+}
+
+static void print_dots(int64_t jobs)
+{
+    const int64_t dots =
+        jobs > MOST_DOTS_ON_A_TERMINAL && isatty(STDOUT_FILENO) ? MOST_DOTS_ON_A_TERMINAL : jobs;
+
+    for (int64_t i = 0; i < dots; i++) {
+        putchar_unlocked('.');
+    }
+}
+
+static int report(struct run *run, int64_t jobs, struct error *error)
+{
+    const struct invocation *invocation = &run->invocation;
+    const bool is_dry_run = invocation->request.is_dry_run;
+    const bool lists_here = is_dry_run && text_equal(invocation->dry_run_file, "-");
+    const char *heading = invocation->is_dump ? "Storing job ClassAd(s)"
+                          : is_dry_run        ? "Dry-Run job(s)"
+                                              : "Submitting job(s)";
+
+    if (lists_here) {
+        return 0;
+    }
+    if (invocation->verbosity == VERBOSITY_VERBOSE) {
+        fputs(invocation->request.file != NULL ? heading : "", stdout);
+        return listing_write(&run->verbose, "-", error);
+    }
+    if (invocation->verbosity == VERBOSITY_USUAL) {
+        fputs(heading, stdout);
+        print_dots(jobs);
+        putchar('\n');
+    }
+    if (jobs > 0 && invocation->verbosity == VERBOSITY_TERSE) {
+        printf("%" PRId32 ".0 - %" PRId32 ".%" PRId64 "\n", run->cluster, run->cluster, jobs - 1);
+    } else if (jobs > 0) {
+        printf("%" PRId64 " job(s) %s to cluster %" PRId32 ".\n", jobs,
+               is_dry_run ? "dry-run" : "submitted", run->cluster);
+    }
+    return 0;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+
+    return a != NULL && b != NULL && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/* Leaves `*description` NULL if the command line says it all. */
+static int open_description(const struct invocation *invocation, struct lines **description,
+                            struct error *error)
+{
+    const struct submit_request *request = &invocation->request;
+
+    if (is_same_file(request->file, invocation->dry_run_file)) {
+        return error_set(error,
+                         "the jobs' ads would overwrite the submit file %s; name another "
+                         "file for them, or - for standard output",
+                         request->file);
+    }
+    if (request->file != NULL) {
+        *description = lines_open_file(request->file, error);
+        return *description != NULL ? 0 : -1;
+    }
+    if (invocation->source == NULL && request->queue != NULL &&
+        request->before.count + request->appended.count > 0) {
+        return 0;
+    }
+    if (invocation->source == NULL && isatty(STDIN_FILENO)) {
+        tool_warn("no submit file is named, so it is read from the keyboard; end it with Ctrl-D");
+    }
+    *description = lines_open_fd(STDIN_FILENO, "standard input");
+    return 0;
+}
+
+static int submit(struct run *run, char **argv, struct error *error)
+{
+    static const struct submit_hooks hooks = { on_begin, on_job, on_warning };
+    struct invocation *invocation = &run->invocation;
+    AUTO(lines) *description = NULL;
+
+    if (invocation_parse(invocation, argv, error) < 0 ||
+        open_description(invocation, &description, error) < 0) {
+        return -1;
+    }
+    invocation->request.config = config_load(&(struct config_request){ 0 }, error);
+    if (invocation->request.config == NULL) {
+        return -1;
+    }
+    invocation->request.hooks = &hooks;
+    invocation->request.context = run;
+    run->dry_run.form = invocation->is_dump ? LISTING_WHOLE : LISTING_DIFFERENCES;
+    run->verbose.form = LISTING_HEADED;
+
+    const int64_t jobs = submit_read(&invocation->request, description, error);
+
+    clear_progress(run);
+    if (jobs < 0) {
+        return -1;
+    }
+    if (invocation->request.is_dry_run) {
+        if (listing_write(&run->dry_run, invocation->dry_run_file, error) < 0) {
+            return -1;
+        }
+    } else if (jobs > 0 && transaction_commit(&run->transaction, error) < 0) {
+        return -1;
+    }
+    return report(run, jobs, error);
+}
+
+int main(int argc, char **argv)
+{
+    struct run run = { 0 };
+    struct error error;
+
+    (void)argc;
+
+    const int status = submit(&run, argv, &error) < 0 ? tool_fail(&error) : EXIT_SUCCESS;
+
+    classad_unref(run.stamps);
+    listing_release(&run.verbose);
+    listing_release(&run.dry_run);
+    transaction_release(&run.transaction);
+    config_free(run.invocation.request.config);
+    invocation_release(&run.invocation);
+    return tool_finish(status);
+}

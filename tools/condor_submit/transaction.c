@@ -1,0 +1,80 @@
+#include "tools/condor_submit/transaction.h"
+
+#include "lib/base/tool.h"
+#include "lib/classad/evaluate.h"
+
+enum {
+    MOST_UNANSWERED = 4
+};
+
+struct classad *transaction_begin(struct transaction *transaction, struct config *config,
+                                  const struct destination *schedd, struct error *error)
+{
+    AUTO(classad) *header = message_header("submit-begin");
+    AUTO_MESSAGE reply = { 0 };
+
+    transaction->client = client_open(config, schedd, error);
+    if (transaction->client == NULL ||
+        client_call(transaction->client, header, NULL, &reply, error) < 0) {
+        return NULL;
+    }
+    return classad_ref(reply.header);
+}
+
+static int await_answers(struct transaction *transaction, int left, struct error *error)
+{
+    for (; transaction->unanswered > left; transaction->unanswered--) {
+        AUTO_MESSAGE reply = { 0 };
+
+        if (client_receive(transaction->client, &reply, error) < 0) {
+            return -1;
+        }
+
+        const char *warning = classad_string(reply.header, "Warning", NULL);
+
+        if (warning != NULL) {
+            tool_warn("%s", warning);
+        }
+    }
+    return 0;
+}
+
+static int send_slice(struct transaction *transaction, bool commits, struct error *error)
+{
+    AUTO(classad) *header = message_header("submit-jobs");
+
+    if (commits) {
+        classad_set_boolean(header, "Commit", true);
+    }
+    if (client_send(transaction->client, header, &transaction->slice, error) < 0) {
+        return -1;
+    }
+    transaction->unanswered++;
+    buffer_truncate(&transaction->slice, 0);
+    return await_answers(transaction, commits ? 0 : MOST_UNANSWERED - 1, error);
+}
+
+int transaction_add(struct transaction *transaction, const struct classad *job, bool is_first,
+                    struct error *error)
+{
+    if (transaction->slice.length >= FRAME_SLICE_BYTES &&
+        send_slice(transaction, false, error) < 0) {
+        return -1;
+    }
+    if (is_first) {
+        classad_encode(classad_parent(job), CLASSAD_WHOLE, &transaction->slice);
+    }
+    classad_encode(job, CLASSAD_OWN, &transaction->slice);
+    return 0;
+}
+
+int transaction_commit(struct transaction *transaction, struct error *error)
+{
+    return send_slice(transaction, true, error);
+}
+
+void transaction_release(struct transaction *transaction)
+{
+    client_free(TAKE(transaction->client));
+    buffer_release(&transaction->slice);
+}

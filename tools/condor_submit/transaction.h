@@ -1,0 +1,26 @@
+/* transaction.h - sends a cluster's jobs to the schedd, in slices, with a few on their way at once.
+ *
+ * Nothing is queued unless transaction_commit succeeds. */
+#pragma once
+
+#include "lib/client/client.h"
+
+/* Start from zero. */
+struct transaction {
+    struct client *client;
+    struct buffer slice;
+    int unanswered;
+};
+
+/* Returns the schedd's answer, which the caller owns, or NULL. */
+struct classad *transaction_begin(struct transaction *transaction, struct config *config,
+                                  const struct destination *schedd, struct error *error);
+
+/* `job` is as submit_hooks.add_job gets it. */
+int transaction_add(struct transaction *transaction, const struct classad *job, bool is_first,
+                    struct error *error);
+
+/* Prints any warning that the schedd has. */
+int transaction_commit(struct transaction *transaction, struct error *error);
+
+void transaction_release(struct transaction *transaction);
