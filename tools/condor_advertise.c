@@ -9,6 +9,7 @@
 #include "lib/base/tool.h"
 #include "lib/classad/evaluate.h"
 #include "lib/report/fetch.h"
+#include "lib/wire/address.h"
 
 enum deed {
     PUT,
@@ -234,13 +235,15 @@ static int advertise(struct advertisement *advertisement, struct error *error)
         return -1;
     }
     AUTO(client) *client = client_open(config, &collector, error);
-    const char *host = collector.pool ? collector.pool : config_text(config, "COLLECTOR_HOST");
+    struct address address;
 
-    if (client == NULL || send_ads(advertisement, client, error) < 0) {
+    if (client == NULL ||
+        address_configured_collector(config, collector.pool, &address, error) < 0 ||
+        send_ads(advertisement, client, error) < 0) {
         return -1;
     }
     printf("Sent %zu of %zu ad%s to %s.\n", advertisement->count, advertisement->count,
-           advertisement->count == 1 ? "" : "s", host ? host : "the collector");
+           advertisement->count == 1 ? "" : "s", address.host);
     return 0;
 }
 

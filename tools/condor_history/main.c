@@ -81,7 +81,6 @@ static int add_operand(struct option_use *use, struct error *error)
 }
 
 #define AT(member) .field = offsetof(struct search, member)
-#define LACKING .has_modifiers = true, .apply = option_refuse
 
 static const struct option_row options[] = {
     { "name", 1, .value = "NAME", .apply = option_set_text, AT(schedd_name),
@@ -106,17 +105,17 @@ static const struct option_row options[] = {
       .help = "start with the earliest job" },
     { "stream-results", 6, .apply = option_set_flag, AT(is_usual),
       .help = "print jobs as they come, as is usual" },
-    { "daemon", 3, LACKING },
-    { "debug", 3, LACKING },
-    { "directory", 3, LACKING },
-    { "epochs", 2, LACKING },
-    { "extract", 2, LACKING },
-    { "schedd", 3, LACKING },
-    { "search", 3, LACKING },
-    { "startd", 3, LACKING },
-    { "transfer-history", 2, LACKING },
-    { "type", 2, LACKING },
-    { "userlog", 1, LACKING },
+    { "daemon", 3, OPTION_LACKING },
+    { "debug", 3, OPTION_LACKING },
+    { "directory", 3, OPTION_LACKING },
+    { "epochs", 2, OPTION_LACKING },
+    { "extract", 2, OPTION_LACKING },
+    { "schedd", 3, OPTION_LACKING },
+    { "search", 3, OPTION_LACKING },
+    { "startd", 3, OPTION_LACKING },
+    { "transfer-history", 2, OPTION_LACKING },
+    { "type", 2, OPTION_LACKING },
+    { "userlog", 1, OPTION_LACKING },
     { 0 },
 };
 

@@ -52,7 +52,6 @@ static int add_operand(struct option_use *use, struct error *error)
 
 #define AT(member) .field = offsetof(struct settings, member)
 #define FLAG(member) .apply = option_set_flag, AT(member)
-#define LACKING .has_modifiers = true, .apply = option_refuse
 
 static const struct option_row options[] = {
     { "allusers", 2, "all-users", FLAG(wants_all_users), .help = "show everyone's jobs" },
@@ -85,24 +84,24 @@ static const struct option_row options[] = {
       AT(slot_constraint), .help = "analyze against the slots that satisfy this" },
     { "slotads", 2, .value = "FILE", .has_modifiers = true, .apply = option_set_ad_file,
       AT(slot_file), .help = "analyze against the slots in a file" },
-    { "address", 2, LACKING },
-    { "autocluster", 5, LACKING },
-    { "dag", 2, LACKING },
-    { "debug", 3, LACKING },
-    { "expert", 1, LACKING },
-    { "factory", 4, LACKING },
-    { "goodput", 2, LACKING },
-    { "grid", 2, LACKING },
-    { "group-by", 3, LACKING },
-    { "hold-codes", 6, LACKING },
-    { "io", 2, LACKING },
-    { "jobset", 5, LACKING },
-    { "nouserprios", 7, LACKING },
-    { "reverse-analyze", 3, LACKING },
-    { "unmatchable", 5, LACKING },
-    { "userlog", 1, LACKING },
-    { "userprios", 5, LACKING },
-    { "verbose", 4, LACKING },
+    { "address", 2, OPTION_LACKING },
+    { "autocluster", 5, OPTION_LACKING },
+    { "dag", 2, OPTION_LACKING },
+    { "debug", 3, OPTION_LACKING },
+    { "expert", 1, OPTION_LACKING },
+    { "factory", 4, OPTION_LACKING },
+    { "goodput", 2, OPTION_LACKING },
+    { "grid", 2, OPTION_LACKING },
+    { "group-by", 3, OPTION_LACKING },
+    { "hold-codes", 6, OPTION_LACKING },
+    { "io", 2, OPTION_LACKING },
+    { "jobset", 5, OPTION_LACKING },
+    { "nouserprios", 7, OPTION_LACKING },
+    { "reverse-analyze", 3, OPTION_LACKING },
+    { "unmatchable", 5, OPTION_LACKING },
+    { "userlog", 1, OPTION_LACKING },
+    { "userprios", 5, OPTION_LACKING },
+    { "verbose", 4, OPTION_LACKING },
     { 0 },
 };
 
