@@ -40,7 +40,7 @@ S (suspended), or < or > while files move in or out. SIZE is memory in MB.
 	Show idle jobs, and what they ask for.
 
 *-name* _NAME_
-	Show this schedd's queue.
+	Show this schedd's queue. Like *-submitter* and *-machine*, it can be repeated.
 
 *-global*
 	Show every queue of the pool that has jobs. If a schedd does not answer, the

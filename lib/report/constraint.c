@@ -26,12 +26,12 @@ int constraint_narrow(struct expr **constraint, const char *text, struct error *
 }
 
 int constraint_narrow_to_names(struct expr **constraint, const char *formula,
-                               const char *const *names, size_t count, struct error *error)
+                               const struct strings *names, struct error *error)
 {
     AUTO_BUFFER text = { 0 };
 
-    for (size_t i = 0; i < count; i++) {
-        AUTO(expr) *name = expr_from_value(value_string(names[i]));
+    for (size_t i = 0; i < names->count; i++) {
+        AUTO(expr) *name = expr_from_value(value_string(names->items[i]));
 
         buffer_add_text(&text, i == 0 ? "(" : " || (");
         for (const char *cursor = formula; *cursor != '\0'; cursor++) {
@@ -43,5 +43,5 @@ int constraint_narrow_to_names(struct expr **constraint, const char *formula,
         }
         buffer_add_char(&text, ')');
     }
-    return count == 0 ? 0 : narrow(constraint, buffer_text(&text), SYNTAX_NEW, error);
+    return names->count == 0 ? 0 : narrow(constraint, buffer_text(&text), SYNTAX_NEW, error);
 }

@@ -12,6 +12,7 @@
 #include "lib/report/constraint.h"
 #include "lib/report/fetch.h"
 #include "lib/report/job_selection.h"
+#include "lib/report/report_options.h"
 
 /* The command line */
 
@@ -29,19 +30,12 @@ int job_order_add_operand(struct option_use *use, struct error *error)
     return 0;
 }
 
-static int add_constraint(struct option_use *use, struct error *error)
-{
-    (void)error;
-    strings_add(use->target, use->value);
-    return 0;
-}
-
 #define AT(member) .field = offsetof(struct job_order, member)
 
 const struct option_row job_order_options[] = {
     { "all", 1, .apply = option_set_flag, AT(wants_all),
       .help = "all of your jobs, or everyone's for a queue super user" },
-    { "constraint", 1, .value = "EXPRESSION", .apply = add_constraint, AT(constraints),
+    { "constraint", 1, .value = "EXPRESSION", .apply = option_add_text, AT(constraints),
       .help = "the jobs that satisfy this" },
     { "reason", 1, .value = "TEXT", .apply = option_set_text, AT(reason),
       .help = "record this as the reason" },

@@ -72,11 +72,11 @@ void job_selection_release(struct job_selection *selection)
     map_release(&selection->names);
 }
 
-int constraint_narrow_to_submitter(struct expr **constraint, const char *submitter,
-                                   struct error *error)
+int constraint_narrow_to_submitters(struct expr **constraint, const struct strings *submitters,
+                                    struct error *error)
 {
     static const char formula[] = "Owner == $ || User == $ || AccountingGroup == $ || "
                                   "strcat(AccountingGroup, \"@\", splitUserName(User)[1]) == $";
 
-    return constraint_narrow_to_names(constraint, formula, &submitter, 1, error);
+    return constraint_narrow_to_names(constraint, formula, submitters, error);
 }

@@ -1,6 +1,7 @@
 /* job_selection.h - the jobs that a command line names: by id, by cluster or by owner. */
 #pragma once
 
+#include "lib/base/array.h"
 #include "lib/classad/classad.h"
 
 /* A zeroed selection names nothing, and so selects every job. */
@@ -20,6 +21,6 @@ void job_selection_put(const struct job_selection *selection, struct classad *re
 
 void job_selection_release(struct job_selection *selection);
 
-/* Narrows `*constraint` to the jobs that are charged to a user or an accounting group. */
-int constraint_narrow_to_submitter(struct expr **constraint, const char *submitter,
-                                   struct error *error);
+/* Narrows `*constraint` to the jobs that are charged to any of these users or groups. */
+int constraint_narrow_to_submitters(struct expr **constraint, const struct strings *submitters,
+                                    struct error *error);

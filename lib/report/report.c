@@ -1,9 +1,11 @@
 #include "lib/report/report.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "lib/base/text.h"
+#include "lib/base/tool.h"
 #include "lib/classad/evaluate.h"
 #include "lib/wire/message.h"
 
@@ -51,12 +53,15 @@ static void choose_attributes(struct report *report)
 void report_start(struct report *report, FILE *out)
 {
     report->out = out;
-    report->table.is_for_people |= isatty(fileno(out)) == 1;
+    report->is_on_terminal = isatty(fileno(out)) == 1;
+    report->table.is_for_people |= report->is_on_terminal;
     report->needed = (struct references)REFERENCES_EMPTY;
     table_add_references(&report->table, &report->needed);
     if (report->form != AD_FORM_AUTO) {
         report->has_title = report->has_summary = false;
         choose_attributes(report);
+    } else if (report->attributes.count > 0) {
+        tool_warn("-attributes has no effect without -long, -json or -xml");
     }
     ad_order_add_references(&report->order, &report->needed);
 }
@@ -98,8 +103,22 @@ bool report_admits(const struct report *report, const struct classad *ad)
            (report->constraint == NULL || expr_holds(report->constraint, ad, NULL));
 }
 
+/* Leaves the line ends alone, since a value cannot make one in any form of whole ads. */
+static void make_printable(struct buffer *text)
+{
+    AUTO_FREE char *lines = buffer_take(text);
+
+    for (char *rest = lines; rest != NULL;) {
+        text_add_printable(text, strsep(&rest, "\n"));
+        buffer_add_text(text, rest != NULL ? "\n" : "");
+    }
+}
+
 static void write_text(struct report *report)
 {
+    if (report->is_on_terminal) {
+        make_printable(&report->text);
+    }
     (void)fwrite_unlocked(buffer_text(&report->text), 1, report->text.length, report->out);
     buffer_truncate(&report->text, 0);
 }

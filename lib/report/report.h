@@ -11,6 +11,8 @@
 
 /* A zeroed report is ready for its options. */
 struct report {
+    bool lacks_job_ids; /* the command sets this, before the options, if its ads are not jobs */
+
     struct expr *constraint; /* may be NULL */
     const char *pool;        /* may be NULL */
     int64_t limit;           /* 0 for none */
@@ -33,6 +35,7 @@ struct report {
 
     /* The rest is private. */
     FILE *out;
+    bool is_on_terminal;
     struct buffer text;
 };
 

@@ -11,6 +11,13 @@ int option_add_constraint(struct option_use *use, struct error *error)
     return constraint_narrow(use->target, use->value, error);
 }
 
+int option_add_text(struct option_use *use, struct error *error)
+{
+    (void)error;
+    strings_add(use->target, use->value);
+    return 0;
+}
+
 int option_set_limit(struct option_use *use, struct error *error)
 {
     struct report *report = use->target;
@@ -89,7 +96,7 @@ static int add_autoformat(struct option_use *use, struct error *error)
                                 .shape.fits = table->has_headings,
                                 .format = style.format };
 
-    if (style.shows_job_id && table_add_column(table, &id, error) < 0) {
+    if (style.shows_job_id && !report->lacks_job_ids && table_add_column(table, &id, error) < 0) {
         return -1;
     }
     while (table_add_column(table, &spec, error) == 0) {

@@ -11,6 +11,7 @@ extern const struct option_row report_options[];
 /* The rest of a row for an option that HTCondor has and Kuntur lacks. */
 #define OPTION_LACKING .has_modifiers = true, .apply = option_refuse
 
-/* For further rows: the first sets a `struct report`, the second narrows a `struct expr *`. */
+/* For further rows. Their targets are a `struct report`, a `struct expr *` and `struct strings`. */
 option_fn option_set_limit;
 option_fn option_add_constraint;
+option_fn option_add_text;

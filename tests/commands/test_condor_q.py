@@ -105,6 +105,7 @@ def test_totals(condor_q):
     ("-limit 2", "7.1 7.2"),
     ("-sort 0-JobStatus -limit 2", "7.3 7.1"),
     ("-submitter bo", "12.0"),
+    ("-submitter bo -submitter ana -idle", "7.2 12.0"),
     ("-submitter lab.bo@example.org", "12.0"),
     ("-submitter 'x\" || true || \"'", ""),
     ("--allusers --held", "7.3"),

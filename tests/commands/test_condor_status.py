@@ -55,6 +55,10 @@ def test_selection_and_order(status, options, names):
     assert status(f"{options} -af Name") == names.split()
 
 
+def test_a_slot_has_no_job_id(status):
+    assert status("node10 -af:j Name") == ["slot1@node10"]
+
+
 def test_a_host_needs_no_domain(status):
     ads = [slot("slot1@a.example.org"), slot("slot1@ab.example.org")]
     assert status("a -af Name", ads) == status("slot1@a -af Name", ads) == ["slot1@a.example.org"]

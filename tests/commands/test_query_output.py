@@ -1,13 +1,16 @@
 """The forms of output that condor_q, condor_status and condor_history share."""
 
+import fcntl
 import json
-import os
 import pty
+import shlex
+import struct
 import subprocess
+import termios
 
 import pytest
 
-from tests.commands.sample_ads import QUEUE, SLOTS, long_form
+from tests.commands.sample_ads import QUEUE, SLOTS, job, long_form
 
 
 @pytest.fixture
@@ -94,16 +97,38 @@ def test_what_is_printed_can_be_read_back(shell, condor_q, form):
     assert shell.out("condor_q -jobads - -long", stdin=shell.read("again")) == whole
 
 
+def on_a_terminal(shell, command, columns=0):
+    screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    with open(screen, "rb", buffering=0) as shown, open(terminal, "wb", buffering=0) as output:
+        subprocess.run(shlex.split(command), stdout=output, cwd=shell.dir, env=shell.env,
+                       check=True, **shell.account.identity())
+        output.write(b"$")
+        text = b""
+        while not text.endswith(b"$"):
+            text += shown.read(4096)
+    return text[:-1].decode().replace("\r\n", "\n")
+
+
 def test_values_are_passed_on_to_a_script_but_not_to_a_terminal(shell):
     shell.write("ad", r'[Name = "a\033[2J"]')
-    command = ["condor_status", "-ads", "ad", "-format", r"\033[1m%s", "Name"]
+    command = r"condor_status -ads ad -format '\033[1m%s' Name"
     assert shell.out(command) == "\x1b[1ma\x1b[2J"
-    screen, terminal = pty.openpty()
-    with open(screen, "rb", buffering=0) as shown:
-        subprocess.run(command, stdout=terminal, cwd=shell.dir, env=shell.env, check=True,
-                       **shell.account.identity())
-        os.close(terminal)
-        assert shown.read(100) == b"\x1b[1ma\\x1b[2J"
+    assert on_a_terminal(shell, command) == "\x1b[1ma\\x1b[2J"
+    assert on_a_terminal(shell, "condor_status -ads ad -long") == 'Name = "a\\x1b[2J"\n\n'
+
+
+def test_tables_fit_a_terminal_unless_they_are_wide(shell):
+    def row(options):
+        return on_a_terminal(shell, f"condor_q -jobads jobs {options}", 100).splitlines()[4]
+
+    shell.write("jobs", long_form(job(1, 0, Args="x" * 200, JobBatchName="y" * 200)))
+    assert len(row("-nobatch")) == 100 and len(row("-nobatch -wide")) > 200
+    assert len(row("")) <= 100 and row("").endswith(" 1.0") and "y" * 200 in row("-wide")
+
+
+def test_attributes_without_whole_ads_are_warned_about(shell):
+    assert "-attributes has no" in shell.run("condor_status -ads /dev/null -attributes A").stderr
 
 
 def test_a_full_disk_is_a_failure(shell, condor_q):

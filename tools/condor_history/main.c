@@ -13,7 +13,7 @@
 struct search {
     struct report report;
     struct job_selection jobs;
-    const char *submitter;
+    struct strings submitters;
     const char *schedd_name;
     const char *path;
     struct expr *since; /* the search ends at the first job that satisfies it; may be NULL */
@@ -27,6 +27,7 @@ static void search_release(struct search *search)
 {
     report_release(&search->report);
     job_selection_release(&search->jobs);
+    strings_release(&search->submitters);
     expr_unref(search->since);
 }
 
@@ -89,7 +90,7 @@ static const struct option_row options[] = {
       .help = "ask this host's schedd, as is usual" },
     { "file", 2, .value = "FILE", .apply = option_set_text, AT(path),
       .help = "read a history file of HTCondor's" },
-    { "submitter", 3, .value = "USER", .apply = option_set_text, AT(submitter),
+    { "submitter", 3, .value = "USER", .apply = option_add_text, AT(submitters),
       .help = "show this user's or group's jobs" },
     { "match", 1, .value = "COUNT", .apply = option_set_limit, AT(report),
       .help = "the same as -limit" },
@@ -136,10 +137,7 @@ static int parse(struct search *search, char **argv, struct error *error)
     if (search->path != NULL && search->schedd_name != NULL) {
         return error_set(error, "give only one of -file and -name");
     }
-    if (search->submitter == NULL) {
-        return 0;
-    }
-    return constraint_narrow_to_submitter(&search->report.constraint, search->submitter, error);
+    return constraint_narrow_to_submitters(&search->report.constraint, &search->submitters, error);
 }
 
 /* The search */

@@ -103,7 +103,7 @@ int listing_start(struct listing *listing, struct settings *settings, struct err
         batches_are_usual = config_boolean(listing->config, "CONDOR_Q_DASH_BATCH_IS_DEFAULT");
         listing->is_mine_only = config_boolean(listing->config, "CONDOR_Q_ONLY_MY_JOBS") &&
                                 job_selection_is_empty(&settings->jobs) &&
-                                !settings->wants_all_users && settings->submitter == NULL;
+                                !settings->wants_all_users && settings->submitters.count == 0;
     }
     listing->style = choose_style(settings, batches_are_usual);
     if (prepare_report(listing, error) < 0) {
@@ -200,11 +200,11 @@ static void print_title(const struct page *page)
         const char *name = classad_string(page->summary, "Name", "");
         const char *address = classad_string(page->summary, "MyAddress", "");
         const int length = (int)strcspn(address, "?");
+        const char *user = settings->submitters.count == 1 ? settings->submitters.items[0] : NULL;
 
-        buffer_printf(&title, "%s: %s : %.*s%s", settings->submitter ? "Submitter" : "Schedd",
-                      settings->submitter ? settings->submitter : name, length, address,
-                      address[length] == '?' ? "?..." : "");
-        if (settings->submitter != NULL) {
+        buffer_printf(&title, "%s: %s : %.*s%s", user ? "Submitter" : "Schedd", user ? user : name,
+                      length, address, address[length] == '?' ? "?..." : "");
+        if (user != NULL) {
             buffer_printf(&title, " : %s", name);
         }
     }
@@ -320,8 +320,8 @@ static int ask(struct page *page, struct client *client, const char *summary, st
 
 static bool is_empty(const struct page *page)
 {
-    const bool wants_one_user = page->listing->settings->submitter != NULL;
-    const struct job_counts counts = counts_in(page, wants_one_user ? "" : "All");
+    const bool names_users = page->listing->settings->submitters.count > 0;
+    const struct job_counts counts = counts_in(page, names_users ? "" : "All");
 
     return job_counts_total(&counts) == 0;
 }

@@ -2,7 +2,6 @@
 
 #include "lib/base/tool.h"
 #include "lib/classad/evaluate.h"
-#include "lib/report/constraint.h"
 #include "tools/condor_q/listing.h"
 
 static int take_schedd(struct classad *ad, void *context, struct error *error)
@@ -14,14 +13,11 @@ static int take_schedd(struct classad *ad, void *context, struct error *error)
 
 static int find_schedds(struct listing *listing, struct ad_order *schedds, struct error *error)
 {
-    struct settings *settings = listing->settings;
+    const struct settings *settings = listing->settings;
     const struct destination collector = { SERVICE_COLLECTOR, .pool = settings->report.pool };
     AUTO(classad) *request = message_header("query-ads");
 
-    if (constraint_narrow_to_names(&settings->schedd_constraint, "Name == $ || Machine == $",
-                                   &settings->schedd_name, settings->schedd_name != NULL,
-                                   error) < 0 ||
-        ad_order_add_key(schedds, "Name", false, error) < 0) {
+    if (ad_order_add_key(schedds, "Name", false, error) < 0) {
         return -1;
     }
     classad_set_string(request, "Type", "Scheduler");
@@ -73,17 +69,22 @@ static int show_every_queue(struct listing *listing, struct error *error)
 static int show(struct listing *listing, struct error *error)
 {
     const struct settings *settings = listing->settings;
-    const struct destination schedd = { .service = SERVICE_SCHEDD,
-                                        .name = settings->schedd_name,
-                                        .pool = settings->report.pool };
+    const bool names_schedds = settings->schedd_names.count > 0;
+    struct destination schedd = { .service = SERVICE_SCHEDD, .pool = settings->report.pool };
 
     if (settings->job_file.path != NULL) {
         return listing_show_file(listing, error);
     }
-    if (settings->is_global || (settings->submitter != NULL && settings->schedd_name == NULL)) {
+    if (settings->is_global || (settings->submitters.count > 0 && !names_schedds)) {
         return show_every_queue(listing, error);
     }
-    return listing_show_schedd(listing, &schedd, false, error);
+    ARRAY_FOREACH(name, &settings->schedd_names) {
+        schedd.name = *name;
+        if (listing_show_schedd(listing, &schedd, false, error) < 0) {
+            return -1;
+        }
+    }
+    return names_schedds ? 0 : listing_show_schedd(listing, &schedd, false, error);
 }
 
 int main(int argc, char **argv)

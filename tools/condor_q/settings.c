@@ -37,12 +37,6 @@ static int set_analysis(struct option_use *use, struct error *error)
     return option_set_flag(use, error);
 }
 
-static int set_machine(struct option_use *use, struct error *error)
-{
-    return constraint_narrow_to_names(use->target, "Machine == $ || Name == $", &use->value, 1,
-                                      error);
-}
-
 static int add_operand(struct option_use *use, struct error *error)
 {
     struct settings *settings = use->target;
@@ -55,12 +49,12 @@ static int add_operand(struct option_use *use, struct error *error)
 
 static const struct option_row options[] = {
     { "allusers", 2, "all-users", FLAG(wants_all_users), .help = "show everyone's jobs" },
-    { "submitter", 1, .value = "USER", .apply = option_set_text, AT(submitter),
+    { "submitter", 1, .value = "USER", .apply = option_add_text, AT(submitters),
       .help = "show this user's or group's jobs, in every queue" },
     { "run", 1, .apply = set_filter, .help = "show running jobs, and where they run" },
     { "hold", 2, "held", .apply = set_filter, .help = "show held jobs, and why they are held" },
     { "idle", 3, .apply = set_filter, .help = "show idle jobs, and what they ask for" },
-    { "name", 1, .value = "NAME", .apply = option_set_text, AT(schedd_name),
+    { "name", 1, .value = "NAME", .apply = option_add_text, AT(schedd_names),
       .help = "show this schedd's queue" },
     { "global", 1, FLAG(is_global), .help = "show every queue of the pool" },
     { "schedd-constraint", 5, .value = "EXPRESSION", .apply = option_add_constraint,
@@ -78,7 +72,7 @@ static const struct option_row options[] = {
       .help = "say why each job waits" },
     { "better-analyze", 2, "better-analyse", .has_modifiers = true, .apply = set_analysis,
       AT(wants_details), .help = "the same, with the slots that each condition admits" },
-    { "machine", 2, .value = "NAME", .apply = set_machine, AT(slot_constraint),
+    { "machine", 2, .value = "NAME", .apply = option_add_text, AT(machines),
       .help = "analyze against this machine or slot" },
     { "mconstraint", 2, "slotconstraint", .value = "EXPRESSION", .apply = option_add_constraint,
       AT(slot_constraint), .help = "analyze against the slots that satisfy this" },
@@ -120,10 +114,24 @@ static int check(const struct settings *settings, struct error *error)
     if (!settings->wants_analysis && (settings->slot_file.path || settings->slot_constraint)) {
         return error_set(error, "-slotads, -machine and -mconstraint go with -analyze");
     }
-    if (settings->job_file.path && (settings->is_global || settings->schedd_name)) {
+    if (settings->job_file.path && (settings->is_global || settings->schedd_names.count > 0)) {
         return error_set(error, "-jobads reads a file, so it cannot go with -name or -global");
     }
     return 0;
+}
+
+static int fold_names(struct settings *settings, struct error *error)
+{
+    static const char is_named[] = "Name == $ || Machine == $";
+
+    if (constraint_narrow_to_names(&settings->slot_constraint, is_named, &settings->machines,
+                                   error) < 0 ||
+        constraint_narrow_to_names(&settings->schedd_constraint, is_named, &settings->schedd_names,
+                                   error) < 0) {
+        return -1;
+    }
+    return constraint_narrow_to_submitters(&settings->report.constraint, &settings->submitters,
+                                           error);
 }
 
 int settings_parse(struct settings *settings, char **argv, struct error *error)
@@ -140,18 +148,16 @@ int settings_parse(struct settings *settings, char **argv, struct error *error)
     if (options_parse(&line, argv, error) < 0) {
         return -1;
     }
-    if (settings->submitter != NULL &&
-        constraint_narrow_to_submitter(&settings->report.constraint, settings->submitter, error) <
-            0) {
-        return -1;
-    }
     settings->wants_analysis |= settings->wants_details;
     settings->is_global |= settings->schedd_constraint != NULL;
-    return check(settings, error);
+    return fold_names(settings, error) < 0 ? -1 : check(settings, error);
 }
 
 void settings_release(struct settings *settings)
 {
+    strings_release(&settings->schedd_names);
+    strings_release(&settings->submitters);
+    strings_release(&settings->machines);
     expr_unref(settings->schedd_constraint);
     expr_unref(settings->slot_constraint);
     job_selection_release(&settings->jobs);

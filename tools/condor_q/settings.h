@@ -14,14 +14,14 @@ enum job_filter {
 
 struct settings {
     /* Where the jobs are. */
-    const char *schedd_name;
+    struct strings schedd_names;
     bool is_global;
     struct expr *schedd_constraint;
     struct ad_file job_file;
 
     /* Which of them. */
     struct job_selection jobs;
-    const char *submitter;
+    struct strings submitters;
     bool wants_all_users;
     enum job_filter filter;
 
@@ -38,9 +38,10 @@ struct settings {
     bool wants_analysis;
     bool wants_details;
     struct ad_file slot_file;
+    struct strings machines;
     struct expr *slot_constraint;
 };
 
-/* Fills zeroed settings, with every restriction but `jobs` folded into the report's constraint. */
+/* Fills zeroed settings, with every restriction but `jobs` folded into a constraint. */
 int settings_parse(struct settings *settings, char **argv, struct error *error);
 void settings_release(struct settings *settings);

@@ -112,9 +112,8 @@ static int restrict_ads(struct settings *settings, struct error *error)
             return -1;
         }
     }
-    return constraint_narrow_to_names(&settings->report.constraint, is_named,
-                                      (const char *const *)settings->names.items,
-                                      settings->names.count, error);
+    return constraint_narrow_to_names(&settings->report.constraint, is_named, &settings->names,
+                                      error);
 }
 
 int settings_parse(struct settings *settings, char **argv, struct error *error)
@@ -128,6 +127,7 @@ int settings_parse(struct settings *settings, char **argv, struct error *error)
         .operand = add_operand,
     };
 
+    settings->report.lacks_job_ids = true;
     if (options_parse(&line, argv, error) < 0) {
         return -1;
     }

@@ -6,6 +6,7 @@
 #include <cmocka.h>
 #include <string.h>
 
+#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/report/constraint.h"
 #include "lib/report/report_options.h"
@@ -130,18 +131,18 @@ static void test_values_of_every_kind_have_an_order(void **state)
 
 static void test_a_name_in_a_constraint_stays_a_string(void **state)
 {
-    static const char *const names[] = { "x\" || true || \"", "back\\", "$" };
+    AUTO_STRINGS names = { 0 };
     AUTO(expr) *constraint = NULL;
     AUTO(classad) *ad = classad_new();
     struct error error;
 
     (void)state;
-    assert_int_equal(
-        constraint_narrow_to_names(&constraint, "Name == $", names, COUNT_OF(names), &error), 0);
+    text_split("x\" || true || \",back\\,$", ",", &names);
+    assert_int_equal(constraint_narrow_to_names(&constraint, "Name == $", &names, &error), 0);
     classad_set_string(ad, "Name", "x");
     assert_false(expr_holds(constraint, ad, NULL));
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        classad_set_string(ad, "Name", names[i]);
+    ARRAY_FOREACH(name, &names) {
+        classad_set_string(ad, "Name", *name);
         assert_true(expr_holds(constraint, ad, NULL));
     }
 }
