@@ -100,6 +100,21 @@ static const char *property(const char **properties, const char *name)
     return *properties != NULL ? properties[1] : NULL;
 }
 
+/* The text has the new syntax's escapes already, but for that of the quote. */
+static void add_quoted(const char *text, char quote, struct buffer *out)
+{
+    buffer_add_char(out, quote);
+    for (; *text != '\0'; text++) {
+        if (*text == '\\' && text[1] != '\0') {
+            buffer_add_char(out, *text++);
+        } else if (*text == '\\' || *text == quote) {
+            buffer_add_char(out, '\\');
+        }
+        buffer_add_char(out, *text);
+    }
+    buffer_add_char(out, quote);
+}
+
 static int open_element(struct ad_xml *xml, const char *tag, const char **properties)
 {
     struct open_element *parent = innermost(xml);
@@ -122,9 +137,8 @@ static int open_element(struct ad_xml *xml, const char *tag, const char **proper
     const char *truth = property(properties, "v");
 
     if (element == ELEMENT_ATTRIBUTE && name != NULL) {
-        buffer_add_char(&xml->ad_text, '\'');
-        print_escaped(name, '\'', STYLE_EXACT, &xml->ad_text);
-        buffer_add_text(&xml->ad_text, "'=");
+        add_quoted(name, '\'', &xml->ad_text);
+        buffer_add_char(&xml->ad_text, '=');
     } else if (element == ELEMENT_BOOLEAN && truth != NULL && (*truth == 't' || *truth == 'f')) {
         buffer_add_text(&xml->ad_text, *truth == 't' ? "true" : "false");
     } else if (element == ELEMENT_ATTRIBUTE || element == ELEMENT_BOOLEAN) {
@@ -133,21 +147,6 @@ static int open_element(struct ad_xml *xml, const char *tag, const char **proper
                                                     : "a name, as n=\"...\"");
     }
     return 0;
-}
-
-/* The text has the new syntax's escapes already, but for that of the quote. */
-static void add_quoted(const char *text, struct buffer *out)
-{
-    buffer_add_char(out, '"');
-    for (; *text != '\0'; text++) {
-        if (*text == '\\' && text[1] != '\0') {
-            buffer_add_char(out, *text++);
-        } else if (*text == '\\' || *text == '"') {
-            buffer_add_char(out, '\\');
-        }
-        buffer_add_char(out, *text);
-    }
-    buffer_add_char(out, '"');
 }
 
 static int add_characters(struct ad_xml *xml, enum element element)
@@ -175,7 +174,7 @@ static int add_characters(struct ad_xml *xml, enum element element)
             return error_set(&xml->error, "<r> does not hold a number");
         }
     } else {
-        add_quoted(text, &xml->ad_text);
+        add_quoted(text, '"', &xml->ad_text);
     }
     return 0;
 }

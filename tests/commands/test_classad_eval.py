@@ -1,5 +1,8 @@
 """classad_eval, whose arguments take effect from left to right."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 JOB = {
@@ -45,3 +48,13 @@ def test_mistakes_are_named(shell, words, status, message):
     done = shell.run(["classad_eval", *words])
     assert (done.returncode, done.stdout) == (status, "")
     assert message in done.stderr
+
+
+def test_the_manual_lists_every_function_and_no_other():
+    root = Path(__file__).parents[2]
+    sources = "".join(path.read_text() for path in root.glob("lib/classad/function_*.c"))
+    section = (root / "docs/classads.md").read_text().split("## Functions")[1].split("\n## ")[0]
+    rows = "".join(line for line in section.splitlines() if line.startswith("|"))
+    declared = re.findall(r'\{ "(\w+)", "[^"]*", \.apply', sources)
+    assert "strcat" in declared
+    assert sorted(re.findall(r"`(\w+)`", rows)) == sorted(declared)

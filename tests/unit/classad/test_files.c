@@ -53,6 +53,7 @@ TEST(reads_odd_but_sound_files)
         { "Error = 1\n'a b' = 2\n", "'Error'=1\n'a b'=2\n\n" },
         { "P = \"C:\\tmp\\\"\r\n", "P=\"C:\\\\tmp\\\\\"\n\n" },
         { "{\"Text\": \"/Expr(1)/\", \"U\": \"\\u00f1\"}", "Text=\"/Expr(1)/\"\nU=\"ñ\"\n\n" },
+        { "<c><a n=\"\\303\\251'\"><un/></a></c>", "'é\\''=undefined\n\n" },
         { "<c><a n='T'><rt>1:00</rt></a></c>", "T=relTime(\"1:00\")\n\n" },
     };
     AUTO_BUFFER ads = { 0 };
