@@ -161,7 +161,8 @@ void advise_on_macros(struct draft *draft, const struct settings *settings)
 }
 
 /* Remembers the file, and says whether it was known already. */
-static bool is_recent(const struct classad *job, const char *path, struct recent_outputs *recent)
+static bool is_known(const struct classad *job, const char *path, struct known_outputs *known,
+                     uint64_t *latest)
 {
     if (text_after(path, "/dev/") != NULL || strstr(path, "$$(") != NULL) {
         return false;
@@ -169,17 +170,26 @@ static bool is_recent(const struct classad *job, const char *path, struct recent
 
     const char *folder = *path == '/' ? "" : classad_string(job, "Iwd", "");
     const uint64_t hash = hash_bytes(path, strlen(path)) + 31 * hash_bytes(folder, strlen(folder));
-    uint64_t *slot = &recent->hashes[hash % COUNT_OF(recent->hashes)];
-    const bool is_known = *slot == hash;
+    size_t slot = hash % COUNT_OF(known->first);
 
-    *slot = hash;
-    return is_known;
+    while (known->first[slot] != 0 && known->first[slot] != hash) {
+        slot = (slot + 1) % COUNT_OF(known->first);
+    }
+    if (known->first[slot] == hash || *latest == hash) {
+        return true;
+    }
+    if (known->count < REMEMBERED_OUTPUTS) {
+        known->first[slot] = hash;
+        known->count++;
+    }
+    *latest = hash;
+    return false;
 }
 
 void advise_on_shared_output(struct draft *draft, const struct classad *job,
-                             struct recent_outputs *recent)
+                             struct known_outputs *known)
 {
-    if (recent->is_warned_of) {
+    if (known->is_warned_of) {
         return;
     }
 
@@ -187,13 +197,13 @@ void advise_on_shared_output(struct draft *draft, const struct classad *job,
     const char *error = classad_string(job, "Err", "/dev/null");
     const char *shared = NULL;
 
-    if (is_recent(job, output, recent)) {
+    if (is_known(job, output, known, &known->latest_output)) {
         shared = "output";
-    } else if (!text_equal(error, output) && is_recent(job, error, recent)) {
+    } else if (!text_equal(error, output) && is_known(job, error, known, &known->latest_error)) {
         shared = "error";
     }
     if (shared != NULL) {
-        recent->is_warned_of = true;
+        known->is_warned_of = true;
         draft_warn(draft, draft_setting(draft, shared),
                    "several jobs have the same %s file, and will overwrite each other; put "
                    "$(Process) in its name",

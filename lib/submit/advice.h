@@ -23,12 +23,19 @@ void advise_on_item(struct draft *draft, const struct queue_statement *statement
 /* At the end: macros that nothing read, and comments in those that were read. */
 void advise_on_macros(struct draft *draft, const struct settings *settings);
 
-/* Hashes of the files that recent jobs write their output to. Start from zero. */
-struct recent_outputs {
-    uint64_t hashes[1024];
+enum {
+    REMEMBERED_OUTPUTS = 1000
+};
+
+/* Hashes of the files that the first jobs and the latest write to. Start from zero. */
+struct known_outputs {
+    uint64_t first[4 * REMEMBERED_OUTPUTS]; /* an open hash table */
+    size_t count;
+    uint64_t latest_output;
+    uint64_t latest_error;
     bool is_warned_of;
 };
 
 /* A job whose output or error file is that of an earlier job. */
 void advise_on_shared_output(struct draft *draft, const struct classad *job,
-                             struct recent_outputs *recent);
+                             struct known_outputs *known);

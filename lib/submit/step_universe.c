@@ -72,6 +72,8 @@ void step_basics(struct draft *draft)
         "CumulativeRemoteSysCpu", "CumulativeRemoteUserCpu", "Rank",
         "RemoteSysCpu",           "RemoteUserCpu",           "RemoteWallClockTime",
     };
+    AUTO_FREE char *platform =
+        xasprintf("$CondorPlatform: %s-Linux $", draft_knob(draft, "ARCH") ?: "");
     AUTO(expr) *zero = expr_from_value(value_integer(0));
     AUTO(expr) *real_zero = expr_from_value(value_real(0));
 
@@ -84,6 +86,7 @@ void step_basics(struct draft *draft)
     draft_set_string(draft, "MyType", "Job");
     draft_set_string(draft, "TargetType", "Machine");
     draft_set_string(draft, "CondorVersion", CONDOR_VERSION);
+    draft_set_string(draft, "CondorPlatform", platform);
     draft_set_boolean(draft, "ExitBySignal", false);
     draft_set_boolean(draft, "LeaveJobInQueue", false);
     if (draft->request->file != NULL) {

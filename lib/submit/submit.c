@@ -20,7 +20,7 @@ struct submit {
     struct settings settings;
     struct variables variables;
     struct builder builder;
-    struct recent_outputs recent_outputs;
+    struct known_outputs known_outputs;
     struct classad *grant;
     bool is_queuing; /* a queue statement is being carried out */
     bool has_queued; /* one has been */
@@ -79,7 +79,7 @@ static int queue_job(struct submit *submit, struct error *error)
     if (job == NULL) {
         return fail_if_refused(submit, error);
     }
-    advise_on_shared_output(&submit->draft, job, &submit->recent_outputs);
+    advise_on_shared_output(&submit->draft, job, &submit->known_outputs);
     return request->hooks->add_job(job, submit->variables.proc++, request->context, error);
 }
 

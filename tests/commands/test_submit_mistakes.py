@@ -51,6 +51,7 @@ def test_doubtful_lines_are_warned_of_and_keep_their_meaning(shell, line, words,
 @pytest.mark.parametrize("lines, place, words", [
     ("output = out\nqueue 500", "job.sub, line 2", "same output file"),
     ("error = e.$(Step)\nqueue 2 in a b", "job.sub, line 2", "same error file"),
+    ("output = o.$(Process)\nqueue 1500\noutput = o\nqueue 2", "job.sub, line 4", "same output"),
     ("output = out\nqueue\nqueue", "job.sub, line 2", "same output file"),
     ("queue\nrequest_cpus = 2", "job.sub, line 3", "after the last queue statement"),
     ("priority = 1\nqueue\npriority = 2", "job.sub, line 4", "after the last queue statement"),

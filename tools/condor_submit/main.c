@@ -141,6 +141,18 @@ static int report(struct run *run, int64_t jobs, struct error *error)
     return 0;
 }
 
+static int commit(struct run *run, int64_t jobs, struct error *error)
+{
+    if (run->invocation.request.is_dry_run) {
+        clear_progress(run);
+        return listing_write(&run->dry_run, run->invocation.dry_run_file, error);
+    }
+    if (run->shows_progress) {
+        fprintf(stderr, "\rSubmitting: the schedd is storing %" PRId64 " jobs", jobs);
+    }
+    return jobs > 0 ? transaction_commit(&run->transaction, error) : 0;
+}
+
 static bool is_same_file(const char *a, const char *b)
 {
     struct stat first;
@@ -197,19 +209,13 @@ static int submit(struct run *run, char **argv, struct error *error)
     run->verbose.form = LISTING_HEADED;
 
     const int64_t jobs = submit_read(&invocation->request, description, error);
+    const bool is_done = jobs >= 0 && commit(run, jobs, error) == 0;
 
     clear_progress(run);
-    if (jobs < 0) {
-        return -1;
+    if (run->transaction.warning != NULL) {
+        tool_warn("%s", run->transaction.warning);
     }
-    if (invocation->request.is_dry_run) {
-        if (listing_write(&run->dry_run, invocation->dry_run_file, error) < 0) {
-            return -1;
-        }
-    } else if (jobs > 0 && transaction_commit(&run->transaction, error) < 0) {
-        return -1;
-    }
-    return report(run, jobs, error);
+    return is_done ? report(run, jobs, error) : -1;
 }
 
 int main(int argc, char **argv)

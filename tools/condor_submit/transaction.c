@@ -1,6 +1,5 @@
 #include "tools/condor_submit/transaction.h"
 
-#include "lib/base/tool.h"
 #include "lib/classad/evaluate.h"
 
 enum {
@@ -33,7 +32,8 @@ static int await_answers(struct transaction *transaction, int left, struct error
         const char *warning = classad_string(reply.header, "Warning", NULL);
 
         if (warning != NULL) {
-            tool_warn("%s", warning);
+            free(transaction->warning);
+            transaction->warning = xstrdup(warning);
         }
     }
     return 0;
@@ -77,4 +77,5 @@ void transaction_release(struct transaction *transaction)
 {
     client_free(TAKE(transaction->client));
     buffer_release(&transaction->slice);
+    free(TAKE(transaction->warning));
 }

@@ -10,6 +10,7 @@ struct transaction {
     struct client *client;
     struct buffer slice;
     int unanswered;
+    char *warning; /* the schedd's, once it has committed; may be NULL */
 };
 
 /* Returns the schedd's answer, which the caller owns, or NULL. */
@@ -20,7 +21,6 @@ struct classad *transaction_begin(struct transaction *transaction, struct config
 int transaction_add(struct transaction *transaction, const struct classad *job, bool is_first,
                     struct error *error);
 
-/* Prints any warning that the schedd has. */
 int transaction_commit(struct transaction *transaction, struct error *error);
 
 void transaction_release(struct transaction *transaction);
