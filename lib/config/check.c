@@ -89,6 +89,20 @@ static void check_value(struct check *check, const struct macro *macro, const st
     }
 }
 
+/* Only a warning: the pool works without that attribute, as HTCondor's does. */
+static void check_published(struct check *check, const struct macro *macro, const char *text)
+{
+    struct error error;
+    AUTO(expr) *expr = expr_parse(text, SYNTAX_OLD, &error);
+
+    if (expr == NULL) {
+        tell_of(check, CONFIG_WARNING, macro,
+                "%s cannot go into an ad, since it is no ClassAd expression (a string needs double "
+                "quotes): %s",
+                macro->name, error.message);
+    }
+}
+
 static bool is_harmless(const struct foreign_knob *foreign, const char *text)
 {
     bool given = false;
@@ -136,7 +150,7 @@ static bool check_as(struct check *check, const struct macro *macro, const char 
     } else if (detected_is_fixed(name)) {
         tell_of(check, CONFIG_WARNING, macro, "%s is detected, and setting it changes nothing%s",
                 name, strcasestr(name, "HOSTNAME") ? "; set NETWORK_HOSTNAME" : "");
-    } else if (is_harmless(foreign, text)) {
+    } else if (is_harmless(foreign, text) || stock_macro_value(name) != NULL) {
         return true;
     } else if (foreign != NULL && foreign->restricts_access) {
         tell_of(check, CONFIG_ERROR, macro,
@@ -144,7 +158,7 @@ static bool check_as(struct check *check, const struct macro *macro, const char 
                 "safe without it",
                 macro->name);
     } else if (is_published(check, name)) {
-        check_value(check, macro, &(struct knob){ .type = KNOB_EXPRESSION }, text);
+        check_published(check, macro, text);
     } else if (foreign != NULL || is_foreign(check, name, macro->is_used)) {
         tell_of(check, CONFIG_WARNING, macro, "Kuntur does not act on %s", macro->name);
     } else {

@@ -30,12 +30,15 @@ static const char *row_default(const struct config *config, const struct knob *k
 const char *config_default(struct config *config, const char *name)
 {
     const struct knob *knob = knob_find(name);
-    const struct foreign_knob *foreign = knob ? NULL : foreign_knob_find(name);
 
     if (knob != NULL) {
         return row_default(config, knob);
     }
-    return foreign ? foreign->harmless_value : detected_value(config, name, DETECTED_DEFAULT);
+
+    const struct foreign_knob *foreign = foreign_knob_find(name);
+    const char *value = foreign ? foreign->harmless_value : stock_macro_value(name);
+
+    return value ? value : detected_value(config, name, DETECTED_DEFAULT);
 }
 
 static const char *find_fixed(const char *name, void *context)
@@ -303,5 +306,6 @@ void config_names(struct config *config, struct strings *names)
             strings_add(names, knob_table[i].name);
         }
     }
+    stock_macro_names(names);
     detected_names(names);
 }

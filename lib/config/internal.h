@@ -53,6 +53,12 @@ void detected_names(struct strings *names);
 /* The home folder of whoever runs this, which the caller frees; or NULL. */
 char *detected_home(void);
 
+/* stock_macros.c */
+
+/* NULL if there is none of that name. */
+const char *stock_macro_value(const char *name);
+void stock_macro_names(struct strings *names);
+
 /* host.c and platform.c: each adds one fact, or nothing if it does not exist here. */
 
 void host_add_full_name(struct config *config, struct buffer *out);

@@ -169,7 +169,7 @@ const struct knob knob_table[] = {
                "the disk that it gets"),
     INTEGER("CLAIM_WORKLIFE", "1200", -1, MANY,
             "seconds after which a claim takes no further job; -1 for never"),
-    EXPRESSION("MachineMaxVacateTime", "$(MaxVacateTime:600)",
+    EXPRESSION("MachineMaxVacateTime", "$(MaxVacateTime)",
                "seconds that a job has to stop before it is killed"),
 
     /* condor_submit */
@@ -244,8 +244,6 @@ const struct knob knob_table[] = {
     NEEDLESS("LIBEXEC", "$(PROGRAM_DIR)", BESIDE),
     NEEDLESS("LIB", "$(RELEASE_DIR)/lib", BESIDE),
     NEEDLESS("ETC", "$(CONFIG_ROOT)", "only other macros read it"),
-    NEEDLESS("MINUTE", "60", "only other macros read it"),
-    NEEDLESS("HOUR", "3600", "only other macros read it"),
 };
 
 const size_t knob_count = COUNT_OF(knob_table);

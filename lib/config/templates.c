@@ -13,20 +13,18 @@
 /* Jobs start on an idle desktop, pause when its owner returns, and leave if the owner stays. */
 #define DESKTOP_VALUES                                                                             \
     "NonCondorLoadAvg = (LoadAvg - CondorLoadAvg)\n"                                               \
-    "CpuIdle = ($(NonCondorLoadAvg) <= $(BackgroundLoad:0.3))\n"                                   \
-    "CpuBusy = ($(NonCondorLoadAvg) >= $(HighLoad:0.5))\n"                                         \
-    "KeyboardBusy = (KeyboardIdle < $(MINUTE))\n"                                                  \
-    "ActivityTimer = (time() - EnteredCurrentActivity)\n"                                          \
-    "StateTimer = (time() - EnteredCurrentState)\n"
+    "CpuIdle = ($(NonCondorLoadAvg) <= $(BackgroundLoad))\n"                                       \
+    "CpuBusy = ($(NonCondorLoadAvg) >= $(HighLoad))\n"                                             \
+    "KeyboardBusy = (KeyboardIdle < $(MINUTE))\n"
 #define DESKTOP_START                                                                              \
-    "(KeyboardIdle > $(StartIdleTime:900) && ($(CpuIdle) || (State != \"Unclaimed\" && "           \
+    "(KeyboardIdle > $(StartIdleTime) && ($(CpuIdle) || (State != \"Unclaimed\" && "               \
     "State != \"Owner\")))"
 #define DESKTOP_POLICY(prefix)                                                                     \
     prefix "START = " DESKTOP_START "\n" prefix "WANT_SUSPEND = True\n" prefix                     \
            "WANT_VACATE = True\n" prefix "SUSPEND = ($(KeyboardBusy) || $(CpuBusy))\n" prefix      \
-           "CONTINUE = ($(CpuIdle) && KeyboardIdle > $(ContinueIdleTime:300))\n" prefix            \
+           "CONTINUE = ($(CpuIdle) && KeyboardIdle > $(ContinueIdleTime))\n" prefix                \
            "PREEMPT = (Activity == \"Suspended\" && $(ActivityTimer) > "                           \
-           "$(MaxSuspendTime:600))\n" prefix "KILL = False\n" prefix "MaxJobRetirementTime = 0\n"
+           "$(MaxSuspendTime))\n" prefix "KILL = False\n" prefix "MaxJobRetirementTime = 0\n"
 
 /* The parameters are the first and last hour of work, and then the first and last day. */
 #define WORKING_HOURS                                                                              \
@@ -141,6 +139,7 @@ const struct config_template config_templates[] = {
     { "FEATURE", "Ganglia", LACKING },
     { "FEATURE", "HPC_Annex", LACKING },
     { "FEATURE", "JobsHaveInstanceIDs", LACKING },
+    { "FEATURE", "Krb", LACKING },
     { "FEATURE", "Librarian", LACKING },
     { "FEATURE", "OAuth", LACKING },
     { "FEATURE", "PelicanRetryPolicy", LACKING },
@@ -234,6 +233,7 @@ const struct config_template config_templates[] = {
       "ALLOW_ADMINISTRATOR = $(1:$(USERNAME))@$(UID_DOMAIN)\n"
       "ALLOW_DAEMON = $(1:$(USERNAME))@$(UID_DOMAIN)\n"
       "ALLOW_NEGOTIATOR = $(1:$(USERNAME))@$(UID_DOMAIN)\n" },
+    { "SECURITY", "FIPS", LACKING },
     { "SECURITY", "Recommended", RECOMMENDED_SECURITY },
     { "SECURITY", "Recommended_v9_0", RECOMMENDED_SECURITY },
     { "SECURITY", "Recommended_v24_0", RECOMMENDED_SECURITY },

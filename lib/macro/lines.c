@@ -25,7 +25,8 @@ struct lines {
     pid_t writer;         /* the command, until it has been waited for; else 0 */
     struct buffer window; /* what has been read; the next line begins at `start` */
     size_t start;
-    bool is_drained; /* nothing is left beyond the window */
+    bool is_drained;     /* nothing is left beyond the window */
+    bool follows_return; /* the last line ended in a CR, so an LF next is part of that ending */
     int number;
 };
 
@@ -206,7 +207,7 @@ static int measure_line(struct lines *lines, size_t *length, struct error *error
         const char *line = buffer_text(&lines->window) + lines->start;
         const size_t available = lines->window.length - lines->start;
 
-        *length = strchrnul(line + *length, '\n') - line;
+        *length += strcspn(line + *length, "\r\n");
         if (*length > LINE_LIMIT) {
             return error_set(error, "%s, line %d: the line is longer than the limit of %zu bytes",
                              lines->name, lines->number + 1, LINE_LIMIT);
@@ -249,6 +250,12 @@ int lines_next(struct lines *lines, char **line, struct error *error)
     if (measure_line(lines, &length, error) < 0) {
         return -1;
     }
+    if (lines->follows_return && buffer_text(&lines->window)[lines->start] == '\n') {
+        lines->start++;
+        if (measure_line(lines, &length, error) < 0) {
+            return -1;
+        }
+    }
     if (lines->start == lines->window.length) {
         return 0;
     }
@@ -259,8 +266,9 @@ int lines_next(struct lines *lines, char **line, struct error *error)
 
     char *text = lines->window.data + lines->start;
 
-    lines->start += length + (text[length] == '\n');
-    text[length > 0 && text[length - 1] == '\r' ? length - 1 : length] = '\0';
+    lines->follows_return = text[length] == '\r';
+    lines->start += length + (text[length] != '\0');
+    text[length] = '\0';
     if (++lines->number == 1 && text_after(text, BYTE_ORDER_MARK)) {
         text += strlen(BYTE_ORDER_MARK);
     }

@@ -1,6 +1,6 @@
 /* lines.h - the lines of a text that a person wrote, however their editor saved it.
  *
- * A leading byte order mark and the CR of a CRLF are dropped, the last line needs no newline, and
+ * A leading byte order mark is dropped, a line ends in LF, CRLF or CR, the last needs no end, and
  * a non-breaking space becomes a plain one. A NUL byte is refused. Only one line is held at a time,
  * so a text of any length takes the same memory. */
 #pragma once

@@ -133,6 +133,7 @@ static void test_mistakes_name_file_line_and_cause(void **state)
 {
     static const char *const cases[][2] = {
         { "\n\nsome \\\nwords", "f, line 3: cannot read \"some words\"" },
+        { "A = 1\r\n\r\n\r\rstray\r\n", "f, line 5: cannot read \"stray\"" },
         { "my-name = 1", "f, line 1: \"my-name\" is not a name" },
         { "include other.conf", "f, line 1: \"include other.conf\" lacks a colon" },
         { "[heading]", "f, line 1: cannot read" },
@@ -233,12 +234,13 @@ static void test_any_saved_form_reads_alike(void **state)
 {
     static const char *const blanks[] = { "", " ", "\t", "\xc2\xa0" };
     static const char *const words[] = { "a", "\xc3\xb1", "=", "x#", "\"", "@", ":" };
+    static const char *const newlines[] = { "\n", "\r\n", "\r" };
     unsigned seed = 3;
 
     (void)state;
     print_message("seed %u\n", seed);
     for (int round = 0; round < 100; round++) {
-        const char *newline = draw(&seed, 2) ? "\r\n" : "\n";
+        const char *newline = newlines[draw(&seed, COUNT_OF(newlines))];
         AUTO_BUFFER text = { 0 };
         AUTO_BUFFER meant = { 0 };
 
