@@ -12,10 +12,8 @@ struct mirrored {
 void mirror_subscribe(void *context)
 {
     const struct negotiator *negotiator = context;
-    AUTO(classad) *header = message_header("watch-ads");
 
-    classad_set_string(header, "Type", "Machine");
-    channel_send(advertiser_channel(negotiator->daemon.advertiser), header, NULL);
+    advertiser_watch(negotiator->daemon.advertiser, "Machine");
 }
 
 static void forget(struct negotiator *negotiator, struct ad_entry *entry)

@@ -168,3 +168,11 @@ void advertiser_withdraw(struct advertiser *advertiser, const struct classad *ad
     classad_unref(listing->sent);
     classad_unref(listing->ad);
 }
+
+void advertiser_watch(const struct advertiser *advertiser, const char *type)
+{
+    AUTO(classad) *header = message_header("watch-ads");
+
+    classad_set_string(header, "Type", type);
+    channel_send(advertiser_channel(advertiser), header, NULL);
+}

@@ -27,3 +27,6 @@ void advertiser_flush(struct advertiser *advertiser);
 
 /* The channel to the collector, or NULL while there is none. */
 struct channel *advertiser_channel(const struct advertiser *advertiser);
+
+/* Asks the collector for every ad of the type and each change to them. Call it on connecting. */
+void advertiser_watch(const struct advertiser *advertiser, const char *type);

@@ -37,7 +37,9 @@ static int find_service_account(struct config *config, struct account *account, 
 
 int site_load(struct site *site, const char *subsystem, struct error *error)
 {
-    const struct config_request request = { .subsystem = subsystem, .is_privileged = true, .is_quiet = true };
+    const struct config_request request = { .subsystem = subsystem,
+                                            .is_privileged = true,
+                                            .is_quiet = true };
 
     site->config = config_load(&request, error);
     if (site->config == NULL) {

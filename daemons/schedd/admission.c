@@ -1,0 +1,122 @@
+#include "daemons/schedd/admission.h"
+
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+
+enum {
+    AD_LIMIT_BYTES = 4 * 1024 * 1024,
+    VANILLA_UNIVERSE = 5
+};
+
+static const char *const identity_names[] = { "Owner", "User", "OsUser" };
+
+/* A submitter's values for these are dropped. */
+static const char *const schedd_names[] = {
+    "ClusterId",   "ProcId",     "QDate",           "EnteredCurrentStatus", "TotalSubmitProcs",
+    "GlobalJobId", "RemoteHost", "NumShadowStarts", "PublicClaimId",        "ServerTime",
+};
+
+int admission_check_size(size_t encoded_bytes, struct error *error)
+{
+    if (encoded_bytes > AD_LIMIT_BYTES) {
+        return error_set(error,
+                         "a job's ad has %zu bytes, and the limit is %d; pass large data in a file",
+                         encoded_bytes, AD_LIMIT_BYTES);
+    }
+    return 0;
+}
+
+static bool is_among(const char *name, const char *const *names, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal_nocase(name, names[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool names_owner(const struct expr *expr, const struct owner *owner)
+{
+    struct value value = { .type = VALUE_UNDEFINED };
+
+    if (expr != NULL && !expr_is_literal(expr, &value)) {
+        return false;
+    }
+    return value.type == VALUE_UNDEFINED ||
+           (value.type == VALUE_STRING &&
+            (text_equal(value.string, owner->account) || text_equal(value.string, owner->user)));
+}
+
+static int drop_protected(struct classad *ad, const struct owner *owner, struct error *error)
+{
+    AUTO_STRINGS dropped = { 0 };
+
+    CLASSAD_FOREACH(attribute, ad, CLASSAD_OWN) {
+        const bool is_identity = is_among(attribute.name, identity_names, COUNT_OF(identity_names));
+
+        if (is_identity && !names_owner(attribute.expr, owner)) {
+            return error_set(error, "a job that %s submits cannot have another %s; leave that out",
+                             owner->user, attribute.name);
+        }
+        if (is_identity || is_among(attribute.name, schedd_names, COUNT_OF(schedd_names))) {
+            strings_add(&dropped, attribute.name);
+        }
+    }
+    ARRAY_FOREACH(name, &dropped) {
+        classad_inherit(ad, *name);
+    }
+    return 0;
+}
+
+int admit_cluster(const struct cluster *cluster, const char *schedd_name, int64_t now_s,
+                  struct error *error)
+{
+    struct classad *ad = cluster->ad;
+    AUTO_BUFFER global_id = { 0 };
+
+    if (drop_protected(ad, cluster->owner, error) < 0) {
+        return -1;
+    }
+    classad_set_string(ad, "MyType", "Job");
+    classad_set_integer(ad, "ClusterId", cluster->id);
+    classad_set_string(ad, "Owner", cluster->owner->account);
+    classad_set_string(ad, "OsUser", cluster->owner->account);
+    classad_set_string(ad, "User", cluster->owner->user);
+    classad_set_integer(ad, "QDate", now_s);
+    classad_set_integer(ad, "EnteredCurrentStatus", now_s);
+
+    /* A formula, so that it costs the jobs nothing. Queries show its value. */
+    buffer_add_text(&global_id, "strcat(");
+    value_print((struct value){ .type = VALUE_STRING, .string = schedd_name }, &global_id);
+    buffer_add_text(&global_id, ", \"#\", ClusterId, \".\", ProcId, \"#\", QDate)");
+    return classad_set_text(ad, "GlobalJobId", global_id.data, error);
+}
+
+/* -1 unless it is a plain integer, which cannot change with time or context. */
+static int64_t constant_in(const struct classad *ad, const char *name)
+{
+    const struct expr *expr = classad_lookup(ad, name);
+    struct value value;
+
+    return expr && expr_is_literal(expr, &value) && value.type == VALUE_INTEGER ? value.integer
+                                                                                : -1;
+}
+
+int admit_job(const struct cluster *cluster, struct classad *ad, struct error *error)
+{
+    if (drop_protected(ad, cluster->owner, error) < 0) {
+        return -1;
+    }
+    classad_set_parent(ad, cluster->ad);
+
+    const int64_t status = constant_in(ad, "JobStatus");
+
+    if (status != JOB_IDLE && status != JOB_HELD) {
+        return error_set(error, "a job is submitted idle or held, so JobStatus has to be 1 or 5");
+    }
+    if (constant_in(ad, "JobUniverse") != VANILLA_UNIVERSE) {
+        return error_set(error, "this schedd runs only the vanilla universe (JobUniverse 5)");
+    }
+    return 0;
+}

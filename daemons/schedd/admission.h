@@ -1,0 +1,16 @@
+/* admission.h - the one check that every ad passes on its way into the queue.
+ *
+ * Who owns a job comes from the connection, and what has happened to it from the schedd. A
+ * submitter can set neither, in any letter case. */
+#pragma once
+
+#include "daemons/schedd/queue.h"
+
+int admission_check_size(size_t encoded_bytes, struct error *error);
+
+/* Checks the cluster's new ad, and adds what the schedd says. */
+int admit_cluster(const struct cluster *cluster, const char *schedd_name, int64_t now_s,
+                  struct error *error);
+
+/* Checks a job's own attributes, and makes the cluster's ad its parent. */
+int admit_job(const struct cluster *cluster, struct classad *ad, struct error *error);

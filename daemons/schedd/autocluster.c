@@ -1,0 +1,197 @@
+#include "daemons/schedd/autocluster.h"
+
+#include <inttypes.h>
+
+#include "lib/base/text.h"
+#include "lib/classad/codec.h"
+#include "lib/job/resources.h"
+
+bool job_runs_before(const struct job *a, const struct job *b)
+{
+    if (a->priority != b->priority) {
+        return a->priority > b->priority;
+    }
+    return job_id_compare(job_id(a), job_id(b)) < 0;
+}
+
+struct job *autocluster_leader(const struct autocluster *autocluster)
+{
+    return autocluster->jobs.count > 0 ? autocluster->jobs.items[0] : NULL;
+}
+
+static bool is_job_before(const void *a, const void *b)
+{
+    return job_runs_before(a, b);
+}
+
+static bool is_autocluster_before(const void *a, const void *b)
+{
+    return job_runs_before(autocluster_leader(a), autocluster_leader(b));
+}
+
+static const struct heap_order job_order = { is_job_before, offsetof(struct job, place) };
+static const struct heap_order autocluster_order = { is_autocluster_before,
+                                                     offsetof(struct autocluster, place) };
+
+void autoclusters_init(struct autoclusters *all)
+{
+    *all = (struct autoclusters){ .read_by_machines.ignores_case = true,
+                                  .last_read = REFERENCES_EMPTY };
+    TAILQ_INIT(&all->changed);
+}
+
+bool autoclusters_learn(struct autoclusters *all, const char *names)
+{
+    AUTO_STRINGS list = { 0 };
+    bool is_any_new = false;
+
+    text_split(names, ",", &list);
+    ARRAY_FOREACH(name, &list) {
+        is_any_new |= map_put(&all->read_by_machines, *name, all) == NULL;
+    }
+    all->last_shared = NULL;
+    return is_any_new;
+}
+
+static bool owns_any(const struct job *job, const struct references *read)
+{
+    CLASSAD_FOREACH(attribute, job->ad, CLASSAD_OWN) {
+        if (read->is_open || map_get(&read->own, attribute.name) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Also leaves in `last_read` what matching reads of the job. */
+static struct classad *essence_of(struct autoclusters *all, const struct job *job)
+{
+    struct references *read = &all->last_read;
+
+    references_release(read);
+    *read = (struct references)REFERENCES_EMPTY;
+    references_add_attribute(read, "User", job->ad);
+    references_add_attribute(read, "Requirements", job->ad);
+    references_add_attribute(read, "Rank", job->ad);
+    for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
+        references_add_attribute(read, resource_names[kind].request, job->ad);
+    }
+    MAP_FOREACH(name, &all->read_by_machines) {
+        references_add_attribute(read, map_key(name), job->ad);
+    }
+    if (read->is_open) {
+        return classad_flatten(job->ad);
+    }
+
+    struct classad *essence = classad_new();
+
+    MAP_FOREACH(name, &read->own) {
+        const struct expr *expr = classad_lookup(job->ad, map_key(name));
+
+        if (expr != NULL) {
+            classad_set(essence, map_key(name), expr);
+        }
+    }
+    return essence;
+}
+
+static struct autocluster *autocluster_for(struct autoclusters *all, const struct job *job)
+{
+    if (all->last_shared != NULL && all->last_cluster == job->cluster->id &&
+        !owns_any(job, &all->last_read)) {
+        return all->last_shared;
+    }
+
+    AUTO(classad) *essence = essence_of(all, job);
+    AUTO_BUFFER signature = { 0 };
+
+    classad_encode(essence, CLASSAD_WHOLE, &signature);
+
+    struct autocluster *autocluster = map_get(&all->by_signature, signature.data);
+
+    if (autocluster == NULL) {
+        autocluster = NEW(struct autocluster);
+        autocluster->id = xasprintf("%" PRIu64, ++all->last_id);
+        autocluster->owner = job->cluster->owner;
+        autocluster->ad = TAKE(essence);
+        autocluster->signature = xstrdup(signature.data);
+        map_put(&all->by_signature, autocluster->signature, autocluster);
+        map_put(&all->by_id, autocluster->id, autocluster);
+    }
+    all->last_cluster = job->cluster->id;
+    all->last_shared = owns_any(job, &all->last_read) ? NULL : autocluster;
+    return autocluster;
+}
+
+static void note_change(struct autoclusters *all, struct autocluster *autocluster)
+{
+    if (!autocluster->is_changed) {
+        autocluster->is_changed = true;
+        TAILQ_INSERT_TAIL(&all->changed, autocluster, changed);
+    }
+}
+
+void autoclusters_add(struct autoclusters *all, struct job *job)
+{
+    struct autocluster *autocluster = autocluster_for(all, job);
+    struct heap *siblings = &autocluster->owner->autoclusters;
+
+    job->autocluster = autocluster;
+    heap_add(&autocluster->jobs, &job_order, job);
+    if (autocluster->jobs.count == 1) {
+        heap_add(siblings, &autocluster_order, autocluster);
+    } else if (job->place == 0) {
+        heap_move(siblings, &autocluster_order, autocluster);
+    }
+    note_change(all, autocluster);
+}
+
+void autoclusters_remove(struct autoclusters *all, struct job *job)
+{
+    struct autocluster *autocluster = TAKE(job->autocluster);
+
+    if (autocluster == NULL) {
+        return;
+    }
+    if (autocluster->jobs.count == 1) {
+        heap_remove(&autocluster->owner->autoclusters, &autocluster_order, autocluster);
+    }
+    heap_remove(&autocluster->jobs, &job_order, job);
+    if (autocluster->jobs.count > 0) {
+        heap_move(&autocluster->owner->autoclusters, &autocluster_order, autocluster);
+    }
+    note_change(all, autocluster);
+}
+
+static void destroy(struct autoclusters *all, struct autocluster *autocluster)
+{
+    if (all->last_shared == autocluster) {
+        all->last_shared = NULL;
+    }
+    map_remove(&all->by_signature, autocluster->signature);
+    map_remove(&all->by_id, autocluster->id);
+    ARRAY_RELEASE(&autocluster->jobs);
+    classad_unref(autocluster->ad);
+    free(autocluster->signature);
+    free(autocluster->id);
+    free(autocluster);
+}
+
+void autoclusters_take_changes(struct autoclusters *all, autocluster_fn *each, void *context)
+{
+    for (struct autocluster *changed; (changed = TAILQ_FIRST(&all->changed)) != NULL;) {
+        TAILQ_REMOVE(&all->changed, changed, changed);
+        changed->is_changed = false;
+        each(changed, context);
+        if (changed->jobs.count == 0) {
+            destroy(all, changed);
+        }
+    }
+}
+
+void autoclusters_change_all(struct autoclusters *all)
+{
+    MAP_FOREACH(entry, &all->by_id) {
+        note_change(all, map_value(entry));
+    }
+}

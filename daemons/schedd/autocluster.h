@@ -1,0 +1,55 @@
+/* autocluster.h - idle jobs, grouped by all that matching reads of them.
+ *
+ * One user's jobs that agree on those attributes are matched as one, and run in order of priority
+ * and then of id. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "daemons/schedd/queue.h"
+#include "lib/classad/references.h"
+
+struct autocluster {
+    char *id;
+    struct owner *owner;
+    struct classad *ad; /* the attributes that its jobs agree on */
+    struct heap jobs;
+    bool is_reported; /* the negotiator has its ad */
+
+    /* The rest is private. */
+    char *signature;
+    size_t place; /* in its owner's heap */
+    bool is_changed;
+    TAILQ_ENTRY(autocluster) changed;
+};
+
+struct autoclusters {
+    struct map by_signature;
+    struct map by_id;
+    uint64_t last_id;
+    struct map read_by_machines;
+    TAILQ_HEAD(, autocluster) changed;
+
+    /* Jobs come a cluster at a time, and most have nothing of their own that matters. */
+    int32_t last_cluster;
+    struct autocluster *last_shared;
+    struct references last_read;
+};
+
+void autoclusters_init(struct autoclusters *all);
+
+/* Notes attributes that machines read. True if one is new: every job then has to be added anew. */
+bool autoclusters_learn(struct autoclusters *all, const char *names);
+
+void autoclusters_add(struct autoclusters *all, struct job *job);
+/* Does nothing if the job is in none. */
+void autoclusters_remove(struct autoclusters *all, struct job *job);
+
+struct job *autocluster_leader(const struct autocluster *autocluster);
+bool job_runs_before(const struct job *a, const struct job *b);
+
+typedef void autocluster_fn(struct autocluster *autocluster, void *context);
+
+/* Shows each autocluster that has changed since the last call, and then frees the empty ones. */
+void autoclusters_take_changes(struct autoclusters *all, autocluster_fn *each, void *context);
+void autoclusters_change_all(struct autoclusters *all);

@@ -1,0 +1,514 @@
+#include "daemons/schedd/claims.h"
+
+#include <sys/param.h>
+
+#include "daemons/schedd/choice.h"
+#include "daemons/schedd/demand.h"
+#include "daemons/schedd/hosts.h"
+#include "daemons/schedd/jobs.h"
+#include "lib/classad/evaluate.h"
+#include "lib/daemon/log.h"
+#include "lib/job/run.h"
+
+enum {
+    LINGER_MS = 200,        /* for the next job of a script or a workflow */
+    TIME_TO_KILL_MS = 2000, /* beyond a lease */
+    /* Beyond the time that a job has to exit, before its startd is asked to end the claim. */
+    STOP_GRACE_MS = 5000,
+};
+
+struct claims {
+    struct schedd *schedd;
+    struct map by_id;
+    int64_t limit;
+    TAILQ_HEAD(, claim) lingering;
+    struct timer *work;
+};
+
+struct claim {
+    struct claims *claims;
+    struct token *token;
+    const char *id;
+    struct host *host;
+    struct owner *owner;
+    struct classad *slot;
+    struct child *shadow;
+    struct timer *timer;
+    bool is_attached; /* its starter is connected to its shadow */
+    bool was_attached;
+    bool is_lingering;
+    TAILQ_ENTRY(claim) among_lingering;
+
+    struct job *job;
+    char *autocluster; /* of its last job */
+    int64_t run_count;
+    struct run_id ended_run; /* whose starter waits to hear that it is recorded */
+    bool is_finished;        /* it takes no more jobs */
+    unsigned
+        pending_commits; /* it says nothing to its starter, and is not freed, until these end */
+    bool is_gone;
+};
+
+static void tell_shadow(const struct claim *claim, const char *command, const struct run_id *run,
+                        const struct classad *body)
+{
+    struct channel *channel = claim->shadow ? child_channel(claim->shadow) : NULL;
+    AUTO(classad) *header = message_header(command);
+
+    if (run != NULL) {
+        run_id_put(*run, header);
+    }
+    if (channel != NULL && body != NULL) {
+        channel_send_ad(channel, header, body);
+    } else if (channel != NULL) {
+        channel_send(channel, header, NULL);
+    }
+}
+
+static void stop_lingering(struct claim *claim)
+{
+    if (claim->is_lingering) {
+        TAILQ_REMOVE(&claim->claims->lingering, claim, among_lingering);
+        claim->is_lingering = false;
+    }
+}
+
+static void free_if_unused(struct claim *claim)
+{
+    if (claim->pending_commits == 0) {
+        token_free(claim->token);
+        classad_unref(claim->slot);
+        free(claim->autocluster);
+        free(claim);
+    }
+}
+
+static void release(struct claim *claim)
+{
+    struct claims *claims = claim->claims;
+
+    ASSERT(claim->job == NULL);
+    tell_shadow(claim, "release", NULL, NULL);
+    child_dismiss(TAKE(claim->shadow));
+    store_drop_claim(claims->schedd->store, claim->id);
+    map_remove(&claims->by_id, claim->id);
+    host_release_claim(claim->host, claim->id);
+    stop_lingering(claim);
+    timer_free(claim->timer);
+    claim->is_gone = true;
+    free_if_unused(claim);
+    if (claims_room(claims) == 1) {
+        demand_note_limit(claims->schedd->demand);
+    }
+}
+
+static int64_t stop_deadline_ms(const struct claim *claim)
+{
+    return run_vacate_ms(claim->job->ad, claim->slot) + STOP_GRACE_MS;
+}
+
+/* Tells the starter the committed state of the claim. Any of it may be a repeat. */
+static void brief_starter(struct claim *claim)
+{
+    const struct job *job = claim->job;
+
+    if (claim->pending_commits > 0) {
+        return;
+    }
+    if (claim->is_attached && claim->ended_run.number > 0) {
+        tell_shadow(claim, "run-recorded", &claim->ended_run, NULL);
+        claim->ended_run.number = 0;
+    }
+    if (job != NULL && claim->is_attached) {
+        const struct run_id run = run_id_of(job->ad);
+
+        tell_shadow(claim, job->status == JOB_REMOVED ? "stop-run" : "start-run", &run, job->ad);
+        if (job->status == JOB_REMOVED) {
+            timer_within(claim->timer, stop_deadline_ms(claim));
+        }
+    } else if (job == NULL && (claim->is_finished || !claim->is_attached)) {
+        release(claim);
+    } else if (job == NULL && !claim->is_lingering) {
+        claim->is_lingering = true;
+        TAILQ_INSERT_TAIL(&claim->claims->lingering, claim, among_lingering);
+        timer_after(claim->timer, LINGER_MS);
+        if (claim->claims->schedd->queue.tally.of[JOB_IDLE] > 0) {
+            claims_note_work(claim->claims);
+        }
+    }
+}
+
+static void on_committed(void *context, struct job_id job, const char *failure)
+{
+    struct claim *claim = context;
+
+    (void)job;
+    (void)failure;
+    claim->pending_commits--;
+    if (claim->is_gone) {
+        free_if_unused(claim);
+    } else {
+        brief_starter(claim);
+    }
+}
+
+static void brief_after_commit(struct claim *claim)
+{
+    claim->pending_commits++;
+    store_then(claim->claims->schedd->store,
+               (struct sequel){ .run = on_committed, .context = claim });
+}
+
+static void await_starter(struct claim *claim)
+{
+    timer_after(claim->timer, run_lease_ms(claim->job->ad) + TIME_TO_KILL_MS);
+}
+
+static void assign(struct claim *claim, struct job *job)
+{
+    AUTO(classad) *details = classad_new();
+
+    classad_set_parent(details, claim->slot);
+    classad_set_string(details, "PublicClaimId", claim->id);
+    free(claim->autocluster);
+    claim->autocluster = xstrdup(job->autocluster->id);
+    claim->job = job;
+    claim->run_count++;
+    job->claim = claim;
+    stop_lingering(claim);
+    timer_cancel(claim->timer);
+    job_apply(claim->claims->schedd, job, HAPPENED_ASSIGNED, details);
+}
+
+static struct job *next_job(const struct claim *claim)
+{
+    const struct schedd *schedd = claim->claims->schedd;
+
+    if (claim->is_finished || schedd->is_stopping) {
+        return NULL;
+    }
+    return choose_job(&schedd->autoclusters, claim->owner, claim->slot, claim->autocluster,
+                      SLOT_REUSED);
+}
+
+static void on_work(void *context)
+{
+    struct claims *claims = context;
+
+    for (struct claim *claim; (claim = TAILQ_FIRST(&claims->lingering)) != NULL;) {
+        struct job *job = next_job(claim);
+
+        if (job != NULL) {
+            assign(claim, job);
+            brief_after_commit(claim);
+        } else if (claims->schedd->queue.tally.of[JOB_IDLE] > 0) {
+            release(claim);
+        } else {
+            return;
+        }
+    }
+}
+
+/* Parts the job from the claim, for the happening that ends its run. */
+static struct job *end_run(struct claim *claim, bool is_failure)
+{
+    struct job *job = TAKE(claim->job);
+
+    job->claim = NULL;
+    if (life_has_started(job->ad)) {
+        job->failed_starts = 0;
+    } else if (is_failure) {
+        job_rest(claim->claims->schedd, job);
+    }
+    return job;
+}
+
+static void give_up(struct claim *claim, enum happening_kind kind, const char *reason)
+{
+    if (claim->job != NULL) {
+        const struct job_id id = job_id(claim->job);
+
+        log_info("job %d.%d has lost its run on %s: %s", id.cluster, id.proc,
+                 classad_string(claim->slot, "Name", "a slot"), reason);
+        job_apply_reason(claim->claims->schedd, end_run(claim, true), kind, reason);
+    }
+    release(claim);
+}
+
+void claim_abandon(struct claim *claim, const char *reason)
+{
+    give_up(claim, HAPPENED_INTERRUPTED, reason);
+}
+
+static void on_timer(void *context)
+{
+    struct claim *claim = context;
+
+    if (claim->job == NULL) {
+        release(claim);
+    } else if (claim->is_attached) {
+        host_kill_claim(claim->host, claim->id); /* its starter has not stopped the job */
+    } else {
+        give_up(claim, HAPPENED_LOST, "the job's lease ran out with no word from its starter");
+    }
+}
+
+static void detach(struct claim *claim, const char *reason)
+{
+    if (!claim->is_attached) {
+        return;
+    }
+    claim->is_attached = false;
+    if (claim->job != NULL) {
+        job_apply_reason(claim->claims->schedd, claim->job, HAPPENED_DISCONNECTED, reason);
+        await_starter(claim);
+    } else {
+        brief_starter(claim);
+    }
+}
+
+static int handle_starter_attached(struct request *request, struct error *error)
+{
+    struct claim *claim = request->context;
+    const bool is_return = claim->was_attached && claim->job != NULL;
+
+    (void)error;
+    claim->is_attached = claim->was_attached = true;
+    if (claim->job != NULL) {
+        timer_cancel(claim->timer);
+    }
+    if (is_return) {
+        job_apply(claim->claims->schedd, claim->job, HAPPENED_RECONNECTED, NULL);
+    }
+    brief_starter(claim);
+    return 0;
+}
+
+static int handle_starter_lost(struct request *request, struct error *error)
+{
+    (void)error;
+    detach(request->context, classad_string(request->header, "Reason", ""));
+    return 0;
+}
+
+static bool is_current_run(const struct claim *claim, const struct classad *header)
+{
+    return claim->job != NULL && run_id_equal(run_id_of(claim->job->ad), run_id_of(header));
+}
+
+static int handle_run_started(struct request *request, struct error *error)
+{
+    const struct claim *claim = request->context;
+
+    (void)error;
+    if (is_current_run(claim, request->header) && !life_has_started(claim->job->ad)) {
+        job_apply(claim->claims->schedd, claim->job, HAPPENED_STARTED, NULL);
+    }
+    return 0;
+}
+
+static int handle_run_ended(struct request *request, struct error *error)
+{
+    static const enum happening_kind happenings[] = {
+        [RUN_EXITED] = HAPPENED_EXITED,
+        [RUN_EVICTED] = HAPPENED_INTERRUPTED,
+        [RUN_FAILED] = HAPPENED_FAILED,
+        [RUN_REFUSED] = HAPPENED_INTERRUPTED,
+    };
+    struct claim *claim = request->context;
+    AUTO(classad) *result = run_result_vetted(request->header, error);
+
+    if (result == NULL) {
+        return -1;
+    }
+
+    const enum run_outcome outcome = classad_integer(result, "Outcome", 0);
+
+    /* A repeat, or the end of an older run, is only acknowledged. */
+    claim->ended_run = run_id_of(result);
+    if (is_current_run(claim, result)) {
+        struct job *ended = end_run(claim, outcome == RUN_REFUSED && claim->run_count == 1);
+
+        timer_cancel(claim->timer);
+        job_apply(claim->claims->schedd, ended, happenings[outcome], result);
+        claim->is_finished |= outcome == RUN_REFUSED || classad_boolean(result, "IsLast", false);
+
+        /* The next run shares the commit of this one's end. */
+        struct job *next = next_job(claim);
+
+        if (next != NULL) {
+            assign(claim, next);
+        }
+    }
+    brief_after_commit(claim);
+    return 0;
+}
+
+static void on_shadow_ended(const struct error *why, void *context)
+{
+    struct claim *claim = context;
+
+    claim->shadow = NULL;
+    log_warning("claim %s has lost its shadow: %s", claim->id, why->message);
+    detach(claim, why->message);
+}
+
+/* A shadow is believed only about its own claim. */
+static void start_shadow(struct claim *claim)
+{
+    static const struct command commands[] = {
+        { .name = "starter-attached", .access = ACCESS_PARTNER, .handle = handle_starter_attached },
+        { .name = "starter-lost", .access = ACCESS_PARTNER, .handle = handle_starter_lost },
+        { .name = "run-started", .access = ACCESS_PARTNER, .handle = handle_run_started },
+        { .name = "run-ended", .access = ACCESS_PARTNER, .handle = handle_run_ended },
+        { 0 },
+    };
+    const struct child_owner owner = { commands, claim, on_shadow_ended };
+    AUTO(classad) *secret = classad_new();
+
+    claim->shadow =
+        child_start(claim->claims->schedd->spawner, ROLE_CLAIM, claim->owner->account, &owner);
+    classad_set_string(secret, "Token", token_text(claim->token));
+    tell_shadow(claim, "serve-claim", NULL, secret);
+}
+
+void claims_take_connection(const char *claim_id, int fd, void *context)
+{
+    const struct schedd *schedd = context;
+    struct claim *claim = map_get(&schedd->claims->by_id, claim_id);
+
+    if (claim != NULL && claim->shadow == NULL) {
+        start_shadow(claim);
+    }
+    if (claim != NULL && child_channel(claim->shadow) != NULL) {
+        channel_send_fd(child_channel(claim->shadow), "take-connection", take_fd(&fd));
+    }
+    close_at(&fd);
+}
+
+void claim_stop_run(struct claim *claim)
+{
+    brief_after_commit(claim);
+    if (!claim->is_attached) {
+        host_kill_claim(claim->host, claim->id);
+    }
+}
+
+/* Takes ownership of `token`. */
+static struct claim *add_claim(struct claims *claims, struct host *host, struct token *token,
+                               struct classad *slot)
+{
+    struct claim *claim = NEW(struct claim);
+
+    *claim = (struct claim){
+        .claims = claims,
+        .token = token,
+        .id = token_get(token, "jti", ""),
+        .host = host,
+        .owner = map_get(&claims->schedd->queue.owners, token_get(token, "sub", "")),
+        .slot = classad_ref(slot),
+        .timer = timer_new(on_timer, claim),
+    };
+    map_put(&claims->by_id, claim->id, claim);
+    host_add_claim(host, claim->id, claim);
+    return claim;
+}
+
+/* The secret is not stored, since the signing key gives it again. */
+static void store_claim(const struct claim *claim)
+{
+    AUTO(classad) *stored = classad_copy(claim->slot);
+
+    classad_set_string(stored, "PublicClaimId", claim->id);
+    classad_set_string(stored, "ClaimIdentity", token_identity(claim->token));
+    classad_set_string(stored, "StartId", host_start_id(claim->host));
+    store_put_claim(claim->claims->schedd->store, claim->id, stored);
+}
+
+bool claims_accept(struct claims *claims, struct host *host, const struct token *match,
+                   struct classad *slot, const char *autocluster)
+{
+    struct schedd *schedd = claims->schedd;
+    const struct owner *owner = map_get(&schedd->queue.owners, token_get(match, "sub", ""));
+    struct job *job =
+        owner ? choose_job(&schedd->autoclusters, owner, slot, autocluster, SLOT_OFFERED) : NULL;
+    struct error unused;
+
+    if (job == NULL || schedd->is_stopping || claims_room(claims) <= 0 ||
+        map_get(&claims->by_id, token_get(match, "jti", "")) != NULL) {
+        return false;
+    }
+
+    struct claim *claim = add_claim(claims, host, token_parse(token_text(match), &unused), slot);
+
+    store_claim(claim);
+    assign(claim, job);
+    brief_after_commit(claim);
+    await_starter(claim);
+    start_shadow(claim); /* it gets ready while the starter does */
+    if (claims_room(claims) == 0) {
+        demand_note_limit(schedd->demand);
+    }
+    return true;
+}
+
+void claims_restore(struct claims *claims, struct classad *stored)
+{
+    const struct schedd *schedd = claims->schedd;
+    struct error error;
+    struct token *token = token_from_identity(schedd->daemon.key,
+                                              classad_string(stored, "ClaimIdentity", ""), &error);
+
+    if (token == NULL) {
+        log_warning("a stored claim is of no use: %s", error.message);
+        store_drop_claim(schedd->store, classad_string(stored, "PublicClaimId", ""));
+        return;
+    }
+
+    struct host *host = host_named(claims->schedd, token_get(token, "startd", ""),
+                                   classad_string(stored, "StartId", ""));
+
+    add_claim(claims, host, token, stored)->was_attached = true;
+}
+
+void claims_restore_run(struct claims *claims, struct job *job, const char *claim_id)
+{
+    struct claim *claim = map_get(&claims->by_id, claim_id);
+
+    if (claim == NULL || claim->job != NULL) {
+        job_apply_reason(claims->schedd, job, HAPPENED_INTERRUPTED,
+                         "its claim could not be restored");
+        return;
+    }
+    claim->job = job;
+    job->claim = claim;
+    await_starter(claim);
+}
+
+void claims_resume(struct claims *claims)
+{
+    MAP_FOREACH(entry, &claims->by_id) {
+        brief_starter(map_value(entry));
+    }
+}
+
+struct claims *claims_new(struct schedd *schedd)
+{
+    struct claims *claims = NEW(struct claims);
+
+    claims->schedd = schedd;
+    claims->limit = config_integer(schedd->daemon.config, "MAX_JOBS_RUNNING");
+    claims->work = timer_new(on_work, claims);
+    TAILQ_INIT(&claims->lingering);
+    return claims;
+}
+
+int64_t claims_room(const struct claims *claims)
+{
+    return claims->limit - (int64_t)map_count(&claims->by_id);
+}
+
+void claims_note_work(struct claims *claims)
+{
+    timer_soon(claims->work);
+}

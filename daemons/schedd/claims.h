@@ -1,0 +1,35 @@
+/* claims.h - the slots that this schedd holds, and the runs that it gives them.
+ *
+ * A run is committed before its starter hears of it, and its end before the starter may forget it.
+ * A job runs again only when its last run is known to be gone: the startd has said so or has been
+ * restarted, or the lease has run out. */
+#pragma once
+
+#include "daemons/schedd/schedd.h"
+
+struct claims *claims_new(struct schedd *schedd);
+
+/* How many more MAX_JOBS_RUNNING allows. */
+int64_t claims_room(const struct claims *claims);
+
+/* A job has become idle. Claims that linger take it, or are given back. */
+void claims_note_work(struct claims *claims);
+
+/* Takes a slot that a startd offers under a verified match. False if no job has a use for it.
+ * `autocluster` is the one that it was matched for. */
+bool claims_accept(struct claims *claims, struct host *host, const struct token *match,
+                   struct classad *slot, const char *autocluster);
+
+/* For store_load; then claims_restore_run for each job that has one, and claims_resume. */
+void claims_restore(struct claims *claims, struct classad *stored);
+void claims_restore_run(struct claims *claims, struct job *job, const char *claim_id);
+void claims_resume(struct claims *claims);
+
+/* Takes ownership of a starter's connection. */
+void claims_take_connection(const char *claim_id, int fd, void *schedd);
+
+/* Has the run of a removed job stopped. */
+void claim_stop_run(struct claim *claim);
+
+/* Ends a claim at once, with its run if it has one. */
+void claim_abandon(struct claim *claim, const char *reason);

@@ -1,0 +1,180 @@
+#include "daemons/schedd/database.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+struct database {
+    sqlite3 *handle;
+    char *path;
+    const struct schema *schema;
+    sqlite3_stmt **prepared;
+};
+
+static int fail(const struct database *database, struct error *error)
+{
+    const int code = sqlite3_errcode(database->handle);
+    const int cause = sqlite3_system_errno(database->handle);
+    const bool has_cause = cause != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
+
+    return error_set(error, "%s: %s%s%s", database->path, sqlite3_errmsg(database->handle),
+                     has_cause ? ": " : "", has_cause ? strerror(cause) : "");
+}
+
+static int execute(const struct database *database, const char *sql, struct error *error)
+{
+    return sqlite3_exec(database->handle, sql, NULL, NULL, NULL) == SQLITE_OK
+               ? 0
+               : fail(database, error);
+}
+
+static int64_t ask_number(const struct database *database, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    int64_t number = -1;
+
+    if (sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL) == SQLITE_OK &&
+        sqlite3_step(statement) == SQLITE_ROW) {
+        number = sqlite3_column_int64(statement, 0);
+    }
+    sqlite3_finalize(statement);
+    return number;
+}
+
+static int migrate(const struct database *database, struct error *error)
+{
+    const struct schema *schema = database->schema;
+    const int64_t found = ask_number(database, "PRAGMA user_version");
+    int newest = 0;
+
+    while (schema->migrations[newest] != NULL) {
+        newest++;
+    }
+    if (found < 0) {
+        return fail(database, error);
+    }
+    if (found > 0 && ask_number(database, "PRAGMA application_id") != schema->application_id) {
+        return error_set(error, "%s is not the file that Kuntur keeps there", database->path);
+    }
+    if (found > newest) {
+        return error_set(error,
+                         "%s has format %lld, and this release reads up to %d; use the newer "
+                         "release that wrote it",
+                         database->path, (long long)found, newest);
+    }
+    if (execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", error) < 0) {
+        return -1;
+    }
+    for (int format = (int)found; format < newest; format++) {
+        AUTO_FREE char *sql =
+            xasprintf("BEGIN; %s; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+                      schema->migrations[format], schema->application_id, format + 1);
+
+        if (execute(database, sql, error) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+struct database *database_open(const char *path, const struct schema *schema, struct error *error)
+{
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    AUTO(database) *database = NEW(struct database);
+
+    database->path = xstrdup(path);
+    database->schema = schema;
+    database->prepared = xcalloc(schema->statement_count, sizeof(sqlite3_stmt *));
+    if (sqlite3_open_v2(path, &database->handle, flags, NULL) != SQLITE_OK) {
+        fail(database, error);
+        return NULL;
+    }
+    /* Holding the lock for good saves several system calls a commit. */
+    if (execute(database, "PRAGMA locking_mode = EXCLUSIVE", error) < 0 ||
+        migrate(database, error) < 0) {
+        return NULL;
+    }
+    return TAKE(database);
+}
+
+void database_close(struct database *database)
+{
+    if (database == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < database->schema->statement_count; i++) {
+        sqlite3_finalize(database->prepared[i]);
+    }
+    sqlite3_close(database->handle);
+    free(database->prepared);
+    free(database->path);
+    free(database);
+}
+
+static void bind_parameters(sqlite3_stmt *statement, struct parameters parameters)
+{
+    const int count = sqlite3_bind_parameter_count(statement);
+    const int64_t numbers[] = { parameters.first, parameters.second };
+    const char *const texts[] = { parameters.name, parameters.text };
+
+    for (int i = 0; i < 2; i++) {
+        if (1 + i <= count) {
+            sqlite3_bind_int64(statement, 1 + i, numbers[i]);
+        }
+        if (3 + i <= count) {
+            sqlite3_bind_text(statement, 3 + i, texts[i], -1, SQLITE_STATIC);
+        }
+    }
+}
+
+int database_run(struct database *database, size_t statement, struct parameters parameters,
+                 database_row_fn *each, void *context, struct error *error)
+{
+    sqlite3_stmt **prepared = &database->prepared[statement];
+    int status = 0;
+    int step = SQLITE_ROW;
+
+    if (*prepared == NULL &&
+        sqlite3_prepare_v3(database->handle, database->schema->statements[statement], -1,
+                           SQLITE_PREPARE_PERSISTENT, prepared, NULL) != SQLITE_OK) {
+        return fail(database, error);
+    }
+    bind_parameters(*prepared, parameters);
+    while (status == 0 && (step = sqlite3_step(*prepared)) == SQLITE_ROW) {
+        status = each ? each(*prepared, context, error) : 0;
+    }
+    if (status < 0) {
+        error_prefix(error, "%s", database->path);
+    } else if (status == 0 && step != SQLITE_DONE) {
+        status = fail(database, error);
+    }
+    sqlite3_reset(*prepared);
+    return status < 0 ? -1 : 0;
+}
+
+int database_transact(struct database *database, database_work_fn *work, void *context,
+                      struct error *error)
+{
+    struct error ignored;
+
+    if (execute(database, "BEGIN", error) < 0) {
+        return -1;
+    }
+    if (work(context, error) < 0 || execute(database, "COMMIT", error) < 0) {
+        (void)execute(database, "ROLLBACK", &ignored);
+        return -1;
+    }
+    return 0;
+}
+
+int64_t database_bytes(struct database *database)
+{
+    return ask_number(database,
+                      "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+}
+
+const char *database_text(sqlite3_stmt *row, int column)
+{
+    const unsigned char *text = sqlite3_column_text(row, column);
+
+    return text ? (const char *)text : "";
+}

@@ -1,0 +1,25 @@
+/* history.h - moving finished jobs from the queue's store to the archive, off the loop.
+ *
+ * A job stays in the store until the archive has it, so a crash or a full disk loses none. */
+#pragma once
+
+#include "daemons/schedd/archive.h"
+#include "daemons/schedd/queue.h"
+#include "daemons/schedd/store.h"
+#include "lib/daemon/worker.h"
+
+struct history {
+    struct store *store;
+    struct archive *archive; /* for the worker's use alone */
+    struct worker *worker;
+    struct archived_jobs waiting;
+    struct timer *timer;
+};
+
+void history_init(struct history *history, struct store *store, struct archive *archive);
+
+/* Copies what it needs of the job. */
+void history_add(struct history *history, const struct job *job);
+
+/* Gives the worker all that waits, so that whatever it does next sees those jobs. */
+void history_flush(struct history *history);

@@ -1,0 +1,22 @@
+/* job_query.h - answering condor_q and condor_history. */
+#pragma once
+
+#include "daemons/schedd/schedd.h"
+#include "lib/daemon/query.h"
+
+command_fn handle_query_jobs;
+command_fn handle_query_history;
+
+/* Puts a job in an answer, with what is not worth keeping in each job. */
+struct job_view {
+    struct classad *ad; /* the job's is its parent */
+    bool shows_global_id;
+};
+
+struct job_view job_view_new(const struct query *query);
+void job_view_release(struct job_view *view);
+
+/* The job as the constraint sees it. It is valid until the next call. */
+const struct classad *job_view_of(struct job_view *view, struct classad *job);
+/* Adds the job last viewed. */
+void job_view_add(struct job_view *view, struct query *query);

@@ -1,0 +1,41 @@
+/* job_view.c - a job as queries show it. */
+#include "daemons/schedd/job_query.h"
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+
+struct job_view job_view_new(const struct query *query)
+{
+    struct job_view view = { classad_new(), query->projection.count == 0 };
+
+    classad_set_integer(view.ad, "ServerTime", clock_wall_s());
+    ARRAY_FOREACH(name, &query->projection) {
+        view.shows_global_id |= text_equal_nocase(*name, "GlobalJobId");
+    }
+    return view;
+}
+
+void job_view_release(struct job_view *view)
+{
+    classad_unref(TAKE(view->ad));
+}
+
+const struct classad *job_view_of(struct job_view *view, struct classad *job)
+{
+    classad_set_parent(view->ad, job);
+    return view->ad;
+}
+
+void job_view_add(struct job_view *view, struct query *query)
+{
+    if (!view->shows_global_id) {
+        query_add(query, view->ad);
+        return;
+    }
+
+    AUTO(expr) *value = expr_from_value(classad_evaluate(view->ad, "GlobalJobId", NULL));
+
+    classad_set(view->ad, "GlobalJobId", value);
+    query_add(query, view->ad);
+    classad_inherit(view->ad, "GlobalJobId");
+}

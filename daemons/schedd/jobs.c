@@ -1,0 +1,174 @@
+#include "daemons/schedd/jobs.h"
+
+#include <sys/param.h>
+
+#include "daemons/schedd/claims.h"
+#include "daemons/schedd/demand.h"
+#include "lib/base/clock.h"
+#include "lib/base/file.h"
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+
+enum {
+    LONGEST_REST_EXPONENT = 8
+};
+
+struct rest {
+    struct schedd *schedd;
+    struct job_id job;
+    struct timer *timer;
+};
+
+/* NULL if it has none. The caller frees it. */
+static char *log_path(const struct job *job)
+{
+    const char *path = classad_string(job->ad, "UserLog", "");
+
+    if (*path == '\0' || text_equal(path, "/dev/null")) {
+        return NULL;
+    }
+    return path_join(classad_string(job->ad, "Iwd", ""), path);
+}
+
+static void leave(void *context, struct job_id id, const char *failure)
+{
+    struct schedd *schedd = context;
+    struct job *job = queue_find_job(&schedd->queue, id);
+
+    (void)failure;
+    if (job != NULL) {
+        history_add(&schedd->history, job);
+        queue_remove_job(&schedd->queue, job);
+        timer_soon(schedd->figures);
+    }
+}
+
+void job_settle(struct schedd *schedd, struct job *job)
+{
+    if (job->status == JOB_IDLE && job->autocluster == NULL && !job->is_resting) {
+        autoclusters_add(&schedd->autoclusters, job);
+        claims_note_work(schedd->claims);
+        demand_note_change(schedd->demand, ADVERTISE_NOW);
+    } else if (job->status != JOB_IDLE && job->autocluster != NULL) {
+        /* A fall can wait while jobs remain: any match that it would have saved is still of use. */
+        const bool is_last = job->autocluster->jobs.count == 1;
+
+        autoclusters_remove(&schedd->autoclusters, job);
+        demand_note_change(schedd->demand, is_last ? ADVERTISE_NOW : ADVERTISE_SOON);
+    }
+    if (life_is_over(job->ad)) {
+        AUTO_FREE char *path = log_path(job);
+
+        journal_then(schedd->journal, (struct log_name){ job->cluster->owner->account, path },
+                     UNTIL_WRITTEN, (struct sequel){ leave, schedd, job_id(job) });
+    }
+}
+
+void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
+               const struct classad *details)
+{
+    AUTO_FREE char *path = log_path(job);
+    AUTO_BUFFER events = { 0 };
+
+    (void)jobs_announce(schedd, job->cluster, job->proc + 1, NULL);
+    life_apply(job->ad, &(struct happening){ kind, details, clock_wall_s() },
+               path ? &events : NULL);
+    queue_recount_job(&schedd->queue, job);
+    store_put_job(schedd->store, job_id(job), job->ad);
+    if (events.length > 0) {
+        journal_add(schedd->journal, (struct log_name){ job->cluster->owner->account, path },
+                    events.data);
+    }
+    if (kind == HAPPENED_FORCED) {
+        store_then(schedd->store, (struct sequel){ leave, schedd, job_id(job) });
+    } else {
+        job_settle(schedd, job);
+    }
+    timer_soon(schedd->figures);
+}
+
+void job_apply_reason(struct schedd *schedd, struct job *job, enum happening_kind kind,
+                      const char *reason)
+{
+    AUTO(classad) *details = classad_new();
+
+    classad_set_string(details, "Reason", reason);
+    job_apply(schedd, job, kind, details);
+}
+
+static void on_rested(void *context)
+{
+    AUTO_FREE struct rest *rest = context;
+    struct job *job = queue_find_job(&rest->schedd->queue, rest->job);
+
+    timer_free(rest->timer);
+    if (job != NULL) {
+        job->is_resting = false;
+        job_settle(rest->schedd, job);
+    }
+}
+
+void job_rest(struct schedd *schedd, struct job *job)
+{
+    struct rest *rest = NEW(struct rest);
+
+    *rest = (struct rest){ schedd, job_id(job), timer_new(on_rested, rest) };
+    timer_after(rest->timer, INT64_C(1000) * ((1 << job->failed_starts) - 1));
+    job->failed_starts = MIN(job->failed_starts + 1, LONGEST_REST_EXPONENT);
+    job->is_resting = true;
+}
+
+/* Submit events for one log, which are stored and written as one. */
+struct announcement {
+    struct log_name log;
+    char *path;
+    struct buffer events;
+    size_t count;
+};
+
+static void flush_announcement(struct schedd *schedd, struct announcement *announcement,
+                               const struct sequel *written)
+{
+    if (announcement->events.length > 0) {
+        announcement->log.path = announcement->path;
+        journal_add(schedd->journal, announcement->log, announcement->events.data);
+        if (written != NULL) {
+            journal_then(schedd->journal, announcement->log, UNTIL_TRIED, *written);
+            announcement->count++;
+        }
+    }
+    buffer_release(&announcement->events);
+    free(TAKE(announcement->path));
+}
+
+size_t jobs_announce(struct schedd *schedd, struct cluster *cluster, int32_t end,
+                     const struct sequel *written)
+{
+    if (cluster->announced >= end) {
+        return 0;
+    }
+
+    struct announcement announcement = { .log.account = cluster->owner->account };
+    AUTO(classad) *details = classad_new();
+    const struct happening submitted = { HAPPENED_SUBMITTED, details,
+                                         classad_integer(cluster->ad, "QDate", 0) };
+
+    classad_set_string(details, "SubmitHost", schedd->daemon.address);
+    for (; cluster->announced < end; cluster->announced++) {
+        struct job *job = cluster->jobs.items[cluster->announced];
+        AUTO_FREE char *path = log_path(job);
+
+        if (path != NULL) {
+            if (announcement.path == NULL || !text_equal(path, announcement.path) ||
+                announcement.events.length >= FRAME_SLICE_BYTES) {
+                flush_announcement(schedd, &announcement, written);
+                announcement.path = TAKE(path);
+            }
+            life_apply(job->ad, &submitted, &announcement.events);
+        }
+        job_settle(schedd, job);
+    }
+    flush_announcement(schedd, &announcement, written);
+    store_set_announced(schedd->store, cluster->id, end);
+    return announcement.count;
+}

@@ -1,0 +1,25 @@
+/* jobs.h - the one way in which a queued job changes: by its state machine, then in the store, then
+ * in its log, and at last out to the history. */
+#pragma once
+
+#include "daemons/schedd/life.h"
+#include "daemons/schedd/schedd.h"
+
+/* `details` may be NULL. The job is still there afterwards: it leaves on a later turn of the loop.
+ */
+void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
+               const struct classad *details);
+/* The same, with nothing but a Reason for details. */
+void job_apply_reason(struct schedd *schedd, struct job *job, enum happening_kind kind,
+                      const char *reason);
+
+/* Acts on the state that the job is in: has it wait for a slot, or leave once its log has all. */
+void job_settle(struct schedd *schedd, struct job *job);
+
+/* Keeps a job that has failed to start out of matching for a while: the longer, the more often. */
+void job_rest(struct schedd *schedd, struct job *job);
+
+/* Gives the cluster's jobs below `end` their submit events, and lets them run. If `written` is not
+ * NULL it is run for each log that is added to, and the result is how often that will be. */
+size_t jobs_announce(struct schedd *schedd, struct cluster *cluster, int32_t end,
+                     const struct sequel *written);

@@ -1,0 +1,300 @@
+#include "daemons/schedd/life.h"
+
+#include <math.h>
+
+#include "lib/classad/evaluate.h"
+#include "lib/eventlog/event.h"
+#include "lib/job/resources.h"
+
+struct step {
+    struct classad *job;
+    const struct classad *details;
+    int64_t now_s;
+    struct buffer *events;
+    struct classad *event; /* the details of the next event */
+};
+
+static void copy(struct classad *to, const char *name, const struct classad *from,
+                 const char *source)
+{
+    const struct expr *expr = classad_lookup(from, source);
+
+    if (expr != NULL) {
+        classad_set(to, name, expr);
+    }
+}
+
+static void count_one(struct classad *job, const char *name)
+{
+    const int64_t count = classad_integer(job, name, 0);
+
+    classad_set_integer(job, name, count < INT64_MAX ? count + 1 : count);
+}
+
+static void accumulate(struct classad *job, const char *name, double more)
+{
+    classad_set_real(job, name, classad_real(job, name, 0) + more);
+}
+
+static void log_event(const struct step *step, enum event_kind kind)
+{
+    if (step->events != NULL) {
+        event_write(kind, job_id_of(step->job), step->now_s, step->event, step->events);
+    }
+}
+
+static enum job_status status_of(const struct classad *job)
+{
+    return classad_integer(job, "JobStatus", 0);
+}
+
+static bool has_run(const struct classad *job)
+{
+    return classad_lookup(job, "PublicClaimId") != NULL;
+}
+
+bool life_has_started(const struct classad *job)
+{
+    return has_run(job) && classad_lookup(job, "JobCurrentStartExecutingDate") != NULL;
+}
+
+static void enter(const struct step *step, enum job_status status)
+{
+    classad_set_integer(step->job, "LastJobStatus", status_of(step->job));
+    classad_set_integer(step->job, "JobStatus", status);
+    classad_set_integer(step->job, "EnteredCurrentStatus", step->now_s);
+}
+
+static void submitted(const struct step *step)
+{
+    copy(step->event, "SubmitHost", step->details, "SubmitHost");
+    copy(step->event, "LogNotes", step->job, "SubmitEventNotes");
+    copy(step->event, "UserNotes", step->job, "SubmitEventUserNotes");
+    log_event(step, EVENT_SUBMIT);
+}
+
+static void assigned(const struct step *step)
+{
+    struct classad *job = step->job;
+
+    ASSERT(status_of(job) == JOB_IDLE);
+    enter(step, JOB_RUNNING);
+    count_one(job, "NumShadowStarts");
+    copy(job, "PublicClaimId", step->details, "PublicClaimId");
+    copy(job, "RemoteHost", step->details, "Name");
+    copy(job, "StartdIpAddr", step->details, "MyAddress");
+    for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
+        copy(job, resource_names[kind].provisioned, step->details, resource_names[kind].free);
+    }
+    classad_set_integer(job, "ShadowBday", step->now_s);
+    classad_set_integer(job, "JobCurrentStartDate", step->now_s);
+    classad_remove(job, "JobCurrentStartExecutingDate");
+    if (classad_lookup(job, "JobStartDate") == NULL) {
+        classad_set_integer(job, "JobStartDate", step->now_s);
+    }
+}
+
+static void describe_slot(const struct step *step)
+{
+    for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
+        const struct resource_names *names = &resource_names[kind];
+        double request = 0;
+
+        copy(step->event, names->free, step->job, names->provisioned);
+        if (value_to_real(classad_evaluate(step->job, names->request, NULL), &request)) {
+            classad_set_integer(step->event, names->request,
+                                (int64_t)fmin(fmax(ceil(request), 0), 1e18));
+        }
+    }
+}
+
+static void started(const struct step *step)
+{
+    if (life_has_started(step->job)) {
+        return;
+    }
+    classad_set_integer(step->job, "JobCurrentStartExecutingDate", step->now_s);
+    count_one(step->job, "NumJobStarts");
+    classad_remove(step->job, "LastStartFailure");
+    copy(step->event, "ExecuteHost", step->job, "StartdIpAddr");
+    copy(step->event, "SlotName", step->job, "RemoteHost");
+    describe_slot(step);
+    log_event(step, EVENT_EXECUTE);
+}
+
+static void log_connection(const struct step *step, enum event_kind kind)
+{
+    if (life_has_started(step->job)) {
+        copy(step->event, "StartdName", step->job, "RemoteHost");
+        copy(step->event, "StartdAddr", step->job, "StartdIpAddr");
+        copy(step->event, "StarterAddr", step->job, "StartdIpAddr");
+        log_event(step, kind);
+    }
+}
+
+static void disconnected(const struct step *step)
+{
+    copy(step->event, "DisconnectReason", step->details, "Reason");
+    log_connection(step, EVENT_DISCONNECTED);
+}
+
+static void reconnected(const struct step *step)
+{
+    count_one(step->job, "NumJobReconnects");
+    log_connection(step, EVENT_RECONNECTED);
+}
+
+/* Books what the run used, for the job and for the event that tells its end. Returns its seconds.
+ */
+static double book_usage(const struct step *step)
+{
+    struct classad *job = step->job;
+    const double on_clock_s = (double)step->now_s - classad_real(job, "JobCurrentStartDate", 0);
+    const double seconds = fmax(classad_real(step->details, "Seconds", on_clock_s), 0);
+    const double user_s = classad_real(step->details, "UserCpu", 0);
+    const double system_s = classad_real(step->details, "SysCpu", 0);
+
+    classad_set_real(job, "RemoteUserCpu", user_s);
+    classad_set_real(job, "RemoteSysCpu", system_s);
+    accumulate(job, "CumulativeRemoteUserCpu", user_s);
+    accumulate(job, "CumulativeRemoteSysCpu", system_s);
+    accumulate(job, "RemoteWallClockTime", seconds);
+    classad_set_real(job, "LastRemoteWallClockTime", seconds);
+
+    copy(step->event, "RunRemoteUserCpu", job, "RemoteUserCpu");
+    copy(step->event, "RunRemoteSysCpu", job, "RemoteSysCpu");
+    copy(step->event, "TotalRemoteUserCpu", job, "CumulativeRemoteUserCpu");
+    copy(step->event, "TotalRemoteSysCpu", job, "CumulativeRemoteSysCpu");
+    describe_slot(step);
+    return seconds;
+}
+
+static void log_abort(const struct step *step)
+{
+    copy(step->event, "Reason", step->job, "RemoveReason");
+    log_event(step, EVENT_ABORTED);
+}
+
+/* A removed job stays so, and its removal is logged now that nothing of it runs. */
+static void end_run(const struct step *step, enum job_status next)
+{
+    struct classad *job = step->job;
+
+    copy(job, "LastRemoteHost", job, "RemoteHost");
+    classad_remove(job, "RemoteHost");
+    classad_remove(job, "StartdIpAddr");
+    classad_remove(job, "ShadowBday");
+    classad_remove(job, "PublicClaimId");
+    if (status_of(job) == JOB_REMOVED) {
+        log_abort(step);
+    } else {
+        enter(step, next);
+    }
+}
+
+static void interrupted(const struct step *step)
+{
+    if (life_has_started(step->job)) {
+        (void)book_usage(step);
+        classad_set_integer(step->job, "LastVacateTime", step->now_s);
+        copy(step->job, "VacateReason", step->details, "Reason");
+        copy(step->event, "Reason", step->details, "Reason");
+        log_event(step, EVENT_EVICTED);
+    } else {
+        copy(step->job, "LastStartFailure", step->details, "Reason");
+    }
+    end_run(step, JOB_IDLE);
+}
+
+static void exited(const struct step *step)
+{
+    struct classad *job = step->job;
+    const bool by_signal = classad_boolean(step->details, "ExitBySignal", false);
+
+    started(step);
+    if (status_of(job) == JOB_REMOVED) {
+        interrupted(step);
+        return;
+    }
+    classad_set_integer(job, "CommittedTime", llround(book_usage(step)));
+    classad_set_integer(job, "CompletionDate", step->now_s);
+    count_one(job, "NumJobCompletions");
+    classad_set_boolean(job, "ExitBySignal", by_signal);
+    classad_set_boolean(step->event, "TerminatedNormally", !by_signal);
+    if (by_signal) {
+        copy(job, "ExitSignal", step->details, "ExitSignal");
+        copy(step->event, "TerminatedBySignal", job, "ExitSignal");
+    } else {
+        copy(job, "ExitCode", step->details, "ExitCode");
+        copy(step->event, "ReturnValue", job, "ExitCode");
+    }
+    log_event(step, EVENT_TERMINATED);
+    end_run(step, JOB_COMPLETED);
+}
+
+static void lost(const struct step *step)
+{
+    copy(step->event, "Reason", step->details, "Reason");
+    log_connection(step, EVENT_RECONNECT_FAILED);
+    interrupted(step);
+}
+
+static void failed(const struct step *step)
+{
+    static const char *const names[] = { "HoldReason", "HoldReasonCode", "HoldReasonSubCode" };
+
+    if (status_of(step->job) != JOB_REMOVED) {
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
+            copy(step->job, names[i], step->details, i == 0 ? "Reason" : names[i]);
+            copy(step->event, names[i], step->job, names[i]);
+        }
+        count_one(step->job, "NumHolds");
+        log_event(step, EVENT_HELD);
+    }
+    end_run(step, JOB_HELD);
+}
+
+static void removed(const struct step *step)
+{
+    /* A job that completed, and was left in the queue, has had its last event. */
+    const bool is_logged_now = !has_run(step->job) && status_of(step->job) != JOB_COMPLETED;
+
+    ASSERT(status_of(step->job) != JOB_REMOVED);
+    enter(step, JOB_REMOVED);
+    copy(step->job, "RemoveReason", step->details, "Reason");
+    if (is_logged_now) {
+        log_abort(step);
+    }
+}
+
+static void forced(const struct step *step)
+{
+    ASSERT(status_of(step->job) == JOB_REMOVED && !has_run(step->job));
+    classad_set_boolean(step->job, "LeaveJobInQueue", false);
+}
+
+void life_apply(struct classad *job, const struct happening *happening, struct buffer *events)
+{
+    static void (*const transitions[])(const struct step *) = {
+        [HAPPENED_SUBMITTED] = submitted,     [HAPPENED_ASSIGNED] = assigned,
+        [HAPPENED_STARTED] = started,         [HAPPENED_DISCONNECTED] = disconnected,
+        [HAPPENED_RECONNECTED] = reconnected, [HAPPENED_EXITED] = exited,
+        [HAPPENED_INTERRUPTED] = interrupted, [HAPPENED_LOST] = lost,
+        [HAPPENED_FAILED] = failed,           [HAPPENED_REMOVED] = removed,
+        [HAPPENED_FORCED] = forced,
+    };
+    AUTO(classad) *event = classad_new();
+    const struct step step = {
+        job, happening->details ? happening->details : event, happening->now_s, events, event,
+    };
+
+    transitions[happening->kind](&step);
+}
+
+bool life_is_over(const struct classad *job)
+{
+    const enum job_status status = status_of(job);
+
+    return (status == JOB_COMPLETED || status == JOB_REMOVED) && !has_run(job) &&
+           !classad_boolean(job, "LeaveJobInQueue", false);
+}

@@ -1,0 +1,43 @@
+/* life.h - what each happening does to a job: a pure state machine over the job's ad.
+ *
+ *                assigned             exited
+ *         Idle ------------> Running --------> Completed
+ *              <------------    |
+ *               interrupted     +------------> Held (it failed to start)
+ *
+ * Any job can become Removed. A job has a run for as long as it has a PublicClaimId, so a removed
+ * one is over only when that run has ended too. */
+#pragma once
+
+#include "lib/job/job_id.h"
+
+/* Each comment lists the details that it reads. */
+enum happening_kind {
+    HAPPENED_SUBMITTED,    /* SubmitHost */
+    HAPPENED_ASSIGNED,     /* the slot's ad, with PublicClaimId */
+    HAPPENED_STARTED,      /* a repeat changes nothing */
+    HAPPENED_DISCONNECTED, /* Reason */
+    HAPPENED_RECONNECTED,
+    /* These end the run. All read Seconds, UserCpu and SysCpu, if those are known. */
+    HAPPENED_EXITED,      /* ExitBySignal, and ExitCode or ExitSignal */
+    HAPPENED_INTERRUPTED, /* Reason */
+    HAPPENED_LOST,        /* Reason: its lease has run out */
+    HAPPENED_FAILED,      /* Reason, HoldReasonCode, HoldReasonSubCode */
+
+    HAPPENED_REMOVED, /* Reason */
+    HAPPENED_FORCED,  /* a removed job is to leave without waiting for anything */
+};
+
+struct happening {
+    enum happening_kind kind;
+    const struct classad *details;
+    int64_t now_s;
+};
+
+/* Changes the ad, and adds the events for the job's log to `events` unless that is NULL. */
+void life_apply(struct classad *job, const struct happening *happening, struct buffer *events);
+
+bool life_has_started(const struct classad *job);
+
+/* True if the job has nothing more to do in the queue. */
+bool life_is_over(const struct classad *job);

@@ -1,0 +1,179 @@
+/* condor_schedd - owns the job queue. */
+#include <sys/stat.h>
+
+#include "daemons/schedd/claims.h"
+#include "daemons/schedd/demand.h"
+#include "daemons/schedd/hosts.h"
+#include "daemons/schedd/job_query.h"
+#include "daemons/schedd/recovery.h"
+#include "daemons/schedd/remove.h"
+#include "daemons/schedd/submit.h"
+#include "lib/base/clock.h"
+
+/* What is still unwritten after this long is written at the next start. */
+enum {
+    STOP_PATIENCE_MS = 2000,
+    STOP_CHECK_MS = 2
+};
+
+struct process {
+    struct schedd schedd; /* first, so that either is the context */
+    struct timer *exit_check;
+    int64_t exit_deadline_ms;
+};
+
+static void refresh_submitter(struct schedd *schedd, struct owner *owner)
+{
+    if (tally_total(&owner->tally) == 0) {
+        if (owner->ad != NULL) {
+            advertiser_withdraw(schedd->daemon.advertiser, owner->ad);
+            classad_unref(TAKE(owner->ad));
+        }
+        return;
+    }
+    if (owner->ad == NULL) {
+        owner->ad = classad_copy(schedd->daemon.ad);
+        classad_set_string(owner->ad, "MyType", "Submitter");
+        classad_set_string(owner->ad, "Name", owner->user);
+        classad_set_string(owner->ad, "ScheddName", schedd->daemon.name);
+    }
+    classad_set_integer(owner->ad, "IdleJobs", owner->tally.of[JOB_IDLE]);
+    classad_set_integer(owner->ad, "RunningJobs", owner->tally.of[JOB_RUNNING]);
+    classad_set_integer(owner->ad, "HeldJobs", owner->tally.of[JOB_HELD]);
+    advertiser_update(schedd->daemon.advertiser, owner->ad, ADVERTISE_SOON);
+}
+
+static void refresh(void *context)
+{
+    struct schedd *schedd = context;
+    const struct tally *tally = &schedd->queue.tally;
+    struct classad *ad = schedd->daemon.ad;
+    int64_t user_count = 0;
+
+    MAP_FOREACH(entry, &schedd->queue.owners) {
+        struct owner *owner = map_value(entry);
+
+        refresh_submitter(schedd, owner);
+        user_count += owner->ad != NULL;
+    }
+    classad_set_integer(ad, "NumUsers", user_count);
+    classad_set_integer(ad, "TotalJobAds", tally_total(tally));
+    classad_set_integer(ad, "TotalIdleJobs", tally->of[JOB_IDLE]);
+    classad_set_integer(ad, "TotalRunningJobs", tally->of[JOB_RUNNING]);
+    classad_set_integer(ad, "TotalHeldJobs", tally->of[JOB_HELD]);
+    classad_set_integer(ad, "TotalRemovedJobs", tally->of[JOB_REMOVED]);
+}
+
+static void on_figures_changed(void *context)
+{
+    struct daemon *daemon = &((struct schedd *)context)->daemon;
+
+    advertiser_update(daemon->advertiser, daemon->ad, ADVERTISE_SOON);
+}
+
+static void on_peer_left(struct channel *channel, const struct error *why, void *context)
+{
+    AUTO_FREE struct visitor *visitor = visitor_of(channel);
+
+    (void)why;
+    (void)context;
+    submission_abort(visitor->submission);
+    host_disconnected(visitor->host);
+}
+
+static void exit_when_idle(void *context)
+{
+    const struct process *process = context;
+    const struct schedd *schedd = &process->schedd;
+
+    if ((store_is_idle(schedd->store) && journal_is_idle(schedd->journal)) ||
+        clock_steady_ms() >= process->exit_deadline_ms) {
+        spawner_stop(schedd->spawner);
+        daemon_exit();
+    }
+    timer_after(process->exit_check, STOP_CHECK_MS);
+}
+
+/* Running jobs are left alone. Their starters reconnect to the next schedd. */
+static void stop(bool is_graceful, void *context)
+{
+    struct process *process = context;
+
+    (void)is_graceful;
+    if (!process->schedd.is_stopping) {
+        process->schedd.is_stopping = true;
+        submit_reserve_ids(&process->schedd);
+        process->exit_deadline_ms = clock_steady_ms() + STOP_PATIENCE_MS;
+        process->exit_check = timer_new(exit_when_idle, process);
+        timer_soon(process->exit_check);
+    }
+}
+
+static int set_up(struct schedd *schedd, struct error *error)
+{
+    struct config *config = schedd->daemon.config;
+    const char *spool = site_text(&schedd->daemon.site, "SPOOL");
+
+    umask(077); /* jobs' environments are in the spool */
+    schedd->store = store_open(spool, error);
+    if (schedd->store == NULL) {
+        return -1;
+    }
+    autoclusters_init(&schedd->autoclusters);
+    history_init(&schedd->history, schedd->store,
+                 archive_new(spool, config_integer(config, "MAX_HISTORY_LOG"),
+                             config_integer(config, "MAX_HISTORY_ROTATIONS")));
+    schedd->journal = journal_new(schedd->store, schedd->spawner);
+    schedd->settings = classad_new();
+    schedd->hosts.ignores_case = true;
+    schedd->claims = claims_new(schedd);
+    schedd->demand = demand_new(schedd);
+    schedd->figures = timer_new(on_figures_changed, schedd);
+    classad_set_string(schedd->daemon.ad, "ScheddIpAddr", schedd->daemon.address);
+    return recover(schedd, error);
+}
+
+static const struct command commands[] = {
+    { .name = "query-jobs", .access = ACCESS_READ, .handle = handle_query_jobs },
+    { .name = "query-history", .access = ACCESS_READ, .handle = handle_query_history },
+    { .name = "submit-begin", .access = ACCESS_WRITE, .handle = handle_submit_begin },
+    { .name = "submit-jobs", .access = ACCESS_WRITE, .handle = handle_submit_jobs },
+    { .name = "remove-jobs", .access = ACCESS_WRITE, .handle = handle_remove_jobs },
+    { .name = "startd-here", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_startd_here },
+    { .name = "offer-claim", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_offer_claim },
+    { .name = "claim-ended", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_claim_ended },
+    { 0 },
+};
+
+static const struct command collector_commands[] = {
+    { .name = "put-ads", .access = ACCESS_PARTNER, .handle = handle_startd_ads },
+    { 0 },
+};
+
+int main(int argc, char **argv)
+{
+    struct process process = { 0 };
+    struct schedd *schedd = &process.schedd;
+    struct error error;
+
+    (void)argc;
+    daemon_begin(&schedd->daemon, SERVICE_SCHEDD, argv, "Keeps the queue of jobs.");
+    schedd->spawner = spawner_start("condor_shadow", &error);
+    if (schedd->spawner == NULL) {
+        daemon_give_up(&error);
+    }
+    daemon_settle(&schedd->daemon, ACCESS_DAEMON | ACCESS_ADVERTISE_SCHEDD);
+    if (set_up(schedd, &error) < 0) {
+        daemon_give_up(&error);
+    }
+    daemon_serve(&schedd->daemon, &(struct daemon_role){
+                                      .context = schedd,
+                                      .commands = commands,
+                                      .peer_left = on_peer_left,
+                                      .take_claim_connection = claims_take_connection,
+                                      .collector_commands = collector_commands,
+                                      .collector_connected = hosts_subscribe,
+                                      .refresh = refresh,
+                                      .stop = stop,
+                                  });
+}

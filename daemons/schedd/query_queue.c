@@ -1,0 +1,174 @@
+/* query_queue.c - answering condor_q, in slices, and from the counts wherever those will do. */
+#include "daemons/schedd/job_query.h"
+#include "daemons/schedd/selection.h"
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+
+enum detail {
+    EACH_JOB,
+    EACH_CLUSTER,
+    TOTALS_ONLY,
+};
+
+/* The selected jobs of one cluster. */
+struct summary {
+    struct classad *first_ad; /* NULL while there are none */
+    struct job_id first;
+    int32_t last_proc;
+    struct tally tally;
+};
+
+struct queue_query {
+    const struct schedd *schedd;
+    struct reply *reply;
+    struct query query;
+    struct selection selection;
+    struct job_view view;
+    enum detail detail;
+    const struct owner *caller; /* NULL if they have never submitted */
+    struct summary summary;
+    struct tally total;
+};
+
+static const char *const status_names[JOB_STATUS_COUNT] = {
+    [JOB_IDLE] = "Idle",           [JOB_RUNNING] = "Running", [JOB_REMOVED] = "Removed",
+    [JOB_COMPLETED] = "Completed", [JOB_HELD] = "Held",       [JOB_SUSPENDED] = "Suspended",
+};
+
+static void put_tally(struct classad *ad, const char *prefix, const struct tally *tally)
+{
+    for (int status = 0; status < JOB_STATUS_COUNT; status++) {
+        if (status_names[status] != NULL) {
+            AUTO_FREE char *name = xasprintf("%s%s", prefix, status_names[status]);
+
+            classad_set_integer(ad, name, tally->of[status]);
+        }
+    }
+}
+
+static void close_summary(struct queue_query *work)
+{
+    struct summary *summary = &work->summary;
+    AUTO(classad) *first_ad = summary->first_ad;
+
+    if (first_ad != NULL && work->query.room > 0) {
+        tally_add(&work->total, &summary->tally);
+        if (work->detail == EACH_CLUSTER) {
+            (void)job_view_of(&work->view, first_ad);
+            put_tally(work->view.ad, "", &summary->tally);
+            classad_set_integer(work->view.ad, "FirstProcId", summary->first.proc);
+            classad_set_integer(work->view.ad, "LastProcId", summary->last_proc);
+            job_view_add(&work->view, &work->query);
+        }
+    }
+    *summary = (struct summary){ 0 };
+}
+
+static void summarise(struct queue_query *work, const struct job *job)
+{
+    const struct cluster *cluster = job->cluster;
+    struct summary *summary = &work->summary;
+
+    if (summary->first_ad == NULL || summary->first.cluster != cluster->id) {
+        close_summary(work);
+        summary->first_ad = classad_ref(job->ad);
+        summary->first = job_id(job);
+    }
+    if (work->query.constraint == NULL && selection_covers(&work->selection, cluster)) {
+        summary->tally = cluster->tally;
+        summary->last_proc = (int32_t)cluster->jobs.count - 1;
+        selection_skip_cluster(&work->selection);
+    } else {
+        summary->tally.of[job->status]++;
+        summary->last_proc = job->proc;
+    }
+}
+
+static void finish(struct queue_query *work)
+{
+    struct classad *header = reply_header(work->reply);
+
+    close_summary(work);
+    classad_set_string(header, "Name", work->schedd->daemon.name);
+    classad_set_string(header, "MyAddress", work->schedd->daemon.address);
+    put_tally(header, "", &work->total);
+    put_tally(header, "All", &work->schedd->queue.tally);
+    put_tally(header, "My", work->caller ? &work->caller->tally : &(struct tally){ 0 });
+    reply_finish(work->reply, &work->query.body);
+    job_view_release(&work->view);
+    selection_release(&work->selection);
+    query_release(&work->query);
+    free(work);
+}
+
+static void answer_slice(void *context)
+{
+    struct queue_query *work = context;
+    struct query *query = &work->query;
+
+    query_begin_slice(query);
+    while (query->room > 0 && reply_is_wanted(work->reply)) {
+        if (query_slice_is_over(query)) {
+            reply_send_part(work->reply, &query->body, answer_slice, work);
+            return;
+        }
+
+        const struct job *job = selection_next(&work->selection, &work->schedd->queue);
+
+        if (job == NULL) {
+            break;
+        }
+        if (!query_admits(query, job_view_of(&work->view, job->ad))) {
+            continue;
+        }
+        if (work->detail == EACH_JOB) {
+            work->total.of[job->status]++;
+            job_view_add(&work->view, query);
+        } else {
+            summarise(work, job);
+        }
+    }
+    finish(work);
+}
+
+static enum detail read_detail(struct query *query, const struct classad *header)
+{
+    const char *summary = classad_string(header, "Summary", "");
+
+    if (!text_equal(summary, "clusters")) {
+        return text_equal(summary, "totals") ? TOTALS_ONLY : EACH_JOB;
+    }
+    if (query->projection.count > 0) {
+        strings_add(&query->projection, "FirstProcId");
+        strings_add(&query->projection, "LastProcId");
+        for (int status = 0; status < JOB_STATUS_COUNT; status++) {
+            if (status_names[status] != NULL) {
+                strings_add(&query->projection, status_names[status]);
+            }
+        }
+    }
+    return EACH_CLUSTER;
+}
+
+int handle_query_jobs(struct request *request, struct error *error)
+{
+    static const struct owner nobody;
+    const struct schedd *schedd = request->context;
+    struct queue_query *work = NEW(struct queue_query);
+
+    (void)error;
+    work->schedd = schedd;
+    work->reply = request_defer(request);
+    work->caller = map_get(&schedd->queue.owners, request->peer->user);
+    query_read(&work->query, request->header);
+    selection_read(&work->selection, request->header);
+    work->detail = read_detail(&work->query, request->header);
+    work->view = job_view_new(&work->query);
+    if (classad_boolean(request->header, "Mine", false) &&
+        !schedd_is_super_user(schedd, request->peer)) {
+        work->selection.only = work->caller ? work->caller : &nobody;
+        classad_set_string(reply_header(work->reply), "MyOwner", request->peer->account.name);
+    }
+    answer_slice(work);
+    return 0;
+}

@@ -1,0 +1,204 @@
+#include "daemons/schedd/queue.h"
+
+#include <sys/param.h>
+
+#include "lib/classad/evaluate.h"
+
+struct owner *queue_owner(struct queue *queue, const char *account, const char *user)
+{
+    struct owner *owner = map_get(&queue->owners, user);
+
+    if (owner == NULL) {
+        owner = NEW(struct owner);
+        owner->account = xstrdup(account);
+        owner->user = xstrdup(user);
+        map_put(&queue->owners, user, owner);
+    }
+    return owner;
+}
+
+struct cluster *queue_add_cluster(struct queue *queue, int32_t id, struct owner *owner)
+{
+    struct cluster *cluster = NEW(struct cluster);
+
+    ASSERT(queue->entries.count == 0 || queue->entries.items[queue->entries.count - 1].id < id);
+    cluster->id = id;
+    cluster->owner = owner;
+    ARRAY_PUSH(&queue->entries, (struct queue_entry){ id, cluster });
+    return cluster;
+}
+
+static uint8_t status_in(const struct classad *ad)
+{
+    const int64_t status = classad_integer(ad, "JobStatus", 0);
+
+    return status >= JOB_IDLE && status < JOB_STATUS_COUNT ? (uint8_t)status : JOB_HELD;
+}
+
+struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad *ad)
+{
+    struct job *job = NEW(struct job);
+
+    classad_set_parent(ad, cluster->ad);
+    classad_set_integer(ad, "ProcId", proc);
+    *job = (struct job){
+        .cluster = cluster,
+        .ad = classad_ref(ad),
+        .proc = proc,
+        .priority = (int32_t)MAX(INT32_MIN, MIN(classad_integer(ad, "JobPrio", 0), INT32_MAX)),
+        .status = status_in(ad),
+    };
+    if (cluster->jobs.count == 0) {
+        cluster->first_proc = proc;
+    }
+    while (cluster->jobs.count < (size_t)proc) {
+        ARRAY_PUSH(&cluster->jobs, NULL);
+    }
+    ARRAY_PUSH(&cluster->jobs, job);
+    cluster->tally.of[job->status]++;
+    cluster->owner->job_count++;
+    return job;
+}
+
+void queue_commit_cluster(struct queue *queue, struct cluster *cluster)
+{
+    cluster->is_committed = true;
+    tally_add(&cluster->owner->tally, &cluster->tally);
+    tally_add(&queue->tally, &cluster->tally);
+}
+
+static size_t place_from(const struct queue *queue, int32_t id)
+{
+    size_t low = 0;
+    size_t high = queue->entries.count;
+
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (queue->entries.items[middle].id < id) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static void drop_gone_entries(struct queue *queue)
+{
+    size_t kept = 0;
+
+    ARRAY_FOREACH(entry, &queue->entries) {
+        if (entry->cluster != NULL) {
+            queue->entries.items[kept++] = *entry;
+        }
+    }
+    queue->entries.count = kept;
+    queue->gone = 0;
+}
+
+static void free_job(struct job *job)
+{
+    job->cluster->owner->job_count--;
+    classad_unref(job->ad);
+    free(job);
+}
+
+void queue_discard_cluster(struct queue *queue, struct cluster *cluster)
+{
+    ARRAY_FOREACH(job, &cluster->jobs) {
+        if (*job != NULL) {
+            free_job(*job);
+        }
+    }
+    queue->entries.items[place_from(queue, cluster->id)].cluster = NULL;
+    if (++queue->gone > queue->entries.count / 2) {
+        drop_gone_entries(queue);
+    }
+    ARRAY_RELEASE(&cluster->jobs);
+    classad_unref(cluster->ad);
+    free(cluster);
+}
+
+static void count_job(struct queue *queue, const struct job *job, int change)
+{
+    job->cluster->tally.of[job->status] += change;
+    job->cluster->owner->tally.of[job->status] += change;
+    queue->tally.of[job->status] += change;
+}
+
+void queue_recount_job(struct queue *queue, struct job *job)
+{
+    count_job(queue, job, -1);
+    job->status = status_in(job->ad);
+    count_job(queue, job, 1);
+}
+
+void queue_remove_job(struct queue *queue, struct job *job)
+{
+    struct cluster *cluster = job->cluster;
+    struct job **jobs = cluster->jobs.items;
+
+    ASSERT(job->claim == NULL && job->autocluster == NULL);
+    count_job(queue, job, -1);
+    jobs[job->proc] = NULL;
+    free_job(job);
+    if (tally_total(&cluster->tally) == 0) {
+        queue_discard_cluster(queue, cluster);
+        return;
+    }
+    while (jobs[cluster->jobs.count - 1] == NULL) {
+        cluster->jobs.count--;
+    }
+    while (jobs[cluster->first_proc] == NULL) {
+        cluster->first_proc++;
+    }
+}
+
+struct cluster *queue_cluster_from(const struct queue *queue, int32_t id)
+{
+    for (size_t place = place_from(queue, id); place < queue->entries.count; place++) {
+        if (queue->entries.items[place].cluster != NULL) {
+            return queue->entries.items[place].cluster;
+        }
+    }
+    return NULL;
+}
+
+struct cluster *queue_find_cluster(const struct queue *queue, int32_t id)
+{
+    const size_t place = place_from(queue, id);
+    struct cluster *cluster =
+        place < queue->entries.count ? queue->entries.items[place].cluster : NULL;
+
+    return cluster != NULL && cluster->id == id && cluster->is_committed ? cluster : NULL;
+}
+
+struct job *queue_find_job(const struct queue *queue, struct job_id id)
+{
+    const struct cluster *cluster = queue_find_cluster(queue, id.cluster);
+
+    return cluster && (size_t)id.proc < cluster->jobs.count ? cluster->jobs.items[id.proc] : NULL;
+}
+
+struct job_id job_id(const struct job *job)
+{
+    return (struct job_id){ job->cluster->id, job->proc };
+}
+
+void tally_add(struct tally *tally, const struct tally *more)
+{
+    for (int status = 0; status < JOB_STATUS_COUNT; status++) {
+        tally->of[status] += more->of[status];
+    }
+}
+
+int64_t tally_total(const struct tally *tally)
+{
+    int64_t total = 0;
+
+    for (int status = 0; status < JOB_STATUS_COUNT; status++) {
+        total += tally->of[status];
+    }
+    return total;
+}

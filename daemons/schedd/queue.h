@@ -1,0 +1,84 @@
+/* queue.h - the jobs in memory, by id and by owner, with counts that are always true. */
+#pragma once
+
+#include "lib/base/heap.h"
+#include "lib/job/job_id.h"
+
+struct autocluster;
+struct claim;
+
+struct tally {
+    int64_t of[JOB_STATUS_COUNT];
+};
+
+/* Someone who has submitted since the schedd started. */
+struct owner {
+    char *account;
+    char *user;
+    struct tally tally;
+    int64_t job_count;        /* staged ones too */
+    struct heap autoclusters; /* those with idle jobs, by their leading job */
+    struct classad *ad;       /* the Submitter ad, while there is one */
+};
+
+struct job {
+    struct cluster *cluster;
+    struct classad *ad;              /* its parent is the cluster's */
+    struct claim *claim;             /* while it has a run */
+    struct autocluster *autocluster; /* while it waits for one */
+    size_t place;                    /* in that */
+    int32_t proc;
+    int32_t priority;
+    uint8_t status;        /* what the tallies count it as */
+    uint8_t failed_starts; /* in a row */
+    bool is_resting;       /* after such a failure */
+};
+
+struct cluster {
+    int32_t id;
+    struct classad *ad; /* NULL until the submit has sent it */
+    struct owner *owner;
+    bool is_committed; /* until then it is invisible, and is in its owner's job_count alone */
+    int32_t announced; /* how many jobs have had their submit event, and so may run */
+    struct tally tally;
+    ARRAY(struct job *) jobs; /* by proc; NULL for one that has left, but never the last */
+    size_t first_proc;        /* of those that are left */
+};
+
+struct queue_entry {
+    int32_t id;
+    struct cluster *cluster; /* NULL if it has gone */
+};
+
+struct queue {
+    ARRAY(struct queue_entry) entries; /* in order of id */
+    size_t gone;
+    struct map owners; /* by user */
+    struct tally tally;
+};
+
+struct owner *queue_owner(struct queue *queue, const char *account, const char *user);
+
+/* `id` has to be the highest yet. */
+struct cluster *queue_add_cluster(struct queue *queue, int32_t id, struct owner *owner);
+/* Keeps a reference to the ad, and sets its parent and ProcId. Procs come in rising order. */
+struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad *ad);
+void queue_commit_cluster(struct queue *queue, struct cluster *cluster);
+/* For one that has not been committed, or has no jobs. */
+void queue_discard_cluster(struct queue *queue, struct cluster *cluster);
+
+/* Counts the job by the JobStatus that its ad now has. */
+void queue_recount_job(struct queue *queue, struct job *job);
+/* Frees the job, and its cluster if that has no other. */
+void queue_remove_job(struct queue *queue, struct job *job);
+
+/* The first cluster with that id or a higher one, or NULL. It may not be committed. */
+struct cluster *queue_cluster_from(const struct queue *queue, int32_t id);
+/* These find only what is committed. */
+struct cluster *queue_find_cluster(const struct queue *queue, int32_t id);
+struct job *queue_find_job(const struct queue *queue, struct job_id id);
+
+struct job_id job_id(const struct job *job);
+
+void tally_add(struct tally *tally, const struct tally *more);
+int64_t tally_total(const struct tally *tally);

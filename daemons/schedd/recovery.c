@@ -1,0 +1,96 @@
+#include "daemons/schedd/recovery.h"
+
+#include "daemons/schedd/claims.h"
+#include "daemons/schedd/jobs.h"
+#include "lib/classad/evaluate.h"
+#include "lib/daemon/log.h"
+
+static void take_settings(void *context, struct classad *ad)
+{
+    struct schedd *schedd = context;
+
+    classad_update(schedd->settings, ad);
+    schedd->last_cluster_id = (int32_t)classad_integer(ad, "ReservedClusterId", 0);
+    (void)autoclusters_learn(&schedd->autoclusters, classad_string(ad, "MachineAttrs", ""));
+}
+
+static void take_cluster(void *context, struct classad *ad, int32_t announced)
+{
+    struct queue *queue = &((struct schedd *)context)->queue;
+    struct owner *owner =
+        queue_owner(queue, classad_string(ad, "Owner", ""), classad_string(ad, "User", ""));
+    struct cluster *cluster = queue_add_cluster(queue, job_id_of(ad).cluster, owner);
+
+    cluster->ad = classad_ref(ad);
+    cluster->announced = announced;
+}
+
+static bool take_job(void *context, struct job_id id, struct classad *ad)
+{
+    struct cluster *cluster = queue_cluster_from(&((struct schedd *)context)->queue, id.cluster);
+
+    if (cluster == NULL || cluster->id != id.cluster) {
+        return false;
+    }
+    (void)queue_add_job(cluster, id.proc, ad);
+    return true;
+}
+
+static void take_claim(void *context, struct classad *ad)
+{
+    claims_restore(((struct schedd *)context)->claims, ad);
+}
+
+static void take_log(void *context, int64_t id, int64_t offset, struct classad *ad)
+{
+    journal_restore_log(((struct schedd *)context)->journal, id, offset, ad);
+}
+
+static void take_events(void *context, int64_t number, int64_t log, const char *text)
+{
+    journal_restore_events(((struct schedd *)context)->journal, number, log, text);
+}
+
+static void resume_cluster(struct schedd *schedd, struct cluster *cluster)
+{
+    if (cluster->jobs.count == 0) {
+        store_drop_cluster(schedd->store, cluster->id);
+        queue_discard_cluster(&schedd->queue, cluster);
+        return;
+    }
+    queue_commit_cluster(&schedd->queue, cluster);
+    ARRAY_FOREACH(job, &cluster->jobs) {
+        if (*job == NULL || (*job)->proc >= cluster->announced) {
+            continue;
+        }
+
+        const char *claim_id = classad_string((*job)->ad, "PublicClaimId", NULL);
+
+        if (claim_id != NULL) {
+            claims_restore_run(schedd->claims, *job, claim_id);
+        } else {
+            job_settle(schedd, *job);
+        }
+    }
+    (void)jobs_announce(schedd, cluster, (int32_t)cluster->jobs.count, NULL);
+}
+
+int recover(struct schedd *schedd, struct error *error)
+{
+    const struct store_reader reader = {
+        schedd, take_settings, take_cluster, take_job, take_claim, take_log, take_events,
+    };
+    int32_t next_id = 0;
+
+    if (store_load(schedd->store, &reader, error) < 0) {
+        return -1;
+    }
+    for (struct cluster *cluster;
+         (cluster = queue_cluster_from(&schedd->queue, next_id)) != NULL;) {
+        next_id = cluster->id + 1;
+        resume_cluster(schedd, cluster);
+    }
+    claims_resume(schedd->claims);
+    log_info("the queue has %lld jobs", (long long)tally_total(&schedd->queue.tally));
+    return 0;
+}

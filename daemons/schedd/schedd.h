@@ -1,0 +1,38 @@
+/* schedd.h - the schedd's state, which its parts share. */
+#pragma once
+
+#include "daemons/schedd/autocluster.h"
+#include "daemons/schedd/history.h"
+#include "daemons/schedd/journal.h"
+#include "lib/daemon/daemon.h"
+
+struct schedd {
+    struct daemon daemon;
+    struct spawner *spawner;
+
+    struct queue queue;
+    struct autoclusters autoclusters;
+    struct store *store;
+    struct journal *journal;
+    struct history history;
+
+    struct classad *settings; /* stored: ReservedClusterId, MachineAttrs */
+    int32_t last_cluster_id;
+
+    struct claims *claims;
+    struct map hosts; /* of struct host, by startd name */
+    struct demand *demand;
+    struct timer *figures; /* has its ads sent again */
+    bool is_stopping;
+};
+
+/* What the schedd knows of a connection. */
+struct visitor {
+    struct submission *submission;
+    struct host *host;
+};
+
+struct visitor *visitor_of(struct channel *channel);
+
+/* True for those who may act on everyone's jobs. */
+bool schedd_is_super_user(const struct schedd *schedd, const struct peer *peer);

@@ -1,0 +1,145 @@
+#include "daemons/schedd/selection.h"
+
+#include <sys/param.h>
+
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+
+static int compare_ids(const void *a, const void *b)
+{
+    return job_id_compare(*(const struct job_id *)a, *(const struct job_id *)b);
+}
+
+void selection_read(struct selection *selection, const struct classad *header)
+{
+    AUTO_STRINGS words = { 0 };
+    struct job_id id;
+
+    *selection = (struct selection){ 0 };
+    text_split(classad_string(header, "Jobs", ""), " ", &words);
+    ARRAY_FOREACH(word, &words) {
+        if (job_id_parse(*word, &id)) {
+            ARRAY_PUSH(&selection->ids, id);
+        } else {
+            strings_add(&selection->owners, *word);
+        }
+    }
+    if (selection->ids.count > 1) {
+        qsort(selection->ids.items, selection->ids.count, sizeof(id), compare_ids);
+    }
+}
+
+void selection_release(struct selection *selection)
+{
+    ARRAY_RELEASE(&selection->ids);
+    strings_release(&selection->owners);
+}
+
+/* The first of the ids that is not before this one, or NULL. */
+static const struct job_id *id_from(const struct selection *selection, struct job_id id)
+{
+    size_t low = 0;
+    size_t high = selection->ids.count;
+
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+
+        if (job_id_compare(selection->ids.items[middle], id) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low < selection->ids.count ? &selection->ids.items[low] : NULL;
+}
+
+static bool lists_id(const struct selection *selection, struct job_id id)
+{
+    const struct job_id *found = id_from(selection, id);
+
+    return found != NULL && job_id_compare(*found, id) == 0;
+}
+
+bool selection_names(const struct selection *selection, struct job_id id, const char *account,
+                     const char *user)
+{
+    ARRAY_FOREACH(owner, &selection->owners) {
+        if (text_equal(*owner, account) || text_equal(*owner, user)) {
+            return true;
+        }
+    }
+    return selection->ids.count + selection->owners.count == 0 || lists_id(selection, id) ||
+           lists_id(selection, (struct job_id){ id.cluster, WHOLE_CLUSTER });
+}
+
+static bool is_eligible(const struct selection *selection, const struct cluster *cluster)
+{
+    return cluster->is_committed && (selection->only == NULL || selection->only == cluster->owner);
+}
+
+bool selection_covers(const struct selection *selection, const struct cluster *cluster)
+{
+    return is_eligible(selection, cluster) &&
+           selection_names(selection, (struct job_id){ cluster->id, WHOLE_CLUSTER },
+                           cluster->owner->account, cluster->owner->user);
+}
+
+void selection_skip_cluster(struct selection *selection)
+{
+    selection->next = (struct job_id){ selection->next.cluster + 1, 0 };
+}
+
+static struct job *next_in_cluster(const struct selection *selection, const struct cluster *cluster)
+{
+    const size_t from = MAX((size_t)selection->next.proc, cluster->first_proc);
+
+    if (selection_covers(selection, cluster)) {
+        for (size_t proc = from; proc < cluster->jobs.count; proc++) {
+            if (cluster->jobs.items[proc] != NULL) {
+                return cluster->jobs.items[proc];
+            }
+        }
+    } else if (is_eligible(selection, cluster)) {
+
+        for (const struct job_id *id = id_from(selection, selection->next);
+             id != NULL && id < selection->ids.items + selection->ids.count &&
+             id->cluster == cluster->id;
+             id++) {
+            if ((size_t)id->proc < cluster->jobs.count && cluster->jobs.items[id->proc] != NULL) {
+                return cluster->jobs.items[id->proc];
+            }
+        }
+    }
+    return NULL;
+}
+
+struct job *selection_next(struct selection *selection, const struct queue *queue)
+{
+    const bool is_by_id_alone = selection->ids.count > 0 && selection->owners.count == 0;
+
+    for (;; selection_skip_cluster(selection)) {
+        const struct job_id *named =
+            id_from(selection, (struct job_id){ selection->next.cluster, WHOLE_CLUSTER });
+
+        if (is_by_id_alone && named == NULL) {
+            return NULL;
+        }
+
+        const struct cluster *cluster =
+            queue_cluster_from(queue, is_by_id_alone ? named->cluster : selection->next.cluster);
+
+        if (cluster == NULL) {
+            return NULL;
+        }
+        if (cluster->id != selection->next.cluster) {
+            selection->next = (struct job_id){ cluster->id, 0 };
+        }
+
+        struct job *job = next_in_cluster(selection, cluster);
+
+        if (job != NULL) {
+            selection->next.proc = job->proc + 1;
+            return job;
+        }
+    }
+}

@@ -1,0 +1,27 @@
+/* selection.h - the jobs that a request names, and a walk over them that can pause.
+ *
+ * The walk keeps only an id, so the queue may change between its steps. */
+#pragma once
+
+#include "daemons/schedd/queue.h"
+
+struct selection {
+    ARRAY(struct job_id) ids; /* sorted */
+    struct strings owners;    /* accounts or users. With neither list, every job is named. */
+    const struct owner *only; /* if not NULL, nobody else's jobs are selected */
+    struct job_id next;
+};
+
+/* From a request's Jobs. */
+void selection_read(struct selection *selection, const struct classad *header);
+void selection_release(struct selection *selection);
+
+bool selection_names(const struct selection *selection, struct job_id id, const char *account,
+                     const char *user);
+
+/* The next selected job, or NULL at the end. */
+struct job *selection_next(struct selection *selection, const struct queue *queue);
+
+/* True if every job of the cluster is selected. */
+bool selection_covers(const struct selection *selection, const struct cluster *cluster);
+void selection_skip_cluster(struct selection *selection);

@@ -1,0 +1,364 @@
+#include "daemons/schedd/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "daemons/schedd/database.h"
+#include "lib/base/array.h"
+#include "lib/base/file.h"
+#include "lib/classad/codec.h"
+#include "lib/daemon/log.h"
+#include "lib/daemon/worker.h"
+
+/* A job's key is its cluster in the upper half and its proc in the lower. */
+static const char *const migrations[] = {
+    "CREATE TABLE settings (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
+    "CREATE TABLE clusters (id INTEGER PRIMARY KEY, announced INTEGER NOT NULL, ad TEXT NOT NULL);"
+    "CREATE TABLE jobs (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
+    "CREATE TABLE claims (id TEXT PRIMARY KEY, ad TEXT NOT NULL);"
+    "CREATE TABLE logs (id INTEGER PRIMARY KEY, start INTEGER NOT NULL, ad TEXT NOT NULL);"
+    "CREATE TABLE events (id INTEGER PRIMARY KEY, log INTEGER NOT NULL, text TEXT NOT NULL)",
+    NULL,
+};
+
+enum statement {
+    READ_SETTINGS,
+    READ_CLUSTERS,
+    READ_JOBS,
+    READ_CLAIMS,
+    READ_LOGS,
+    READ_EVENTS,
+    PUT_SETTINGS,
+    PUT_CLUSTER,
+    SET_ANNOUNCED,
+    DROP_CLUSTER,
+    PUT_JOB,
+    DROP_JOBS,
+    PUT_CLAIM,
+    DROP_CLAIM,
+    PUT_LOG,
+    DROP_LOG,
+    PUT_EVENTS,
+    DROP_EVENTS,
+};
+
+static const char *const statements[] = {
+    [READ_SETTINGS] = "SELECT ad FROM settings",
+    [READ_CLUSTERS] = "SELECT ad, id, announced FROM clusters ORDER BY id",
+    [READ_JOBS] = "SELECT ad, id FROM jobs ORDER BY id",
+    [READ_CLAIMS] = "SELECT ad FROM claims",
+    [READ_LOGS] = "SELECT ad, id, start FROM logs",
+    [READ_EVENTS] = "SELECT text, id, log FROM events ORDER BY id",
+    [PUT_SETTINGS] = "REPLACE INTO settings VALUES (1, ?4)",
+    [PUT_CLUSTER] = "INSERT INTO clusters VALUES (?1, 0, ?4)",
+    [SET_ANNOUNCED] = "UPDATE clusters SET announced = ?2 WHERE id = ?1",
+    [DROP_CLUSTER] = ("DELETE FROM clusters WHERE id = ?1 AND NOT EXISTS "
+                      "(SELECT 1 FROM jobs WHERE id >= ?1 << 32 AND id < (?1 + 1) << 32)"),
+    [PUT_JOB] = "REPLACE INTO jobs VALUES (?1, ?4)",
+    [DROP_JOBS] = "DELETE FROM jobs WHERE id BETWEEN ?1 AND ?2",
+    [PUT_CLAIM] = "REPLACE INTO claims VALUES (?3, ?4)",
+    [DROP_CLAIM] = "DELETE FROM claims WHERE id = ?3",
+    [PUT_LOG] = "REPLACE INTO logs VALUES (?1, ?2, ?4)",
+    [DROP_LOG] = "DELETE FROM logs WHERE id = ?1",
+    [PUT_EVENTS] = "INSERT INTO events VALUES (?1, ?2, ?4)",
+    [DROP_EVENTS] = "DELETE FROM events WHERE id = ?1",
+};
+
+static const struct schema schema = { 0x4b6e7451, migrations, statements, COUNT_OF(statements) };
+
+struct change {
+    enum statement statement;
+    int64_t first;
+    int64_t second;
+    size_t strings_at; /* in the transaction's `strings`: a name, then a text */
+};
+
+struct transaction {
+    ARRAY(struct change) changes;
+    struct buffer strings;
+    ARRAY(struct sequel) sequels;
+};
+
+struct store {
+    struct database *database;
+    struct worker *writer;
+    struct timer *kick;
+    struct transaction open;
+
+    bool is_committing; /* the writer then owns what follows */
+    struct transaction sealed;
+    int status;
+    struct error error;
+};
+
+static int apply_changes(void *context, struct error *error)
+{
+    const struct store *store = context;
+
+    ARRAY_FOREACH(change, &store->sealed.changes) {
+        const char *name = store->sealed.strings.data + change->strings_at;
+        const struct parameters parameters = { change->first, change->second, name,
+                                               name + strlen(name) + 1 };
+
+        if (database_run(store->database, change->statement, parameters, NULL, NULL, error) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static void commit(void *context)
+{
+    struct store *store = context;
+
+    store->status = database_transact(store->database, apply_changes, store, &store->error);
+}
+
+static void on_committed(void *context)
+{
+    struct store *store = context;
+    struct transaction *done = &store->sealed;
+
+    if (store->status < 0) {
+        error_prefix(&store->error, "cannot commit to the job queue");
+        log_fatal(&store->error);
+    }
+    ARRAY_FOREACH(sequel, &done->sequels) {
+        sequel->run(sequel->context, sequel->job, NULL);
+    }
+    ARRAY_RELEASE(&done->changes);
+    ARRAY_RELEASE(&done->sequels);
+    buffer_release(&done->strings);
+    store->is_committing = false;
+    timer_soon(store->kick);
+}
+
+static void on_kick(void *context)
+{
+    struct store *store = context;
+
+    if (store->is_committing || store_is_idle(store)) {
+        return;
+    }
+    store->is_committing = true;
+    store->sealed = store->open;
+    store->open = (struct transaction){ 0 };
+    worker_run(store->writer, commit, on_committed, store);
+}
+
+/* The lock file also says, by not being empty, that the spool has had a queue. */
+static int lock_spool(const char *spool, const char *queue_path, struct error *error)
+{
+    AUTO_FREE char *path = path_join(spool, "job_queue.lock");
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0) {
+        return errno == EWOULDBLOCK
+                   ? error_set(error, "another schedd is using %s; give each its own SPOOL", spool)
+                   : error_set_errno(error, "cannot lock %s", path);
+    }
+
+    struct stat queue;
+
+    if (lseek(fd, 0, SEEK_END) > 0 && (stat(queue_path, &queue) < 0 || queue.st_size == 0)) {
+        return error_set(error,
+                         "%s is missing or empty; restore it, or remove %s and the history "
+                         "beside it to begin with no jobs",
+                         queue_path, path);
+    }
+    return take_fd(&fd);
+}
+
+struct store *store_open(const char *spool, struct error *error)
+{
+    static const char mark[] = "This spool has a job queue.\n";
+    AUTO_FREE char *path = path_join(spool, "job_queue.db");
+    AUTO_CLOSE int lock_fd = lock_spool(spool, path, error);
+    AUTO(database) *database = lock_fd < 0 ? NULL : database_open(path, &schema, error);
+
+    if (database == NULL) {
+        return NULL;
+    }
+    if (lseek(lock_fd, 0, SEEK_END) == 0 &&
+        (file_write_all(lock_fd, mark, strlen(mark)) < 0 || fsync(lock_fd) < 0)) {
+        error_set_errno(error, "cannot write in %s", spool);
+        return NULL;
+    }
+    (void)take_fd(&lock_fd);
+
+    struct store *store = NEW(struct store);
+
+    store->database = TAKE(database);
+    store->writer = worker_new();
+    store->kick = timer_new(on_kick, store);
+    return store;
+}
+
+struct loading {
+    struct store *store;
+    const struct store_reader *reader;
+    enum statement statement;
+    int32_t dropped_cluster;
+};
+
+static void load_job(struct loading *loading, int64_t key, struct classad *ad)
+{
+    const struct job_id id = { (int32_t)(key >> 32), (int32_t)(key & INT32_MAX) };
+
+    if (!loading->reader->job(loading->reader->context, id, ad) &&
+        id.cluster != loading->dropped_cluster) {
+        loading->dropped_cluster = id.cluster;
+        store_drop_jobs(loading->store, (struct job_id){ id.cluster, WHOLE_CLUSTER });
+    }
+}
+
+static int load_row(sqlite3_stmt *row, void *context, struct error *error)
+{
+    struct loading *loading = context;
+    const struct store_reader *reader = loading->reader;
+    const char *text = database_text(row, 0);
+    const int64_t id = sqlite3_column_int64(row, 1);
+    const int64_t detail = sqlite3_column_int64(row, 2);
+
+    if (loading->statement == READ_EVENTS) {
+        reader->events(reader->context, id, detail, text);
+        return 0;
+    }
+
+    AUTO(classad) *ad = classad_decode(&text, text + strlen(text), error);
+
+    if (ad == NULL) {
+        return error_prefix(error, "a stored ad is damaged");
+    }
+    if (loading->statement == READ_SETTINGS) {
+        reader->settings(reader->context, ad);
+    } else if (loading->statement == READ_CLUSTERS) {
+        reader->cluster(reader->context, ad, (int32_t)detail);
+    } else if (loading->statement == READ_JOBS) {
+        load_job(loading, id, ad);
+    } else if (loading->statement == READ_CLAIMS) {
+        reader->claim(reader->context, ad);
+    } else {
+        reader->log(reader->context, id, detail, ad);
+    }
+    return 0;
+}
+
+int store_load(struct store *store, const struct store_reader *reader, struct error *error)
+{
+    struct loading loading = { .store = store, .reader = reader };
+
+    for (loading.statement = READ_SETTINGS; loading.statement <= READ_EVENTS; loading.statement++) {
+        if (database_run(store->database, loading.statement, (struct parameters){ 0 }, load_row,
+                         &loading, error) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+/* The text is `ad`'s own attributes, if there is an ad. */
+static void record(struct store *store, enum statement statement, struct parameters parameters,
+                   const struct classad *ad)
+{
+    struct buffer *strings = &store->open.strings;
+
+    ARRAY_PUSH(&store->open.changes,
+               (struct change){ statement, parameters.first, parameters.second, strings->length });
+    buffer_add_text(strings, parameters.name ? parameters.name : "");
+    buffer_add_char(strings, '\0');
+    if (ad != NULL) {
+        classad_encode(ad, CLASSAD_OWN, strings);
+    } else if (parameters.text != NULL) {
+        buffer_add_text(strings, parameters.text);
+    }
+    buffer_add_char(strings, '\0');
+    timer_soon(store->kick);
+}
+
+static int64_t key_of(int32_t cluster, int32_t proc)
+{
+    return (int64_t)cluster << 32 | proc;
+}
+
+void store_put_settings(struct store *store, const struct classad *ad)
+{
+    record(store, PUT_SETTINGS, (struct parameters){ 0 }, ad);
+}
+
+void store_put_cluster(struct store *store, int32_t id, const struct classad *ad)
+{
+    record(store, PUT_CLUSTER, (struct parameters){ .first = id }, ad);
+}
+
+void store_set_announced(struct store *store, int32_t cluster, int32_t count)
+{
+    record(store, SET_ANNOUNCED, (struct parameters){ .first = cluster, .second = count }, NULL);
+}
+
+void store_drop_cluster(struct store *store, int32_t id)
+{
+    record(store, DROP_CLUSTER, (struct parameters){ .first = id }, NULL);
+}
+
+void store_put_job(struct store *store, struct job_id id, const struct classad *ad)
+{
+    record(store, PUT_JOB, (struct parameters){ .first = key_of(id.cluster, id.proc) }, ad);
+}
+
+void store_drop_jobs(struct store *store, struct job_id id)
+{
+    const bool is_whole = id.proc == WHOLE_CLUSTER;
+    const struct parameters range = { .first = key_of(id.cluster, is_whole ? 0 : id.proc),
+                                      .second =
+                                          key_of(id.cluster, is_whole ? INT32_MAX : id.proc) };
+
+    record(store, DROP_JOBS, range, NULL);
+}
+
+void store_put_claim(struct store *store, const char *id, const struct classad *ad)
+{
+    record(store, PUT_CLAIM, (struct parameters){ .name = id }, ad);
+}
+
+void store_drop_claim(struct store *store, const char *id)
+{
+    record(store, DROP_CLAIM, (struct parameters){ .name = id }, NULL);
+}
+
+void store_put_log(struct store *store, int64_t id, int64_t offset, const struct classad *ad)
+{
+    record(store, PUT_LOG, (struct parameters){ .first = id, .second = offset }, ad);
+}
+
+void store_drop_log(struct store *store, int64_t id)
+{
+    record(store, DROP_LOG, (struct parameters){ .first = id }, NULL);
+}
+
+void store_put_events(struct store *store, int64_t number, int64_t log, const char *text)
+{
+    record(store, PUT_EVENTS, (struct parameters){ .first = number, .second = log, .text = text },
+           NULL);
+}
+
+void store_drop_events(struct store *store, int64_t number)
+{
+    record(store, DROP_EVENTS, (struct parameters){ .first = number }, NULL);
+}
+
+void store_then(struct store *store, struct sequel sequel)
+{
+    ARRAY_PUSH(&store->open.sequels, sequel);
+    timer_soon(store->kick);
+}
+
+bool store_is_idle(const struct store *store)
+{
+    return !store->is_committing && store->open.changes.count == 0 &&
+           store->open.sequels.count == 0;
+}

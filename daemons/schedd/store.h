@@ -1,0 +1,62 @@
+/* store.h - the durable copy of the queue, its claims, and events on their way to users' logs.
+ *
+ * Changes are committed in order, by a thread. Those made in one turn of the loop are all in one
+ * transaction, and those that wait together share one sync. If a commit fails the schedd exits, and
+ * its successor starts from what is on disk. */
+#pragma once
+
+#include "lib/job/job_id.h"
+
+struct store;
+
+/* Work that waits for a commit or a log. It keeps a job's id, since the job may go meanwhile. */
+struct sequel {
+    /* `failure` is NULL unless an event could not be written. */
+    void (*run)(void *context, struct job_id job, const char *failure);
+    void *context;
+    struct job_id job;
+};
+
+/* Locks the spool and opens its queue. */
+struct store *store_open(const char *spool, struct error *error);
+
+/* What store_load finds, in this order. Each gets a borrowed ad. */
+struct store_reader {
+    void *context;
+    void (*settings)(void *context, struct classad *ad);
+    void (*cluster)(void *context, struct classad *ad, int32_t announced);
+    /* False if the job is of a submit that was never committed. */
+    bool (*job)(void *context, struct job_id id, struct classad *ad);
+    void (*claim)(void *context, struct classad *ad);
+    void (*log)(void *context, int64_t id, int64_t offset, struct classad *ad);
+    void (*events)(void *context, int64_t number, int64_t log, const char *text);
+};
+
+/* Reads everything. Call it before any change. */
+int store_load(struct store *store, const struct store_reader *reader, struct error *error);
+
+void store_put_settings(struct store *store, const struct classad *ad);
+
+/* A cluster's row is what commits its jobs, which may have been put long before. */
+void store_put_cluster(struct store *store, int32_t id, const struct classad *ad);
+void store_set_announced(struct store *store, int32_t cluster, int32_t count);
+/* Does nothing while the cluster has jobs. */
+void store_drop_cluster(struct store *store, int32_t id);
+
+void store_put_job(struct store *store, struct job_id id, const struct classad *ad);
+/* `id` may be a whole cluster's. */
+void store_drop_jobs(struct store *store, struct job_id id);
+
+void store_put_claim(struct store *store, const char *id, const struct classad *ad);
+void store_drop_claim(struct store *store, const char *id);
+
+/* Everything before `offset` in a log is accounted for, and its stored events belong after that. */
+void store_put_log(struct store *store, int64_t id, int64_t offset, const struct classad *ad);
+void store_drop_log(struct store *store, int64_t id);
+void store_put_events(struct store *store, int64_t number, int64_t log, const char *text);
+void store_drop_events(struct store *store, int64_t number);
+
+/* Runs the sequel on the loop, once every change made so far is on disk. */
+void store_then(struct store *store, struct sequel sequel);
+
+bool store_is_idle(const struct store *store);

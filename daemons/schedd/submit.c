@@ -1,0 +1,265 @@
+#include "daemons/schedd/submit.h"
+
+#include <sys/param.h>
+
+#include "daemons/schedd/admission.h"
+#include "daemons/schedd/demand.h"
+#include "daemons/schedd/jobs.h"
+#include "lib/base/clock.h"
+#include "lib/classad/evaluate.h"
+#include "lib/job/resources.h"
+
+enum {
+    ID_BLOCK = 100,
+    HIGHEST_CLUSTER_ID = INT32_MAX - 2 * ID_BLOCK,
+    CLUSTER_LIMIT = 100000, /* in one submit */
+    ANNOUNCE_SLICE_JOBS = 1000,
+};
+
+struct submission {
+    struct schedd *schedd;
+    ARRAY(struct cluster *) clusters; /* until the commit */
+    int64_t job_count;
+
+    struct reply *reply; /* after it */
+    size_t waits;        /* sequels that have yet to run */
+};
+
+void submit_reserve_ids(struct schedd *schedd)
+{
+    classad_set_integer(schedd->settings, "ReservedClusterId",
+                        schedd->last_cluster_id + (schedd->is_stopping ? 0 : ID_BLOCK));
+    store_put_settings(schedd->store, schedd->settings);
+}
+
+static void send_reply(void *context, struct job_id job, const char *failure)
+{
+    (void)job;
+    (void)failure;
+    reply_finish(context, NULL);
+}
+
+static void reply_after_commit(const struct schedd *schedd, struct request *request)
+{
+    store_then(schedd->store,
+               (struct sequel){ .run = send_reply, .context = request_defer(request) });
+}
+
+static void describe_pool(const struct schedd *schedd, struct classad *answer)
+{
+    const struct classad *profile = demand_pool_profile(schedd->demand);
+    const char *commands = config_text(schedd->daemon.config, "EXTENDED_SUBMIT_COMMANDS");
+
+    if (commands != NULL) {
+        classad_set_string(answer, "ExtendedSubmitCommands", commands);
+    }
+    for (enum resource kind = 0; kind < RESOURCE_COUNT && profile != NULL; kind++) {
+        const struct expr *largest = classad_lookup(profile, resource_names[kind].largest);
+
+        if (largest != NULL) {
+            classad_set(answer, resource_names[kind].largest, largest);
+        }
+    }
+}
+
+static int begin_cluster(struct request *request, struct error *error)
+{
+    struct schedd *schedd = request->context;
+    struct visitor *visitor = visitor_of(request->channel);
+    const struct peer *peer = request->peer;
+    struct classad *answer = reply_header(request->reply);
+
+    if (site_check_job_owner(&schedd->daemon.site, &peer->account, error) < 0) {
+        return error_prefix(error, "%s cannot submit", peer->user);
+    }
+    if (schedd->is_stopping || schedd->last_cluster_id >= HIGHEST_CLUSTER_ID) {
+        return error_set(error, "the schedd %s",
+                         schedd->is_stopping ? "is stopping" : "has run out of cluster ids");
+    }
+    if (visitor->submission == NULL) {
+        visitor->submission = NEW(struct submission);
+        visitor->submission->schedd = schedd;
+    }
+    if (visitor->submission->clusters.count >= CLUSTER_LIMIT) {
+        return error_set(error, "one submit can make at most %d clusters", CLUSTER_LIMIT);
+    }
+
+    struct owner *owner = queue_owner(&schedd->queue, peer->account.name, peer->user);
+    const int32_t id = ++schedd->last_cluster_id;
+
+    ARRAY_PUSH(&visitor->submission->clusters, queue_add_cluster(&schedd->queue, id, owner));
+    classad_set_integer(answer, "ClusterId", id);
+    classad_set_string(answer, "Owner", owner->account);
+    classad_set_string(answer, "User", owner->user);
+    describe_pool(schedd, answer);
+    /* The id is safe before its jobs are acknowledged, since commits are in order. */
+    if (id > classad_integer(schedd->settings, "ReservedClusterId", 0)) {
+        submit_reserve_ids(schedd);
+    }
+    return 0;
+}
+
+static int check_limits(const struct submission *submission, const struct owner *owner,
+                        struct error *error)
+{
+    struct config *config = submission->schedd->daemon.config;
+    const long long per_submit =
+        MIN(config_integer(config, "MAX_JOBS_PER_SUBMISSION"), INT32_MAX / 2);
+    const long long per_owner = config_integer(config, "MAX_JOBS_PER_OWNER");
+
+    if (submission->job_count > per_submit) {
+        return error_set(error, "one submit can have at most %lld jobs (MAX_JOBS_PER_SUBMISSION)",
+                         per_submit);
+    }
+    if (owner->job_count > per_owner) {
+        return error_set(error, "%s can have at most %lld jobs in the queue (MAX_JOBS_PER_OWNER)",
+                         owner->account, per_owner);
+    }
+    return 0;
+}
+
+static int stage_ad(struct submission *submission, struct cluster *cluster, struct message *message,
+                    struct error *error)
+{
+    struct schedd *schedd = submission->schedd;
+    const char *start = message->body;
+    AUTO(classad) *ad = message_next_ad(message, error);
+
+    if (ad == NULL || admission_check_size(message->body - start, error) < 0) {
+        return -1;
+    }
+    if (cluster->ad == NULL) {
+        cluster->ad = classad_ref(ad);
+        return admit_cluster(cluster, schedd->daemon.name, clock_wall_s(), error);
+    }
+
+    const struct job_id id = { cluster->id, (int32_t)cluster->jobs.count };
+
+    if (admit_job(cluster, ad, error) < 0) {
+        return error_prefix(error, "job %d.%d", id.cluster, id.proc);
+    }
+    store_put_job(schedd->store, id, ad);
+    (void)queue_add_job(cluster, id.proc, ad);
+    submission->job_count++;
+    return 0;
+}
+
+static void on_wait_over(void *context, struct job_id job, const char *failure)
+{
+    struct submission *submission = context;
+
+    (void)job;
+    if (failure != NULL) {
+        classad_set_string(reply_header(submission->reply), "Warning", failure);
+    }
+    if (--submission->waits == 0) {
+        reply_finish(submission->reply, NULL);
+        free(submission);
+    }
+}
+
+/* Each slice follows the commit of the one before, and the last commit ends the cluster's wait. */
+static void announce_slice(void *context, struct job_id id, const char *failure)
+{
+    struct submission *submission = context;
+    struct schedd *schedd = submission->schedd;
+    struct cluster *cluster = queue_find_cluster(&schedd->queue, id.cluster);
+    const struct sequel written = { .run = on_wait_over, .context = submission };
+
+    if (cluster == NULL || (size_t)cluster->announced >= cluster->jobs.count) {
+        on_wait_over(submission, id, failure);
+        return;
+    }
+
+    const size_t end = MIN((size_t)cluster->announced + ANNOUNCE_SLICE_JOBS, cluster->jobs.count);
+
+    submission->waits += jobs_announce(schedd, cluster, (int32_t)end, &written);
+    store_then(schedd->store, (struct sequel){ announce_slice, submission, id });
+}
+
+static void commit(struct submission *submission, struct reply *reply)
+{
+    struct schedd *schedd = submission->schedd;
+
+    submission->reply = reply;
+    submission->waits = 1;
+    ARRAY_FOREACH(item, &submission->clusters) {
+        struct cluster *cluster = *item;
+
+        if (cluster->jobs.count == 0) {
+            queue_discard_cluster(&schedd->queue, cluster);
+            continue;
+        }
+        classad_set_integer(cluster->ad, "TotalSubmitProcs", (int64_t)cluster->jobs.count);
+        store_put_cluster(schedd->store, cluster->id, cluster->ad);
+        queue_commit_cluster(&schedd->queue, cluster);
+        submission->waits++;
+        announce_slice(submission, (struct job_id){ cluster->id, WHOLE_CLUSTER }, NULL);
+    }
+    ARRAY_RELEASE(&submission->clusters);
+    timer_soon(schedd->figures);
+    on_wait_over(submission, (struct job_id){ 0 }, NULL);
+}
+
+static int take_jobs(struct request *request, struct error *error)
+{
+    struct visitor *visitor = visitor_of(request->channel);
+    struct submission *submission = visitor->submission;
+
+    if (submission == NULL) {
+        return error_set(error, "there is no submit to add jobs to");
+    }
+
+    struct cluster *cluster = submission->clusters.items[submission->clusters.count - 1];
+
+    for (unsigned count = 1; message_has_more(request->message); count++) {
+        if (stage_ad(submission, cluster, request->message, error) < 0 ||
+            (count % ANNOUNCE_SLICE_JOBS == 0 &&
+             check_limits(submission, cluster->owner, error) < 0)) {
+            return -1;
+        }
+    }
+    if (check_limits(submission, cluster->owner, error) < 0) {
+        return -1;
+    }
+    if (classad_boolean(request->header, "Commit", false)) {
+        commit(TAKE(visitor->submission), request_defer(request));
+    } else {
+        reply_after_commit(submission->schedd, request);
+    }
+    return 0;
+}
+
+void submission_abort(struct submission *submission)
+{
+    if (submission == NULL) {
+        return;
+    }
+    ARRAY_FOREACH(cluster, &submission->clusters) {
+        if ((*cluster)->jobs.count > 0) {
+            store_drop_jobs(submission->schedd->store,
+                            (struct job_id){ (*cluster)->id, WHOLE_CLUSTER });
+        }
+        queue_discard_cluster(&submission->schedd->queue, *cluster);
+    }
+    ARRAY_RELEASE(&submission->clusters);
+    free(submission);
+}
+
+static int abort_if_failed(struct request *request, int status)
+{
+    if (status < 0) {
+        submission_abort(TAKE(visitor_of(request->channel)->submission));
+    }
+    return status;
+}
+
+int handle_submit_begin(struct request *request, struct error *error)
+{
+    return abort_if_failed(request, begin_cluster(request, error));
+}
+
+int handle_submit_jobs(struct request *request, struct error *error)
+{
+    return abort_if_failed(request, take_jobs(request, error));
+}

@@ -1,0 +1,47 @@
+/* run.h - one attempt to run a job, as the starter, the shadow and the schedd speak of it. */
+#pragma once
+
+#include "lib/job/job_id.h"
+
+struct run_id {
+    struct job_id job;
+    int64_t number; /* the job's NumShadowStarts */
+};
+
+/* Both work on a job's ad and on a message's header. */
+struct run_id run_id_of(const struct classad *ad);
+void run_id_put(struct run_id id, struct classad *ad);
+bool run_id_equal(struct run_id a, struct run_id b);
+
+/* The values of Outcome in `run-ended`. */
+enum run_outcome {
+    RUN_EXITED,  /* by itself: ExitBySignal, and ExitCode or ExitSignal */
+    RUN_EVICTED, /* it was stopped: Reason */
+    RUN_FAILED,  /* it cannot be started anywhere: Reason, HoldReasonCode, HoldReasonSubCode */
+    RUN_REFUSED, /* it cannot be started here: Reason */
+};
+
+/* HTCondor's values of HoldReasonCode. */
+enum hold_code {
+    HOLD_CANNOT_EXECUTE = 6,
+    HOLD_CANNOT_OPEN_OUTPUT = 7,
+    HOLD_CANNOT_OPEN_INPUT = 8,
+    HOLD_BAD_INITIAL_FOLDER = 14,
+};
+
+/* A new ad with just what a starter may say of a run's end, each value of its type and in its
+ * range; or NULL. All outcomes may have Seconds, UserCpu, SysCpu, and IsLast: the claim is closing.
+ */
+struct classad *run_result_vetted(const struct classad *header, struct error *error);
+
+/* How long the job has between the signal that asks it to exit and SIGKILL. */
+int64_t run_vacate_ms(const struct classad *job, const struct classad *slot);
+
+/* How long a run goes on without word from its shadow. */
+int64_t run_lease_ms(const struct classad *job);
+
+/* How often a starter shows that it is there. Three silent intervals break the connection. */
+int64_t run_heartbeat_ms(int64_t lease_ms);
+enum {
+    MISSED_HEARTBEATS = 3
+};
