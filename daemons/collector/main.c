@@ -101,16 +101,6 @@ static int handle_watch_ads(struct request *request, struct error *error)
     return 0;
 }
 
-static void relay(const struct request *request, struct channel *to)
-{
-    const struct message *message = request->message;
-    AUTO(classad) *header = message_header(classad_string(request->header, "Command", ""));
-    AUTO_BUFFER body = { 0 };
-
-    buffer_add(&body, message->body, message->end - message->body);
-    channel_send(to, header, &body);
-}
-
 static int handle_take_matches(struct request *request, struct error *error)
 {
     const char *name = classad_string(request->header, "Startd", "");
@@ -118,7 +108,7 @@ static int handle_take_matches(struct request *request, struct error *error)
     AUTO_BATCH verdicts = { request->channel, "matches-taken", { 0 } };
 
     if (startd != NULL) {
-        relay(request, startd);
+        channel_forward(startd, request);
         return 0;
     }
     while (message_has_more(request->message)) {
@@ -142,7 +132,7 @@ static int handle_matches_taken(struct request *request, struct error *error)
     /* A claim's id cannot be guessed, so a startd can give verdicts only on its own matches. */
     (void)error;
     if (negotiator != NULL) {
-        relay(request, negotiator);
+        channel_forward(negotiator, request);
     }
     return 0;
 }

@@ -49,20 +49,27 @@ struct claim {
     bool is_gone;
 };
 
-static void tell_shadow(const struct claim *claim, const char *command, const struct run_id *run,
-                        const struct classad *body)
+static void tell_shadow(const struct claim *claim, const char *command,
+                        const struct classad *details, const struct classad *body)
 {
-    struct channel *channel = claim->shadow ? child_channel(claim->shadow) : NULL;
     AUTO(classad) *header = message_header(command);
 
-    if (run != NULL) {
-        run_id_put(*run, header);
+    if (details != NULL) {
+        classad_update(header, details);
     }
-    if (channel != NULL && body != NULL) {
-        channel_send_ad(channel, header, body);
-    } else if (channel != NULL) {
-        channel_send(channel, header, NULL);
+    channel_send_ad(claim->shadow ? child_channel(claim->shadow) : NULL, header, body);
+}
+
+static void order_run(const struct claim *claim, const char *command, struct run_id run,
+                      const struct classad *job)
+{
+    AUTO(classad) *details = classad_new();
+
+    run_id_put(run, details);
+    if (job != NULL) {
+        classad_set_integer(details, "JobLeaseDuration", run_lease_ms(job) / 1000);
     }
+    tell_shadow(claim, command, details, job);
 }
 
 static void stop_lingering(struct claim *claim)
@@ -116,13 +123,12 @@ static void brief_starter(struct claim *claim)
         return;
     }
     if (claim->is_attached && claim->ended_run.number > 0) {
-        tell_shadow(claim, "run-recorded", &claim->ended_run, NULL);
+        order_run(claim, "run-recorded", claim->ended_run, NULL);
         claim->ended_run.number = 0;
     }
     if (job != NULL && claim->is_attached) {
-        const struct run_id run = run_id_of(job->ad);
-
-        tell_shadow(claim, job->status == JOB_REMOVED ? "stop-run" : "start-run", &run, job->ad);
+        order_run(claim, job->status == JOB_REMOVED ? "stop-run" : "start-run", run_id_of(job->ad),
+                  job->ad);
         if (job->status == JOB_REMOVED) {
             timer_within(claim->timer, stop_deadline_ms(claim));
         }
@@ -369,7 +375,7 @@ static void start_shadow(struct claim *claim)
     claim->shadow =
         child_start(claim->claims->schedd->spawner, ROLE_CLAIM, claim->owner->account, &owner);
     classad_set_string(secret, "Token", token_text(claim->token));
-    tell_shadow(claim, "serve-claim", NULL, secret);
+    tell_shadow(claim, "serve-claim", secret, NULL);
 }
 
 void claims_take_connection(const char *claim_id, int fd, void *context)

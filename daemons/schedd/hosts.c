@@ -47,9 +47,7 @@ static void tell(const struct host *host, const char *command, const char *claim
     AUTO(classad) *header = message_header(command);
 
     classad_set_string(header, "Claim", claim_id);
-    if (host->channel != NULL) {
-        channel_send(host->channel, header, NULL);
-    }
+    channel_send_ad(host->channel, header, NULL);
 }
 
 void host_add_claim(struct host *host, const char *id, struct claim *claim)
@@ -66,7 +64,7 @@ void host_release_claim(struct host *host, const char *id)
 
 void host_kill_claim(struct host *host, const char *id)
 {
-    tell(host, "kill-claim", id);
+    tell(host, "release-claim", id);
 }
 
 static void end_claims_but(struct host *host, const struct map *kept, const char *reason)
@@ -116,7 +114,7 @@ int handle_startd_here(struct request *request, struct error *error)
     ARRAY_FOREACH(id, &ids) {
         map_put(&held, *id, host);
         if (map_get(&host->claims, *id) == NULL) {
-            tell(host, "kill-claim", *id);
+            tell(host, "release-claim", *id);
         }
     }
     end_claims_but(host, &held, "the execute host no longer has the claim");

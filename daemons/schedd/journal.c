@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 
+#include "lib/base/array.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
 

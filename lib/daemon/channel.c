@@ -149,7 +149,7 @@ static int dispatch(struct channel *channel, struct message *message, struct err
         return error_set(error, "a message names no command");
     }
     if (text_equal(name, "goodbye")) {
-        return error_set(error, "%s", classad_string(header, "Reason", "no reason"));
+        return error_set(error, "%s", classad_string(header, "Reason", "it gave no reason"));
     }
 
     struct request request = {
@@ -256,7 +256,23 @@ void channel_send_ad(struct channel *channel, const struct classad *header,
 {
     AUTO_BUFFER body = { 0 };
 
-    classad_encode(ad, CLASSAD_WHOLE, &body);
+    if (channel == NULL) {
+        return;
+    }
+    if (ad != NULL) {
+        classad_encode(ad, CLASSAD_WHOLE, &body);
+    }
+    send_notice(channel, header, &body, -1);
+}
+
+void channel_forward(struct channel *channel, const struct request *request)
+{
+    const struct message *message = request->message;
+    const struct buffer body = { .data = (char *)message->body,
+                                 .length = message->end - message->body };
+    AUTO(classad) *header = classad_copy(request->header);
+
+    classad_remove(header, "Id");
     send_notice(channel, header, &body, -1);
 }
 
@@ -277,14 +293,28 @@ int channel_take_fd(struct channel *channel)
     return link_take_fd(channel->link);
 }
 
+static struct classad *goodbye_for(const char *reason)
+{
+    struct classad *goodbye = message_header("goodbye");
+
+    classad_set_string(goodbye, "Reason", reason);
+    return goodbye;
+}
+
+void channel_say_goodbye(struct channel *channel, const char *reason)
+{
+    AUTO(classad) *goodbye = goodbye_for(reason);
+
+    channel_send(channel, goodbye, NULL);
+}
+
 void channel_turn_away(int fd, const struct error *why)
 {
     AUTO(classad) *hello = message_hello();
-    AUTO(classad) *goodbye = message_header("goodbye");
+    AUTO(classad) *goodbye = goodbye_for(why->message);
     AUTO_BUFFER frames = { 0 };
     struct error unused;
 
-    classad_set_string(goodbye, "Reason", why->message);
     (void)message_frame(hello, NULL, &frames, &unused);
     (void)message_frame(goodbye, NULL, &frames, &unused);
     (void)local_send(fd, frames.data, frames.length, -1);

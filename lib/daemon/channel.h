@@ -57,15 +57,20 @@ void channel_free(struct channel *channel);
 /* Sends a notice. `body` may be NULL. One that is too large is logged and closes the channel, on a
  * later turn of the loop. */
 void channel_send(struct channel *channel, const struct classad *header, const struct buffer *body);
-/* The same with one ad, seen whole, for a body. */
+/* The same with one ad, seen whole, for a body, or with none. If `channel` is NULL nothing is sent.
+ */
 void channel_send_ad(struct channel *channel, const struct classad *header,
                      const struct classad *ad);
-/* The same with nothing but a command's name. */
+/* Passes a notice on as it came, with what is unread of its body. */
+void channel_forward(struct channel *channel, const struct request *request);
+/* A notice with nothing but a command's name. */
 void channel_say(struct channel *channel, const char *command);
 /* Sends a descriptor, taking ownership of it, with a notice whose handler calls channel_take_fd. */
 void channel_send_fd(struct channel *channel, const char *command, int fd);
 int channel_take_fd(struct channel *channel);
 
+/* Tells the peer why it is about to be hung up on. */
+void channel_say_goodbye(struct channel *channel, const char *reason);
 /* Tells the peer on `fd`, which has no channel yet, why it will get no service. */
 void channel_turn_away(int fd, const struct error *why);
 

@@ -305,7 +305,7 @@ int warm_parent_ask_companion(const struct forked *forked, struct error *error)
 {
     int ends[2];
 
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
         return error_set_errno(error, "cannot make a socket");
     }
 

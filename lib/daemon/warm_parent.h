@@ -33,7 +33,7 @@ struct warm_parent {
 
 _Noreturn void warm_parent_main(const struct warm_parent *kind, char **argv);
 
-/* From a child: has the parent fork a companion. Returns a socket to it, for packets. */
+/* From a child: has the parent fork a companion. Returns a socket to it. */
 int warm_parent_ask_companion(const struct forked *forked, struct error *error);
 
 /* Ends a child. */

@@ -1,0 +1,25 @@
+/* condor_shadow - the schedd's warm parent. It forks a shadow for each claim, and an agent for each
+ * user whose jobs have a log, each running as that user. */
+#include <sys/prctl.h>
+
+#include "daemons/shadow/agent.h"
+#include "daemons/shadow/shadow.h"
+#include "lib/daemon/loop.h"
+
+static void run(const struct forked *forked)
+{
+    loop_open();
+    if (forked->role == ROLE_AGENT) {
+        (void)prctl(PR_SET_NAME, "condor_agent");
+        agent_start(forked);
+    } else {
+        shadow_start(forked);
+    }
+    loop_run();
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    warm_parent_main(&(struct warm_parent){ .subsystem = "SHADOW", .run = run }, argv);
+}

@@ -1,0 +1,218 @@
+#include "daemons/shadow/shadow.h"
+
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+#include "lib/daemon/channel.h"
+#include "lib/job/run.h"
+
+/* Anyone who knows the claim's id can connect. The oldest unproven caller makes room. */
+enum {
+    CALLER_LIMIT = 8
+};
+
+struct shadow {
+    const struct forked *forked;
+    struct channel *schedd;
+    struct token *token;
+    struct channel *starter; /* the last caller to prove the claim's secret */
+    struct channel *callers[CALLER_LIMIT];
+    size_t caller_count; /* of all time */
+    struct timer *silence;
+    int64_t heartbeat_ms;
+};
+
+static _Noreturn void leave(const struct shadow *shadow)
+{
+    channel_free(shadow->starter);
+    forked_exit(shadow->forked, EXIT_SUCCESS);
+}
+
+static void expect_heartbeat(const struct shadow *shadow)
+{
+    timer_after(shadow->silence, MISSED_HEARTBEATS * shadow->heartbeat_ms);
+}
+
+static void report_loss(struct shadow *shadow, const char *reason)
+{
+    AUTO(classad) *header = message_header("starter-lost");
+
+    shadow->starter = NULL;
+    timer_cancel(shadow->silence);
+    classad_set_string(header, "Reason", reason);
+    channel_send(shadow->schedd, header, NULL);
+}
+
+static void on_silence(void *context)
+{
+    struct shadow *shadow = context;
+
+    channel_free(shadow->starter);
+    report_loss(shadow, "the starter has gone silent");
+}
+
+static int handle_heartbeat(struct request *request, struct error *error)
+{
+    (void)error;
+    expect_heartbeat(request->context);
+    channel_say(request->channel, "heartbeat");
+    return 0;
+}
+
+static int handle_run_started(struct request *request, struct error *error)
+{
+    const struct shadow *shadow = request->context;
+    AUTO(classad) *header = message_header("run-started");
+
+    (void)error;
+    run_id_put(run_id_of(request->header), header);
+    channel_send(shadow->schedd, header, NULL);
+    return 0;
+}
+
+static int handle_run_ended(struct request *request, struct error *error)
+{
+    const struct shadow *shadow = request->context;
+    AUTO(classad) *result = run_result_vetted(request->header, error);
+
+    if (result == NULL) {
+        return -1;
+    }
+    classad_set_string(result, "Command", "run-ended");
+    channel_send(shadow->schedd, result, NULL);
+    return 0;
+}
+
+static const struct command starter_commands[] = {
+    { .name = "heartbeat", .access = ACCESS_PARTNER, .handle = handle_heartbeat },
+    { .name = "run-started", .access = ACCESS_PARTNER, .handle = handle_run_started },
+    { .name = "run-ended", .access = ACCESS_PARTNER, .handle = handle_run_ended },
+    { 0 },
+};
+
+static void forget_caller(struct shadow *shadow, const struct channel *channel)
+{
+    for (size_t i = 0; i < CALLER_LIMIT; i++) {
+        if (shadow->callers[i] == channel) {
+            shadow->callers[i] = NULL;
+        }
+    }
+}
+
+static void on_caller_proven(struct channel *channel, void *context)
+{
+    struct shadow *shadow = context;
+
+    forget_caller(shadow, channel);
+    channel_free(shadow->starter);
+    shadow->starter = channel;
+    channel_admit(channel, peer_new_partner());
+    channel_say(shadow->schedd, "starter-attached");
+    expect_heartbeat(shadow);
+}
+
+static void on_caller_closed(struct channel *channel, const struct error *why, void *context)
+{
+    struct shadow *shadow = context;
+
+    forget_caller(shadow, channel);
+    if (channel == shadow->starter) {
+        report_loss(shadow, why->message);
+    }
+}
+
+static struct token *claim_token(const char *identity, void *context, struct error *error)
+{
+    const struct shadow *shadow = context;
+
+    if (shadow->token == NULL || !text_equal(identity, token_identity(shadow->token))) {
+        error_set(error, "the token is not this claim's");
+        return NULL;
+    }
+    return token_parse(token_text(shadow->token), error);
+}
+
+static int handle_take_connection(struct request *request, struct error *error)
+{
+    struct shadow *shadow = request->context;
+    const struct channel_owner owner = { .commands = starter_commands,
+                                         .context = shadow,
+                                         .secured = on_caller_proven,
+                                         .closed = on_caller_closed };
+    struct channel **place = &shadow->callers[shadow->caller_count++ % CALLER_LIMIT];
+    const int fd = channel_take_fd(request->channel);
+
+    if (fd < 0) {
+        return error_set(error, "a connection did not arrive; descriptors may have run out");
+    }
+    channel_free(*place);
+    *place = channel_new(fd, tls_server_new(fd, claim_token, shadow), &owner);
+    return 0;
+}
+
+static int handle_serve_claim(struct request *request, struct error *error)
+{
+    struct shadow *shadow = request->context;
+
+    shadow->token = token_parse(classad_string(request->header, "Token", ""), error);
+    return shadow->token ? 0 : -1;
+}
+
+/* If no starter is there, the schedd says it again when one is. */
+static int pass_to_starter(struct request *request, struct error *error)
+{
+    const struct shadow *shadow = request->context;
+
+    (void)error;
+    if (shadow->starter != NULL) {
+        channel_forward(shadow->starter, request);
+    }
+    return 0;
+}
+
+static int handle_run_order(struct request *request, struct error *error)
+{
+    struct shadow *shadow = request->context;
+    const int64_t heartbeat_ms = run_heartbeat_ms(run_lease_ms(request->header));
+
+    if (heartbeat_ms != shadow->heartbeat_ms && shadow->starter != NULL) {
+        shadow->heartbeat_ms = heartbeat_ms;
+        expect_heartbeat(shadow);
+    }
+    return pass_to_starter(request, error);
+}
+
+static int handle_release(struct request *request, struct error *error)
+{
+    (void)pass_to_starter(request, error);
+    leave(request->context);
+}
+
+static const struct command schedd_commands[] = {
+    { .name = "serve-claim", .access = ACCESS_PARTNER, .handle = handle_serve_claim },
+    { .name = "take-connection", .access = ACCESS_PARTNER, .handle = handle_take_connection },
+    { .name = "start-run", .access = ACCESS_PARTNER, .handle = handle_run_order },
+    { .name = "stop-run", .access = ACCESS_PARTNER, .handle = handle_run_order },
+    { .name = "run-recorded", .access = ACCESS_PARTNER, .handle = pass_to_starter },
+    { .name = "release", .access = ACCESS_PARTNER, .handle = handle_release },
+    { 0 },
+};
+
+static void on_schedd_closed(struct channel *channel, const struct error *why, void *context)
+{
+    (void)channel;
+    (void)why;
+    leave(context);
+}
+
+void shadow_start(const struct forked *forked)
+{
+    struct shadow *shadow = NEW(struct shadow);
+    const struct channel_owner owner = { .commands = schedd_commands,
+                                         .context = shadow,
+                                         .closed = on_schedd_closed };
+
+    shadow->forked = forked;
+    shadow->silence = timer_new(on_silence, shadow);
+    shadow->heartbeat_ms = run_heartbeat_ms(run_lease_ms(NULL));
+    shadow->schedd = channel_new_pair(forked->fd, &owner);
+}

@@ -1,0 +1,24 @@
+/* layout.h - how the configuration divides a machine into slots. */
+#pragma once
+
+#include "lib/config/config.h"
+#include "lib/job/resources.h"
+
+enum {
+    SLOT_TYPE_LIMIT = 100,
+    SLOT_LIMIT = 100000
+};
+
+struct slot_plan {
+    int type;
+    bool is_partitionable;
+    struct resources size;
+};
+
+struct layout {
+    ARRAY_FIELDS(struct slot_plan);
+};
+
+/* By NUM_SLOTS_TYPE_n and SLOT_TYPE_n, or else by NUM_SLOTS, or else one partitionable slot. */
+int layout_read(struct config *config, struct resources machine, struct layout *layout,
+                struct error *error);
