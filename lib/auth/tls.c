@@ -126,6 +126,8 @@ struct tls *tls_server_new(int fd, tls_lookup_fn *lookup, void *context)
 
     tls->lookup = lookup;
     tls->context = context;
+    /* A server that verifies its peer will use no key without a name for its sessions. */
+    ASSERT(SSL_set_session_id_context(tls->ssl, (const unsigned char *)"k", 1));
     SSL_set_psk_find_session_callback(tls->ssl, find_key);
     SSL_set_accept_state(tls->ssl);
     return tls;
