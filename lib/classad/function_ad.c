@@ -1,6 +1,7 @@
 /* function_ad.c - functions that treat expressions as data, or evaluate them elsewhere. */
 #include <string.h>
 
+#include "lib/base/text.h"
 #include "lib/classad/function.h"
 #include "lib/classad/pattern.h"
 #include "lib/classad/printer.h"
@@ -50,15 +51,18 @@ static struct value unparse(const struct call *call)
     return evaluation_string(text->data, text->length);
 }
 
-static void ignore_own(struct walk *walk, const struct name *name, const struct attribute *found)
-{
-    (void)walk, (void)name, (void)found;
-}
-
 static void add_unresolved(struct walk *walk, const struct name *name)
 {
     strings_add(walk->context, name_text(name));
     evaluation_spend(name->interned.length);
+}
+
+static void add_if_missing(struct walk *walk, const struct name *name,
+                           const struct attribute *found)
+{
+    if (found == NULL && !text_equal(name_text(name->key), "currenttime")) {
+        add_unresolved(walk, name);
+    }
 }
 
 static int compare_names(const void *a, const void *b)
@@ -103,9 +107,10 @@ static struct value unresolved(const struct call *call)
     AUTO_STRINGS names = { 0 };
     struct walk walk = {
         .ad = call->scope->ad,
-        .own = ignore_own,
+        .own = add_if_missing,
         .target = add_unresolved,
         .context = &names,
+        .trusts_nested_ads = true,
     };
 
     if (expr == NULL) {

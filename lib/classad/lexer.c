@@ -6,6 +6,8 @@
 
 #include "lib/base/text.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0" /* comes with text that is copied from a web page */
+
 enum {
     LONGEST_EXCERPT = 40
 };
@@ -103,7 +105,9 @@ static int skip_blanks(struct lexer *lexer)
 
         const size_t left = lexer->end - lexer->cursor;
 
-        if (looking_at(lexer, "//")) {
+        if (looking_at(lexer, NO_BREAK_SPACE)) {
+            lexer->cursor += strlen(NO_BREAK_SPACE);
+        } else if (looking_at(lexer, "//")) {
             const char *newline = memchr(lexer->cursor, '\n', left);
 
             lexer->cursor = newline != NULL ? newline : lexer->end;

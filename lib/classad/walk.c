@@ -92,7 +92,9 @@ static void read_path(struct walk *walk, const struct node *node, struct place p
         const struct node *step = &node->children[i];
 
         if (step->kind == NODE_MEMBER) {
-            read_name(walk, step->name, sides, place);
+            if (!walk->trusts_nested_ads || (i == 1 && is_scope)) {
+                read_name(walk, step->name, sides, place);
+            }
             walk->is_volatile |= step->detail == KEYWORD_CURRENT_TIME;
             walk->is_open |= step->detail != KEYWORD_NONE && step->detail != KEYWORD_CURRENT_TIME;
         } else if (i == 1 && is_scope && step->kind == NODE_LITERAL &&

@@ -20,6 +20,7 @@ struct walk {
     /* Called, if set, at least once a name for those that may be looked for in the other ad. */
     void (*target)(struct walk *walk, const struct name *name);
     void *context;
+    bool trusts_nested_ads; /* to have what is selected from them: `b` in `a.b` is left out */
 
     /* Results, as in references.h. */
     bool is_volatile;

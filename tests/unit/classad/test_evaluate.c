@@ -67,6 +67,8 @@ TEST(functions_follow_the_manual)
         { "userMap(\"none\", \"ana\", \"first\", \"default\")", "\"default\"" },
         { "absTime(strcat(\"2024-02-29 12:30\", \"Z\"))",
           "absTime(\"2024-02-29T12:30:00-00:00\")" },
+        { "[g = [a = 1]; n = g.a + Z + MY.Gone + TARGET.g + z + CurrentTime; u = unresolved(n)].u",
+          "\"g,Gone,Z\"" },
         { "absTime(\"soon\")", "error" },
         { "relTime(\"-1d 2h 3m 4.5s\")", "relTime(\"-1+02:03:4.5\")" },
         { "relTime(\"1:2:3:4\")", "error" },

@@ -9,6 +9,7 @@ TEST(prints_what_it_read)
         const char *text, *as_old, *as_new;
     } cases[] = {
         { SYNTAX_OLD, "1+2*3", "1 + 2 * 3", "1 + 2 * 3" },
+        { SYNTAX_OLD, "x\xc2\xa0<\xc2\xa0y", "x < y", "x < y" },
         { SYNTAX_OLD, "((a))", "((a))", "((a))" },
         { SYNTAX_OLD, "a IS b isnt c", "a =?= b =!= c", "a =?= b =!= c" },
         { SYNTAX_OLD, "!a&&!b", "!a &&  !b", "!a && !b" },
