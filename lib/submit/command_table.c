@@ -8,55 +8,50 @@
 #include "lib/submit/values.h"
 
 #define ACTED_ON .missing = NULL
-#define IGNORED(name, consequence)                                                                 \
-    {                                                                                              \
-        name, consequence, false                                                                   \
-    }
-#define REFUSED(name, remedy)                                                                      \
-    {                                                                                              \
-        name, remedy, true                                                                         \
-    }
+#define IGNORED(what, instead) .name = (what), .consequence = (instead)
+#define REFUSED(what, remedy) .name = (what), .consequence = (remedy), .is_refused = true
 
-static const struct missing_feature no_transfer =
-    IGNORED("file transfer", "the job runs in its initial folder, on a shared file system");
-static const struct missing_feature no_checkpoints =
-    IGNORED("checkpoints", "any exit ends the job");
-static const struct missing_feature no_policy =
-    IGNORED("job policy", "the expression is never evaluated");
-static const struct missing_feature no_time_limits =
-    IGNORED("time limits", "the job may run for any time");
-static const struct missing_feature no_retries =
-    IGNORED("retries", "the job ends at its first exit");
-static const struct missing_feature no_factories =
-    IGNORED("late materialization", "all the jobs are queued at once");
-static const struct missing_feature no_accounting =
-    IGNORED("accounting groups", "the job counts as its owner's");
-static const struct missing_feature no_limits =
-    IGNORED("concurrency limits", "any number of these jobs may run at once");
-static const struct missing_feature no_mail =
-    IGNORED("e-mail", "watch the job's log instead, with condor_wait");
-static const struct missing_feature no_log_extras =
-    IGNORED("extra logs or log formats", "the job's log has the usual events, as text");
-static const struct missing_feature no_credentials =
-    IGNORED("management of credentials", "the job has to find its own");
-static const struct missing_feature no_resources = IGNORED(
-    "custom resources", "the job needs a slot that advertises enough, and takes none of it");
-static const struct missing_feature no_gpu_choice = IGNORED("GPUs", "the job gets none");
-static const struct missing_feature no_container_options =
-    IGNORED("containers", "the job runs on the host itself");
-static const struct missing_feature no_other_universe = IGNORED("grid or vm universe", "remove it");
-static const struct missing_feature no_such_option =
-    IGNORED("such option for jobs", "the job runs as if it were not given");
-static const struct missing_feature no_gpus =
-    REFUSED("GPUs", "remove the request to run the job without one");
-static const struct missing_feature no_containers =
-    REFUSED("containers", "start the container from a vanilla job's own script");
-static const struct missing_feature no_deferral =
-    REFUSED("deferred or repeating jobs", "submit the job at that time, from cron or at");
-static const struct missing_feature no_noop =
-    REFUSED("jobs that do nothing", "leave the job out, or make its executable /bin/true");
-static const struct missing_feature no_isolation =
-    REFUSED("such isolation of jobs", "remove the command to run the job without it");
+static const struct missing_feature no_transfer = { IGNORED(
+    "file transfer", "the job runs in its initial folder, on a shared file system") };
+static const struct missing_feature no_checkpoints = { IGNORED("checkpoints",
+                                                               "any exit ends the job") };
+static const struct missing_feature no_policy = { IGNORED("job policy",
+                                                          "the expression is never evaluated") };
+static const struct missing_feature no_time_limits = { IGNORED("time limits",
+                                                               "the job may run for any time") };
+static const struct missing_feature no_retries = { IGNORED("retries",
+                                                           "the job ends at its first exit") };
+static const struct missing_feature no_factories = { IGNORED("late materialization",
+                                                             "all the jobs are queued at once") };
+static const struct missing_feature no_accounting = { IGNORED("accounting groups",
+                                                              "the job counts as its owner's") };
+static const struct missing_feature no_limits = { IGNORED(
+    "concurrency limits", "any number of these jobs may run at once") };
+static const struct missing_feature no_mail = { IGNORED(
+    "e-mail", "watch the job's log instead, with condor_wait") };
+static const struct missing_feature no_log_extras = { IGNORED(
+    "extra logs or log formats", "the job's log has the usual events, as text") };
+static const struct missing_feature no_credentials = { IGNORED("management of credentials",
+                                                               "the job has to find its own") };
+static const struct missing_feature no_resources = { IGNORED(
+    "custom resources", "the job needs a slot that advertises enough, and takes none of it") };
+static const struct missing_feature no_gpu_choice = { IGNORED("GPUs", "the job gets none") };
+static const struct missing_feature no_container_options = { IGNORED(
+    "containers", "the job runs on the host itself") };
+static const struct missing_feature no_other_universe = { IGNORED("grid or vm universe",
+                                                                  "remove it") };
+static const struct missing_feature no_such_option = { IGNORED(
+    "such option for jobs", "the job runs as if it were not given") };
+static const struct missing_feature no_gpus = { REFUSED(
+    "GPUs", "remove the request to run the job without one") };
+static const struct missing_feature no_containers = { REFUSED(
+    "containers", "start the container from a vanilla job's own script") };
+static const struct missing_feature no_deferral = { REFUSED(
+    "deferred or repeating jobs", "submit the job at that time, from cron or at") };
+static const struct missing_feature no_noop = { REFUSED(
+    "jobs that do nothing", "leave the job out, or make its executable /bin/true") };
+static const struct missing_feature no_isolation = { REFUSED(
+    "such isolation of jobs", "remove the command to run the job without it") };
 
 const struct submit_command submit_commands[] = {
     /* What runs, and where its files are */

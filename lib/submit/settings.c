@@ -1,6 +1,5 @@
 #include "lib/submit/settings.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "lib/classad/ad_reader.h"
@@ -117,16 +116,6 @@ static const struct submit_command *find_command(const struct settings *settings
         map_get(&settings->site_commands, is_exact ? own->name : name);
 
     return site != NULL && (!is_exact || site->parse == parse_forbidden) ? site : own;
-}
-
-static bool is_attribute_name(const char *name)
-{
-    const char *end = name;
-
-    while (isalnum((unsigned char)*end) || *end == '_') {
-        end++;
-    }
-    return *end == '\0' && end > name && !isdigit((unsigned char)*name);
 }
 
 static void refuse_attribute_name(struct draft *draft, const struct macro *macro)

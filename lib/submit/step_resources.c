@@ -1,5 +1,4 @@
 /* step_resources.c - how much of a machine a job asks for. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -23,31 +22,41 @@ struct resource {
     const char *retry_command;
 };
 
-static const struct resource cpus = { "request_cpus", "RequestCpus",        0,   "cores",
-                                      "LargestCpus",  "a number such as 4", NULL };
-static const struct resource gpus = { "request_gpus", "RequestGPUs",        0,   "GPUs",
-                                      "LargestGPUs",  "a number such as 1", NULL };
-static const struct resource memory = { "request_memory",
-                                        "RequestMemory",
-                                        MIB,
-                                        "MB",
-                                        "LargestMemory",
-                                        "a size such as 1024 (MB) or 2GB",
-                                        "retry_request_memory" };
-static const struct resource disk = {
-    "request_disk",      "RequestDisk", KIB, "KB", "LargestDisk", "a size such as 1024 (KB) or 2GB",
-    "retry_request_disk"
+static const struct resource cpus = {
+    .command = "request_cpus",
+    .attribute = "RequestCpus",
+    .unit = "cores",
+    .largest = "LargestCpus",
+    .example = "a number such as 4",
 };
 
-static bool is_bare_word(const char *text)
-{
-    const char *end = text;
+static const struct resource gpus = {
+    .command = "request_gpus",
+    .attribute = "RequestGPUs",
+    .unit = "GPUs",
+    .largest = "LargestGPUs",
+    .example = "a number such as 1",
+};
 
-    while (isalnum((unsigned char)*end) || *end == '_') {
-        end++;
-    }
-    return *end == '\0' && isalpha((unsigned char)*text);
-}
+static const struct resource memory = {
+    .command = "request_memory",
+    .attribute = "RequestMemory",
+    .unit_bytes = MIB,
+    .unit = "MB",
+    .largest = "LargestMemory",
+    .example = "a size such as 1024 (MB) or 2GB",
+    .retry_command = "retry_request_memory",
+};
+
+static const struct resource disk = {
+    .command = "request_disk",
+    .attribute = "RequestDisk",
+    .unit_bytes = KIB,
+    .unit = "KB",
+    .largest = "LargestDisk",
+    .example = "a size such as 1024 (KB) or 2GB",
+    .retry_command = "retry_request_disk",
+};
 
 /* Refuses a request that no slot could ever be compared with, and warns of one too large. */
 static void judge_request(struct draft *draft, const struct resource *resource,
@@ -58,7 +67,7 @@ static void judge_request(struct draft *draft, const struct resource *resource,
     double amount = 0;
 
     if (value.type == VALUE_UNDEFINED || value.type == VALUE_ERROR) {
-        if (is_bare_word(setting->text) && draft_lookup(draft, setting->text) == NULL &&
+        if (is_attribute_name(setting->text) && draft_lookup(draft, setting->text) == NULL &&
             !word_is_among(setting->text, LATER_ATTRIBUTES " undefined")) {
             draft_refuse(draft, setting,
                          "this word is no attribute of the job, so the job would never start; "

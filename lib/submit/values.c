@@ -21,6 +21,16 @@ size_t curly_quote_length(const char *text)
     return 0;
 }
 
+bool is_attribute_name(const char *text)
+{
+    const char *end = text;
+
+    while (isalnum((unsigned char)*end) || *end == '_') {
+        end++;
+    }
+    return *end == '\0' && end > text && !isdigit((unsigned char)*text);
+}
+
 static const char *expression_remedy(const char *text)
 {
     for (const char *at = text; *at != '\0'; at++) {

@@ -28,6 +28,9 @@ void add_enclosed(struct buffer *out, const struct expr *expr);
  * in those units already. False if the text is anything else, or too large. */
 bool size_parse(const char *text, int64_t unit_bytes, int64_t *size);
 
+/* True for letters, digits and _, with no digit first. */
+bool is_attribute_name(const char *text);
+
 /* The length of the typographic quotation mark at the start of `text`, or 0. */
 size_t curly_quote_length(const char *text);
 
