@@ -14,14 +14,15 @@ struct check {
     struct strings known_names; /* HTCondor's, and the detected ones */
     struct map foreign;         /* HTCondor's names that are no patterns */
     struct strings foreign_patterns;
-    struct map published; /* the macros that STARTD_ATTRS and SUBMIT_ATTRS name */
-    struct map said;
+    struct map published;              /* the macros that STARTD_ATTRS and SUBMIT_ATTRS name */
+    struct map said[CONFIG_ERROR + 1]; /* by severity */
 };
 
 /* Many macros can fail for one cause, which is reported once. */
 static void tell(struct check *check, enum config_severity severity, const char *message)
 {
-    if (map_put(&check->said, message, check) == NULL) {
+    if (map_get(&check->said[CONFIG_ERROR], message) == NULL &&
+        map_put(&check->said[severity], message, check) == NULL) {
         check->errors += severity == CONFIG_ERROR;
         check->report(severity, message, check->context);
     }
@@ -61,6 +62,39 @@ static bool is_one_of(const char *choices, const char *text)
     return false;
 }
 
+static const char *without_prefixes(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+
+    return dot ? dot + 1 : name;
+}
+
+/* An error keeps the daemons from starting, so it has to be certain. What another daemon's macro
+ * expands to is not: it may refer to further ones that only that daemon sees. */
+static enum config_severity severity_of_bad_value(const struct check *check,
+                                                  const struct macro *macro)
+{
+    const char *name = without_prefixes(macro->name);
+    const bool is_certain = name == macro->name || strchr(macro->value, '$') == NULL ||
+                            macro_peek(check->config->macros, name) == macro;
+
+    return is_certain && knob_find(name) != NULL ? CONFIG_ERROR : CONFIG_WARNING;
+}
+
+static void check_items(struct check *check, const struct macro *macro, const struct knob *knob,
+                        const char *text)
+{
+    AUTO_STRINGS items = { 0 };
+
+    text_split(text, LIST_SEPARATORS, &items);
+    ARRAY_FOREACH(item, &items) {
+        if (!is_one_of(knob->items, *item)) {
+            tell_of(check, CONFIG_WARNING, macro, "%s names %s, which Kuntur does not have",
+                    macro->name, *item);
+        }
+    }
+}
+
 static void check_value(struct check *check, const struct macro *macro, const struct knob *knob,
                         const char *text)
 {
@@ -79,8 +113,11 @@ static void check_value(struct check *check, const struct macro *macro, const st
         status = error_set(&error, "it has to be one of %s", knob->choices);
     }
     if (status < 0) {
-        tell_of(check, CONFIG_ERROR, macro, "%s is \"%.200s\", but %s%s", macro->name, text,
-                error.message, strstr(text, " #") ? "; a comment needs a line of its own" : "");
+        tell_of(check, severity_of_bad_value(check, macro), macro, "%s is \"%.200s\", but %s%s",
+                macro->name, text, error.message,
+                strstr(text, " #") ? "; a comment needs a line of its own" : "");
+    } else if (knob->items != NULL) {
+        check_items(check, macro, knob, text);
     } else if (type == KNOB_TEXT && strstr(text, " # ") != NULL && strchr(text, '\n') == NULL) {
         tell_of(check, CONFIG_WARNING, macro,
                 "the # and what follows are part of the value of %s; a comment needs a line of its "
@@ -242,25 +279,63 @@ static void note_published(struct check *check, const char *list)
     }
 }
 
-/* Gives NULL if that fails. Expanding also marks all that the macro refers to as used. */
-static char *expand(struct check *check, const struct macro *macro)
-{
-    AUTO_BUFFER text = { 0 };
-    struct error error;
-
-    if (macro_expand(check->config->macros, macro->value, &macro->origin, &text, NULL, &error) <
-        0) {
-        tell(check, CONFIG_ERROR, error.message);
-        return NULL;
-    }
-    return buffer_take(&text);
-}
-
 /* The lines of a transform or a submit template are expanded later, with a job's own macros. */
 static bool is_expanded_later(const char *name)
 {
     return strcasestr(name, "SUBMIT_TEMPLATE_") || strcasestr(name, "_TRANSFORM_") ||
            strcasestr(name, "JOB_ROUTER_");
+}
+
+static int expand(struct check *check, const struct macro *macro, struct buffer *text,
+                  struct error *error)
+{
+    if (is_expanded_later(macro->name)) {
+        buffer_add_text(text, macro->value);
+        return 0;
+    }
+    return macro_expand(check->config->macros, macro->value, &macro->origin, text, NULL, error);
+}
+
+/* Expanding marks all that the macro refers to as used. */
+static void note_references(struct check *check, const struct macro *macro)
+{
+    AUTO_BUFFER text = { 0 };
+    struct error reported_later;
+
+    if (expand(check, macro, &text, &reported_later) == 0 &&
+        (strcasestr(macro->name, "STARTD_ATTRS") || strcasestr(macro->name, "SUBMIT_ATTRS"))) {
+        note_published(check, buffer_text(&text));
+    }
+}
+
+/* For such a knob, counting as not set would let people in. */
+static bool restricts_access(const struct macro *macro)
+{
+    const char *name = without_prefixes(macro->name);
+    const struct foreign_knob *foreign = foreign_knob_find(name);
+
+    return knob_pattern_fits("ALLOW_<level>", name) || knob_pattern_fits("DENY_<level>", name) ||
+           (foreign != NULL && foreign->restricts_access);
+}
+
+static void check_definition(struct check *check, const struct macro *macro)
+{
+    AUTO_BUFFER expanded = { 0 };
+    struct error error;
+
+    if (expand(check, macro, &expanded, &error) < 0) {
+        tell(check, restricts_access(macro) ? CONFIG_ERROR : severity_of_bad_value(check, macro),
+             error.message);
+        return;
+    }
+
+    AUTO_FREE char *whole = buffer_take(&expanded);
+    const char *text = text_trim(whole);
+
+    /* An empty value asks for nothing. */
+    if (*text != '\0') {
+        check_macro(check, macro, text);
+    }
 }
 
 static void learn_names(struct check *check)
@@ -290,28 +365,16 @@ size_t config_check(struct config *config, config_report_fn *report, void *conte
         tell(&check, CONFIG_WARNING, *warning);
     }
     MAP_FOREACH(entry, macros) {
-        const struct macro *macro = map_value(entry);
-        AUTO_FREE char *text = is_expanded_later(macro->name) ? NULL : expand(&check, macro);
-
-        if (text != NULL &&
-            (strcasestr(macro->name, "STARTD_ATTRS") || strcasestr(macro->name, "SUBMIT_ATTRS"))) {
-            note_published(&check, text);
-        }
+        note_references(&check, map_value(entry));
     }
     MAP_FOREACH(entry, macros) {
-        const struct macro *macro = map_value(entry);
-        AUTO_FREE char *text =
-            is_expanded_later(macro->name) ? xstrdup(macro->value) : expand(&check, macro);
-
-        /* An empty value asks for nothing. */
-        if (text != NULL && *text_trim(text) != '\0') {
-            check_macro(&check, macro, text_trim(text));
-        }
+        check_definition(&check, map_value(entry));
     }
     strings_release(&check.known_names);
     strings_release(&check.foreign_patterns);
     map_release(&check.foreign);
     map_release(&check.published);
-    map_release(&check.said);
+    map_release(&check.said[CONFIG_WARNING]);
+    map_release(&check.said[CONFIG_ERROR]);
     return check.errors;
 }

@@ -27,7 +27,7 @@ void config_free(struct config *config);
 DEFINE_AUTO(config, config_free)
 
 /* The expanded value of any name, or NULL if it is unset or empty. Valid as long as `config`. One
- * that cannot be expanded gives NULL and a warning, and is an error to config_check. */
+ * that cannot be expanded gives NULL and a warning, and config_check reports it. */
 const char *config_text(struct config *config, const char *name);
 
 /* The value as it was written, or NULL if nothing defines it. Valid as long as `config`. */

@@ -5,6 +5,7 @@
 static const struct foreign_knob foreign_knobs[] = {
     /* Policy. Sites extend these, as in PREEMPT = $(PREEMPT) || ..., so they need their defaults.
      */
+    { "RANK", "0", false },
     { "SUSPEND", "False", false },
     { "CONTINUE", "True", false },
     { "PREEMPT", "False", false },

@@ -27,6 +27,7 @@ struct knob {
     int64_t lowest; /* of a number */
     int64_t highest;
     const char *choices;    /* of a text: the words that it may be, between commas; NULL for any */
+    const char *items;      /* of a list: those that Kuntur acts on, between commas; NULL for any */
     const char *home_value; /* the default with no site configuration, if that differs */
     const char *referred_value; /* what $(NAME) gives while it is not set, if not the default */
 };

@@ -155,6 +155,10 @@ def test_sample_configuration_is_correct(shell, role, daemons):
     ("SPOOL = /big # roomy", "a comment needs a line of its own"),
     ("FULL_HOSTNAME = x.example.org", "changes nothing; set NETWORK_HOSTNAME"),
     ("Site = two words\nSTARTD_ATTRS = Site", "a string needs double quotes"),
+    ("UNREAD = $INT(words)", "does not evaluate to a number"),
+    ("SCHEDD.MAX_JOBS_RUNNING = $(N) * 2\nSCHEDD.N = 4", "has to be a number"),
+    ("DAEMON_LIST = MASTER, SHARED_PORT, DEFRAG", "names DEFRAG, which Kuntur does not have"),
+    ("RANK = Owner == \"ana\"", "Kuntur does not act on RANK"),
     ("SPOOL : /big", "colon is obsolete"),
     ("use FEATURE : HPC_Annex", "use FEATURE:HPC_Annex: Kuntur does not act on this template"),
 ])
@@ -171,7 +175,8 @@ def test_doubtful_line_gets_one_warning(shell, line, finding):
     ("SLOT_TYPE_2_PARTITIONABLE = maybe", "true or false"),
     ("ENABLE_IPV6 = maybe", "one of true, false, auto"),
     ("START = Memory >", "ClassAd expression"),
-    ("A = $CHOICE(5, x, y)\nB = $(A)", "the index is 5"),
+    ("SPOOL = $CHOICE(5, x, y)\nB = $(SPOOL)", "the index is 5"),
+    ("SCHEDD.DENY_WRITE = $CHOICE(5, x, y)", "the index is 5"),
     ("HOSTALLOW_WRITE = *.example.org", "restricts access"),
     ("DENY_WRITE_STARTD = eve@*", "restricts access"),
     ("SEC_TOKEN_REVOCATION_EXPR = iat < 5", "restricts access"),
@@ -184,6 +189,6 @@ def test_bad_line_gets_one_error(shell, line, finding):
 
 
 def test_cycle_is_named(site):
-    site.write("more", "A = $(B)\n")
+    site.write("more", "A = $(B)\nDENY_WRITE = $(A)\n")
     assert "(A -> B -> A)" in site.refusal("condor_config_val A")
     assert site.run("condor_config_val -check").returncode == 1

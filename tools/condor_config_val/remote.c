@@ -29,10 +29,12 @@ static struct classad *fetch_ad(const struct request *request, struct config *co
     AUTO(classad) *header = message_header("query-ads");
     AUTO_BUFFER quoted = { 0 };
     struct classad *ad = NULL;
+    AUTO(expr) *literal = expr_from_value(value_string(name));
 
-    value_print((struct value){ .type = VALUE_STRING, .string = name }, &quoted);
+    expr_print(literal, SYNTAX_OLD, &quoted);
 
-    AUTO_FREE char *constraint = xasprintf("Name == %s || Machine == %s", quoted.data, quoted.data);
+    AUTO_FREE char *constraint =
+        xasprintf("member(%s, { Name, Machine, split(Name, \".\")[0] })", quoted.data);
 
     classad_set_string(header, "Type", type);
     classad_set_integer(header, "Limit", 1);
