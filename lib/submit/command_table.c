@@ -87,7 +87,7 @@ const struct submit_command submit_commands[] = {
     { "description", "JobDescription", parse_string, ACTED_ON },
     { "project_name", "ProjectName", parse_label, ACTED_ON },
     { "submit_event_notes", "SubmitEventNotes", parse_string, ACTED_ON },
-    { "submit_event_user_notes", "SubmitEventUserNotes", parse_string, .missing = &no_log_extras },
+    { "submit_event_user_notes", "SubmitEventUserNotes", parse_string, ACTED_ON },
     { "dag_node_name", "DAGNodeName", parse_string, ACTED_ON },
     { "dagman_job_id", "DAGManJobId", parse_count, ACTED_ON },
 

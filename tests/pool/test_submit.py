@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.support.user import OWNER
+from tests.support.user import OWNER, Ev
+from tests.support.waiting import eventually
 
 PROGRAM = "executable = /bin/true\n"
 HELD_PROGRAM = PROGRAM + "hold = true\n"
@@ -89,6 +90,25 @@ def test_references_to_the_slot_are_filled_in(user):
                       "arguments = $$(Cpus) $$(Absent:none) $$([TARGET.Cpus * 3])", "queue")
     user.finishes(job)
     assert user.read("out.LINUX") == "2 none 6\n"
+
+
+def test_notes_reach_the_log_and_the_remote_folder_is_used(user):
+    folder = user.mkdir("there")
+    job = user.submit("shell = pwd; echo $SCRATCH", f"remote_initialdir = {folder}",
+                      "environment = SCRATCH=$$(CondorScratchDir)", f"output = {user.dir}/out",
+                      "submit_event_user_notes = first try", "queue")
+    user.finishes(job)
+    assert "first try" in user.logs(job, Ev.SUBMIT).text
+    there, scratch = user.lines("out")
+    assert there == str(folder) and scratch.startswith("/")
+
+
+def test_the_schedd_can_be_named(user):
+    [[name, address]] = eventually(lambda: user.rows("condor_status -schedd -af Name MyAddress"))
+    text = HELD_PROGRAM + "queue\n"
+    first = cluster_of(submit(user, text, f"-name {name}"))
+    assert cluster_of(submit(user, text, f"-addr {address}")) == first + 1
+    assert "no schedd named nobody" in submit(user, text, "-name nobody").stderr
 
 
 def test_a_request_that_no_machine_can_meet_is_warned_of(user):
