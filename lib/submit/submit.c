@@ -249,19 +249,21 @@ static void on_undefined(const char *name, const struct macro_origin *origin, vo
 static const char *on_template(const char *category, const char *name, void *context,
                                struct error *error)
 {
-    const struct submit *submit = context;
+    struct config *config = ((struct submit *)context)->draft.request->config;
     AUTO_FREE char *knob = xasprintf("SUBMIT_TEMPLATE_%s", name);
-    const char *text = text_equal_nocase(category, "template")
-                           ? config_raw(submit->draft.request->config, knob)
-                           : NULL;
+    AUTO_STRINGS offered = { 0 };
 
-    if (text == NULL) {
-        error_set(error,
-                  "there is no %s : %s; a submit file can use template : NAME where the "
-                  "configuration defines SUBMIT_TEMPLATE_NAME",
-                  category, name);
+    config_list(config, "SUBMIT_TEMPLATE_NAMES", &offered);
+    ARRAY_FOREACH(each, &offered) {
+        if (text_equal_nocase(category, "template") && text_equal_nocase(*each, name)) {
+            return config_raw(config, knob) ?: "";
+        }
     }
-    return text;
+    error_set(error,
+              "there is no %s : %s; write use template : NAME, with a name that the knob "
+              "SUBMIT_TEMPLATE_NAMES lists",
+              category, name);
+    return NULL;
 }
 
 static void on_warning(const char *message, void *context)

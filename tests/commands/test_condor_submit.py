@@ -190,6 +190,7 @@ def test_a_sites_defaults_and_templates(shell):
 @pytest.mark.parametrize("knob, lines, words", [
     ("SUBMIT_ALLOW_GETENV = false", "getenv = true\nqueue", "SUBMIT_ALLOW_GETENV"),
     ("SUBMIT_REQUEST_MISSING_UNITS = error", "request_disk = 5\nqueue", "write 5KB"),
+    ("SUBMIT_TEMPLATE_Big = n = 1", "use template : Big\nqueue", "SUBMIT_TEMPLATE_NAMES"),
     ("SUBMIT_MAX_PROCS_IN_CLUSTER = 2", "queue 3", "SUBMIT_MAX_PROCS_IN_CLUSTER"),
 ])
 def test_a_sites_restrictions(shell, knob, lines, words):
