@@ -6,8 +6,8 @@ C_SOURCES := $(call sources,*.c)
 C_FILES := $(C_SOURCES) $(call sources,*.h)
 PYTHON_FILES := $(call sources,*.py)
 SHELL_SCRIPTS := $(call sources,*.sh) .ci/run
-TYPED_PYTHON_FILES := $(strip $(foreach file,$(PYTHON_FILES), \
-                          $(if $(filter test_% conftest.py,$(notdir $(file))),,$(file))))
+PYTHON_TESTS := tests/commands/% tests/pool/% %/conftest.py $(call sources,test_*.py)
+TYPED_PYTHON_FILES := $(filter-out $(PYTHON_TESTS),$(PYTHON_FILES))
 
 # How many states the analyser explores from one function. docs/development.md has the costs.
 ANALYSER_NODES ?= 20000
