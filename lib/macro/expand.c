@@ -13,6 +13,9 @@
 enum {
     DEPTH_LIMIT = 256,
     WORK_PER_REFERENCE = 64,
+    /* What follows a "$(" that starts no reference is read again for the next one. It counts this
+     * many times, so that a text full of them is refused quickly. */
+    FRUITLESS_WEIGHT = 16,
 };
 
 /* A name whose value is being expanded. */
@@ -191,11 +194,13 @@ static int add_dollar(struct expansion *expansion, const char **cursor, const ch
     if (open < end && *open == '(' && (function != NULL || open == dollar + 1)) {
         const char *close = closing_parenthesis(open, end);
         const char *name_end = close && !function ? end_of_name(open + 1, close) : NULL;
+        const bool is_reference = close != NULL && (function != NULL || name_end != NULL);
+        const size_t weight = is_reference ? 1 : FRUITLESS_WEIGHT;
 
-        if (charge(expansion, WORK_PER_REFERENCE + (close ? close : end) - open) < 0) {
+        if (charge(expansion, WORK_PER_REFERENCE + weight * ((close ? close : end) - open)) < 0) {
             return -1;
         }
-        if (close != NULL && (function != NULL || name_end != NULL)) {
+        if (is_reference) {
             *cursor = close + 1;
             return function ? add_call(expansion, function, dollar, open, close, out)
                             : add_reference(expansion, open + 1, name_end, close, out);
