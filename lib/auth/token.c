@@ -165,7 +165,7 @@ struct token *token_parse(const char *text, struct error *error)
     const char *dot = strrchr(text, '.');
     AUTO_BUFFER secret = { 0 };
 
-    if (dot == NULL || strlen(text) > TOKEN_LIMIT_BYTES ||
+    if (dot == NULL || strlen(dot) > TOKEN_LIMIT_BYTES ||
         !decode_base64url(dot + 1, strlen(dot + 1), &secret) ||
         secret.length != TOKEN_SECRET_BYTES) {
         error_set(error, "the token is malformed");

@@ -1,0 +1,186 @@
+"""Claims, and what becomes of a job's processes and files."""
+
+import os
+import re
+
+import pytest
+
+from tests.support.pool import static_slots
+from tests.support.processes import Process
+from tests.support.user import COMPLETED, HELD, IDLE, REMOVED, RUNNING, SLEEPER, Ev
+from tests.support.waiting import eventually, stays
+
+# Its first process, and one that has left its session and ignores SIGTERM, write their ids.
+ESCAPER = """
+    (setsid sh -c 'trap "" TERM; echo $$ >> pids; exec sleep 600' &)
+    echo $$ >> pids
+    until [ "$(wc -l < pids)" = 2 ]; do sleep 0.01; done
+"""
+
+
+def starters_of(user, config_lines, count):
+    user.script("job.sh", "echo $PPID >> starters")
+    user.all_finish(user.submit("executable = job.sh", *config_lines, f"queue {count}"), count)
+    return set(user.lines("starters"))
+
+
+def test_one_claim_runs_job_after_job(user):
+    assert len(starters_of(user, ["request_cpus = 16"], 30)) == 1
+
+
+def test_claim_is_given_up_after_its_work_life(own_pool):
+    user = own_pool(static_slots(1) + "CLAIM_WORKLIFE = 0")
+    assert len(starters_of(user, [], 4)) == 4
+    assert Ev.EVICTED not in user.life()
+
+
+def test_jobs_run_in_order_of_priority(user):
+    user.script("job.sh", "echo $1 >> order")
+    job = user.submit("executable = job.sh", "arguments = $(Process)", "request_cpus = 16",
+                      "priority = $(p)", "queue p in 0, 5, 0, 10")
+    user.all_finish(job, 4)
+    assert user.lines("order") == ["3", "1", "0", "2"]
+
+
+def test_slot_is_reused_only_by_a_job_of_its_size(user):
+    user.script("job.sh", "grep -E '^(Cpus|Memory) =' $_CONDOR_MACHINE_AD | xargs echo > size.$1")
+    job = user.submit("executable = job.sh", "arguments = $(Process)", "request_cpus = $(c)",
+                      "request_memory = $(m)", "queue c, m from (\n16 1000\n9 1000\n9 100\n16 1\n)")
+    user.all_finish(job, 4)
+    assert [re.findall(r"\d+", user.read(f"size.{n}")) for n in range(4)] == [
+        ["16", "1024"], ["9", "1024"], ["9", "128"], ["16", "128"]]
+
+
+def test_max_jobs_running_is_kept_to(own_pool):
+    user = own_pool("MAX_JOBS_RUNNING = 2")
+    job = user.submit(SLEEPER, "request_memory = $(m)", "queue m in 100, 200, 300, 400")
+    eventually(lambda: user.statuses().count(RUNNING) == 2)
+    stays(lambda: user.statuses().count(RUNNING) == 2, seconds=1)
+    user.out("condor_rm -constraint 'JobStatus == 2'")
+    eventually(lambda: user.statuses(job) == [RUNNING] * 2)
+
+
+def test_limits_on_a_submit_refuse_all_of_it(own_pool):
+    user = own_pool("MAX_JOBS_PER_SUBMISSION = 5\nMAX_JOBS_PER_OWNER = 7")
+    user.write("held.sub", SLEEPER + "hold = true\n")
+    assert "MAX_JOBS_PER_SUBMISSION" in user.refusal("condor_submit held.sub -queue 6")
+    user.out("condor_submit held.sub -queue 5")
+    assert "MAX_JOBS_PER_OWNER" in user.refusal("condor_submit held.sub -queue 3")
+    assert user.statuses() == [HELD] * 5
+
+
+def test_no_process_outlives_its_job(user):
+    user.script("job.sh", ESCAPER)
+    user.finishes(user.submit("executable = job.sh", "queue"))
+    assert [Process.find(int(pid)) for pid in user.lines("pids")] == [None, None]
+
+
+def test_removal_sends_the_jobs_signal_and_kills_after_its_vacate_time(user):
+    user.script("job.sh", "trap 'echo USR1 > got' USR1" + ESCAPER + "    while :; do sleep 0.05; done")
+    job = user.submit("executable = job.sh", "kill_sig = SIGUSR1", "job_max_vacate_time = 1", "queue")
+    eventually(lambda: len(user.lines("pids")) == 2)
+    user.out(f"condor_rm {job}")
+    assert user.finishes(job)["JobStatus"] == REMOVED
+    assert user.lines("got") == ["USR1"]
+    assert [Process.find(int(pid)) for pid in user.lines("pids")] == [None, None]
+
+
+def test_job_that_stops_its_starter_is_removed_all_the_same(user):
+    user.script("job.sh", "echo $$ > pid; kill -STOP $PPID; exec sleep 600")
+    job = user.submit("executable = job.sh", "job_max_vacate_time = 0", "queue")
+    pid = int(eventually(lambda: user.lines("pid"))[0])
+    user.out(f"condor_rm {job}")
+    user.finishes(job)
+    assert Process.find(pid) is None
+
+
+def test_scratch_is_fresh_for_each_job_and_its_links_are_not_followed(user):
+    user.write("precious/file", "kept")
+    user.script("job.sh", f"""
+        cd "$_CONDOR_SCRATCH_DIR" && ls -A >> {user.dir}/found
+        ln -s {user.dir}/precious link
+        mkdir -p $(seq -s/ 200) locked/inner && touch locked/inner/file && chmod 0 locked/inner locked .
+    """)
+    user.all_finish(user.submit("executable = job.sh", "request_cpus = 16", "queue 2"), 2)
+    assert user.lines("found") == [".job.ad", ".machine.ad"] * 2
+    eventually(lambda: os.listdir(user.pool.dir / "execute") == [])
+    assert user.read("precious/file") == "kept"
+
+
+@pytest.mark.parametrize("gone, lines, code", [
+    ("program", "executable = program", 6),
+    ("results", "executable = /bin/true\noutput = results/out", 7),
+    ("input", "executable = /bin/cat\ninput = input", 8),
+    ("results", "executable = /bin/true\nremote_initialdir = $ENV(HOME)/results", 14),
+])
+def test_job_whose_file_is_gone_at_its_start_is_held(user, gone, lines, code):
+    user.script("program", "true")
+    user.write("input")
+    user.mkdir("results")
+    blocker = user.submit(SLEEPER, "request_cpus = 16", "queue")
+    user.reaches(blocker, RUNNING)
+    job = user.submit(lines, "queue")
+    user.out(f"rm -r {gone}")
+    user.out(f"condor_rm {blocker}")
+    ad = user.reaches(job, HELD)
+    assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (code, 2) and gone in ad["HoldReason"]
+    assert f"Code {code} Subcode 2" in user.logs(job, Ev.HELD).text
+
+
+def test_job_that_cannot_be_started_backs_off_and_says_why(own_pool):
+    user = own_pool()
+    (user.pool.dir / "execute").chmod(0o500)
+    job = user.submit("executable = /bin/true", "queue")
+    [ad] = eventually(lambda: [ad for ad in user.queue(job)
+                               if ad["JobStatus"] == IDLE and ad.get("NumShadowStarts", 0) >= 2])
+    assert "cannot make a sandbox" in ad["LastStartFailure"] and ad["NumShadowStarts"] < 10
+    (user.pool.dir / "execute").chmod(0o755)
+    assert "LastStartFailure" not in user.finishes(job)
+
+
+def test_job_left_in_the_queue_goes_only_when_forced(user):
+    job = user.submit("executable = /bin/true", "leave_in_queue = true", "queue")
+    user.reaches(job, COMPLETED)
+    user.out(f"condor_rm {job}")
+    assert user.statuses(job) == [REMOVED]
+    user.out(f"condor_rm -forcex {job}")
+    assert user.finishes(job)["ExitCode"] == 0
+    assert user.life(job) == [Ev.SUBMIT, Ev.EXECUTE, Ev.TERMINATED]
+
+
+def test_slot_attributes_are_filled_into_a_job(user):
+    job = user.submit("executable = /bin/echo", "arguments = $$(Cpus) $$([Memory * 2])",
+                      "request_cpus = 3", "request_memory = 256", "output = out", "queue")
+    user.finishes(job)
+    assert user.read("out") == "3 512\n"
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_dynamic_slots_are_bound_to_cores_of_their_own(own_pool):
+    user = own_pool("NUM_CPUS = 2\nASSIGN_CPU_AFFINITY = true")
+    user.script("job.sh", "grep Cpus_allowed_list /proc/self/status >> cores; exec sleep 600")
+    user.submit("executable = job.sh", "queue 2")
+    lines = eventually(lambda: len(user.lines("cores")) == 2 and user.lines("cores"))
+    assert len({int(line.split()[1]) for line in lines}) == 2
+
+
+def test_startd_finds_the_machines_cores_and_memory(own_pool):
+    [slot] = own_pool("NUM_CPUS =\nMEMORY =").slots()
+    memory_mib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
+    assert slot["Cpus"] == len(os.sched_getaffinity(0))
+    assert slot["Memory"] == pytest.approx(memory_mib, rel=0.05)
+
+
+def test_slot_types_take_amounts_fractions_and_what_is_left(own_pool):
+    user = own_pool("""
+        NUM_CPUS = 1000000
+        MEMORY = 1024 * 1024 * 1024
+        SLOT_TYPE_1 = cpus=4, mem=25%, disk=1/10
+        NUM_SLOTS_TYPE_1 = 1
+        SLOT_TYPE_2 = 1/2, c=6
+        NUM_SLOTS_TYPE_2 = 1
+        NUM_SLOTS_TYPE_7 = 2
+        SLOT_TYPE_7_PARTITIONABLE = true
+    """)
+    assert [(ad["SlotType"], ad["Cpus"], ad["Memory"]) for ad in user.slots()] == [
+        ("Static", 4, 1 << 28), ("Static", 6, 1 << 29), *[("Partitionable", 499995, 1 << 27)] * 2]

@@ -1,0 +1,188 @@
+"""A system pool: who each process is, and what one user can do to another."""
+
+import json
+import os
+import re
+import signal
+
+import pytest
+
+from tests.support.accounts import UNPRIVILEGED
+from tests.support.pool import Pool, SystemPool
+from tests.support.processes import Process
+from tests.support.programs import discard
+from tests.support.user import HELD, RUNNING, SLEEPER, Ev, User
+from tests.support.waiting import eventually
+from tests.support.wire import Connection
+
+REPORT = """
+    import json, os
+    status = dict(line.split(":", 1) for line in open("/proc/self/status"))
+    print(json.dumps({
+        "uids": os.getresuid(), "gids": os.getresgid(), "groups": sorted(os.getgroups()),
+        "capabilities": int(status["CapPrm"], 16) | int(status["CapEff"], 16),
+        "fds": sorted(fd for fd in os.listdir("/proc/self/fd") if os.path.exists(f"/proc/self/fd/{fd}")),
+        "scratch": os.stat(os.environ["_CONDOR_SCRATCH_DIR"])[:5:4],
+        "environment": sorted(os.environ)}))
+"""
+
+
+def test_each_job_runs_as_its_owner_with_nothing_inherited(alice, bob):
+    for user in (alice, bob):
+        account = user.account
+        user.script("report.py", REPORT, "/usr/bin/python3")
+        job = user.submit("executable = report.py", "output = out", "queue")
+        assert user.finishes(job)["Owner"] == account.name
+        report = json.loads(user.read("out"))
+        assert not {"CONDOR_CONFIG", "KUNTUR_ADDRESS"} & set(report.pop("environment"))
+        assert report == {
+            "uids": [account.uid] * 3, "gids": [account.gid] * 3,
+            "groups": sorted([account.gid, *account.groups]), "capabilities": 0,
+            "fds": ["0", "1", "2"], "scratch": [0o40700, account.uid]}
+        assert {(user.dir / name).stat().st_uid for name in ("out", "job.log")} == {account.uid}
+
+
+def test_root_stays_only_in_the_master_and_the_warm_parents(system_pool, alice, bob):
+    for user in (alice, bob):
+        user.logs(user.submit(SLEEPER, "environment = MARKER=1", "queue"), Ev.EXECUTE)
+    site = system_pool.site
+    names = {0: "root", site.service.uid: "condor", site.alice.uid: "alice", site.bob.uid: "bob"}
+    cast = {name: [] for name in names.values()}
+    for process in system_pool.processes():
+        [uid] = set(map(int, process.status("Uid")))
+        role = process.read("comm").strip().removeprefix("condor_")
+        cast[names[uid]].append(role)
+        assert ("MARKER" in process.read("environ")) == (role == "sleep")
+        if uid == 0 and role != "master":
+            sockets = [os.readlink(f"/proc/{process.pid}/fd/{fd}")
+                       for fd in os.listdir(f"/proc/{process.pid}/fd")]
+            assert all(found[1] in process.read("net/unix")
+                       for link in sockets if (found := re.match(r"socket:\[(\d+)", link)))
+        if names[uid] in ("alice", "bob") and role != "sleep":
+            assert os.stat(f"/proc/{process.pid}/mem").st_uid == 0, "its user could read it"
+    for_a_job = {"shadow", "starter", "keeper", "sleep"}
+    assert sorted(cast["root"]) == ["master", "shadow", "starter"]
+    assert sorted(cast["condor"]) == ["collecto", "negotiat", "router", "schedd", "startd"]
+    assert set(cast["alice"]) - {"agent"} == set(cast["bob"]) - {"agent"} == for_a_job
+
+
+def test_claim_passes_from_job_to_job_but_never_from_user_to_user(alice, bob):
+    jobs = {}
+    for user in (alice, bob):
+        user.script("job.sh", "echo $(id -un) $_CONDOR_SCRATCH_DIR >> ran")
+        jobs[user] = user.submit("executable = job.sh", "request_cpus = 16", "queue 10")
+    for user, job in jobs.items():
+        user.all_finish(job, 10)
+        assert [line.split()[0] for line in set(user.lines("ran"))] == [user.account.name]
+
+
+def test_nobody_but_its_owner_and_root_removes_a_job(system_pool, alice, bob):
+    job = alice.submit(SLEEPER, "hold = true", "queue 2")
+    for words in (f"{job}.0", f"{job}", "alice", "-all", "-constraint true"):
+        bob.run(f"condor_rm {words}")
+    assert bob.run(f"condor_rm {job}.0").returncode == 1
+    assert bob.queue() == [] and bob.statuses("-allusers") == [HELD, HELD]
+    system_pool.admin.out(f"condor_rm {job}.0")
+    assert "by user root" in alice.finishes(f"{job}.0")["RemoveReason"]
+
+
+def test_owner_comes_from_the_connection(system_pool, alice):
+    plain = "JobStatus=5\nJobUniverse=5\n"
+    for forgery in ('Owner="bob"', 'oWnEr="root"', 'OSUSER="bob"', 'User=strcat("b", "ob")'):
+        for body in (f"{plain}{forgery}\n\n\n", f"{plain}\n{forgery}\n\n"):
+            with Connection(system_pool, "schedd", alice.account) as schedd:
+                schedd.call("submit-begin")
+                assert "cannot have another" in schedd.call("submit-jobs", "Commit=true\n", body)
+    with Connection(system_pool, "schedd", alice.account) as schedd:
+        schedd.call("submit-begin")
+        schedd.call("submit-jobs", "Commit=true\n", f'{plain}\nOwner\nprocid=7\nPublicClaimId="x"\n\n')
+    assert alice.rows("condor_q -af Owner ProcId PublicClaimId") == [["alice", "0", "undefined"]]
+
+
+def test_root_condor_and_system_accounts_cannot_submit(system_pool):
+    for account, cause in [(system_pool.account, "no job as root"),
+                           (system_pool.site.service, "no job as"),
+                           (UNPRIVILEGED, "SERVICE_ACCOUNTS")]:
+        assert cause in User(system_pool, account).refusal("condor_submit executable=/bin/true -queue 1")
+
+
+def test_named_service_account_runs_jobs_and_a_denied_user_gets_nothing(site, running):
+    pool = running(SystemPool(site, f"""
+        SERVICE_ACCOUNTS = {UNPRIVILEGED.name}
+        DENY_WRITE = alice@*
+        ALLOW_READ = root@*
+        ALLOW_WRITE = {UNPRIVILEGED.name}@*/*, alice@*
+    """))
+    service = User(pool, UNPRIVILEGED)
+    assert service.finishes(service.submit("executable = /bin/true", "queue"))["ExitCode"] == 0
+    for account in (site.alice, site.bob):
+        for command in ("condor_q", "condor_status", "condor_submit executable=/bin/true -queue 1"):
+            assert "permission denied" in User(pool, account).refusal(command)
+
+
+@pytest.mark.parametrize("daemon, command", [
+    ("master", "stop-master"), ("collector", "put-ads"), ("collector", "merge-ads"),
+    ("collector", "drop-ads"), ("collector", "watch-ads"), ("collector", "take-matches"),
+    ("collector", "matches-taken"), ("negotiator", "schedd-here"), ("negotiator", "demand"),
+    ("negotiator", "matches-settled"), ("schedd", "startd-here"), ("schedd", "offer-claim"),
+    ("schedd", "claim-ended"),
+])
+def test_ordinary_user_cannot_pose_as_a_daemon_or_an_administrator(system_pool, daemon, command):
+    with Connection(system_pool, daemon, system_pool.site.bob) as connection:
+        assert "permission denied" in connection.call(command)
+
+
+def test_key_and_spool_are_closed_to_users_and_no_secret_is_shown(system_pool, alice):
+    job = alice.submit(SLEEPER, "queue")
+    alice.reaches(job, RUNNING)
+    for path in ("passwords.d/POOL", "spool/job_queue.db"):
+        assert "Permission denied" in alice.refusal(f"cat {system_pool.dir / path}")
+    shown = alice.out("condor_q -long") + alice.out("condor_status -any -long") + system_pool.log_tails(999)
+    assert "eyJ" not in shown  # how every token begins
+    assert alice.out("condor_q -af ClaimId") == "undefined\n"
+
+
+def test_files_are_opened_with_the_users_rights_alone(system_pool, alice):
+    guarded = system_pool.admin.write("guarded", "root's own\n")
+    blocker = alice.submit(SLEEPER, "request_cpus = 16", "queue")
+    alice.reaches(blocker, RUNNING)
+    job = alice.submit("executable = /bin/echo", "output = out", "queue")
+    for name in ("out", "job.log"):
+        alice.out(f"ln -sf {guarded} {name}")
+    alice.out(f"condor_rm {blocker}")
+    assert alice.reaches(job, HELD)["HoldReasonCode"] == 7
+    assert guarded.read_text() == "root's own\n"
+
+
+def test_nothing_survives_a_job_that_kills_its_keeper(system_pool, alice):
+    alice.script("job.sh", f"""
+        [ -e pid ] && exit
+        ln -s {system_pool.dir}/condor_config "$_CONDOR_SCRATCH_DIR/link"
+        echo $$ > pid; kill -KILL $PPID; exec sleep 600
+    """)
+    assert alice.finishes(alice.submit("executable = job.sh", "queue"))["ExitCode"] == 0
+    assert Process.find(int(alice.read("pid"))) is None
+    eventually(lambda: os.listdir(system_pool.dir / "execute") == [])
+    assert system_pool.admin.exists("condor_config")
+
+
+def test_system_pool_stops_gracefully(site, running):
+    user = User(running(SystemPool(site)), site.alice)
+    job = user.submit(SLEEPER, "queue")
+    user.logs(job, Ev.EXECUTE)
+    user.pool.stop(signal.SIGTERM)
+    assert "shutting down" in user.logs(job, Ev.EVICTED).text
+
+
+def test_root_reads_no_configuration_that_another_could_have_written(site):
+    pool = SystemPool(site)
+    site.alice.own(pool.dir / "config.d" / "10-test.conf")
+    assert "10-test.conf" in pool.admin.refusal("condor_master")
+    discard(pool.root)
+
+
+def test_personal_pool_serves_its_owner_alone(site, running):
+    pool = running(Pool("ALLOW_READ = *\nALLOW_WRITE = *", site.alice))
+    assert "personal pool of alice" in User(pool, site.bob).refusal("condor_q")
+    with Connection(pool, "schedd", site.bob) as schedd:
+        assert "personal pool of alice" in schedd.call("submit-begin")

@@ -1,0 +1,123 @@
+"""Speaking to daemons without the commands: raw frames, tokens, and a relay that can cheat."""
+
+import base64
+import contextlib
+import hashlib
+import hmac
+import json
+import os
+import re
+import select
+import socket
+import struct
+import threading
+from collections.abc import Callable
+
+from tests.support.accounts import Account
+from tests.support.pool import Pool
+from tests.support.waiting import DEADLINE
+
+HELLO = 'Command="hello"\nVersion=1\n\n'
+
+
+def frame(text: str | bytes) -> bytes:
+    data = text.encode() if isinstance(text, str) else text
+    return struct.pack(">I", len(data)) + data
+
+
+def port_of(pool: Pool) -> int:
+    found = re.search(r":(\d+)>", (pool.dir / "run" / "address").read_text())
+    assert found
+    return int(found[1])
+
+
+class Connection:
+    """To a daemon's Unix socket, as that account. It has said hello."""
+
+    def __init__(self, pool: Pool, daemon: str, account: Account | None = None) -> None:
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(DEADLINE)
+        caller = os.geteuid()
+        os.seteuid((account or pool.account).uid)
+        try:
+            self.socket.connect(str(pool.dir / "run" / f"{daemon}.sock"))
+        finally:
+            os.seteuid(caller)
+        self.input = self.socket.makefile("rb")
+        self.socket.sendall(frame(HELLO))
+        assert "hello" in (self.receive() or "")
+
+    def __enter__(self) -> "Connection":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.input.close()
+        self.socket.close()
+
+    def receive(self) -> str | None:
+        """The next frame, or None once the daemon has hung up."""
+        with contextlib.suppress(ConnectionResetError):
+            if prefix := self.input.read(4):
+                return self.input.read(struct.unpack(">I", prefix)[0]).decode()
+        return None
+
+    def call(self, command: str, header: str = "", body: str = "") -> str:
+        """Sends a request, and returns the first frame of its answer."""
+        self.socket.sendall(frame(f'Command="{command}"\nId=1\n{header}\n{body}'))
+        reply = self.receive()
+        assert reply is not None
+        return reply
+
+    def is_hung_up_on(self) -> bool:
+        return all("Error" in reply for reply in iter(self.receive, None))
+
+
+def signing_key(pool: Pool) -> bytes:
+    """HKDF with SHA-256, of one block."""
+    material = (pool.dir / "passwords.d" / "POOL").read_bytes()
+    return hmac.digest(hmac.digest(b"htcondor", material, "sha256"), b"master jwt\x01", "sha256")
+
+
+def make_token(key: bytes, algorithm: str = "HS256", **payload: object) -> str:
+    def encode(data: bytes) -> str:
+        return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+    parts = ({"alg": algorithm, "kid": "POOL"}, payload)
+    identity = ".".join(encode(json.dumps(part).encode()) for part in parts)
+    return f"{identity}.{encode(hmac.new(key, identity.encode(), hashlib.sha256).digest())}"
+
+
+class Relay:
+    """Passes one connection on to a loopback port, with the client's bytes put through `alter`.
+
+    `alter` gets each piece with its number. `seen` is all that passed, in both directions.
+    """
+
+    def __init__(self, port: int, alter: Callable[[int, bytes], bytes]) -> None:
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.listener.settimeout(DEADLINE)
+        self.port = self.listener.getsockname()[1]
+        self.seen = b""
+        self.thread = threading.Thread(target=self.serve, args=(port, alter))
+
+    def __enter__(self) -> "Relay":
+        self.thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.thread.join()
+        self.listener.close()
+
+    def serve(self, port: int, alter: Callable[[int, bytes], bytes]) -> None:
+        count = 0
+        with contextlib.suppress(OSError), self.listener.accept()[0] as client, \
+                socket.create_connection(("127.0.0.1", port)) as server:
+            while ready := select.select([client, server], [], [], DEADLINE)[0]:
+                if not (data := ready[0].recv(65536)):
+                    return
+                self.seen += data
+                if ready[0] is server:
+                    client.sendall(data)
+                else:
+                    server.sendall(alter(count, data))
+                    count += 1
