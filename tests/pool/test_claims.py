@@ -76,8 +76,9 @@ def test_no_process_outlives_its_job(user):
 
 
 def test_removal_sends_the_jobs_signal_and_kills_after_its_vacate_time(user):
-    user.script("job.sh", "trap 'echo USR1 > got' USR1" + ESCAPER + "    while :; do sleep 0.05; done")
-    job = user.submit("executable = job.sh", "kill_sig = SIGUSR1", "job_max_vacate_time = 1", "queue")
+    user.script("job.sh", f"trap 'echo USR1 > got' USR1{ESCAPER}while :; do sleep 0.05; done")
+    job = user.submit("executable = job.sh", "kill_sig = SIGUSR1", "job_max_vacate_time = 1",
+                      "queue")
     eventually(lambda: len(user.lines("pids")) == 2)
     user.out(f"condor_rm {job}")
     assert user.finishes(job)["JobStatus"] == REMOVED
@@ -99,7 +100,8 @@ def test_scratch_is_fresh_for_each_job_and_its_links_are_not_followed(user):
     user.script("job.sh", f"""
         cd "$_CONDOR_SCRATCH_DIR" && ls -A >> {user.dir}/found
         ln -s {user.dir}/precious link
-        mkdir -p $(seq -s/ 200) locked/inner && touch locked/inner/file && chmod 0 locked/inner locked .
+        mkdir -p $(seq -s/ 200) locked/inner && touch locked/inner/file
+        chmod 0 locked/inner locked .
     """)
     user.all_finish(user.submit("executable = job.sh", "request_cpus = 16", "queue 2"), 2)
     assert user.lines("found") == [".job.ad", ".machine.ad"] * 2

@@ -32,8 +32,9 @@ def test_master_in_front_runs_only_the_listed_daemons(unstarted):
     with pool.admin.start("condor_master -f") as front:
         master = Process.find(front.pid)
         try:
-            eventually(lambda: sorted(pool.admin.run("condor_status -any -af MyType").stdout.split())
-                       == ["Collector", "DaemonMaster"])
+            eventually(lambda: sorted(
+                pool.admin.run("condor_status -any -af MyType").stdout.split())
+                == ["Collector", "DaemonMaster"])
             assert "DAEMON_LIST" in pool.admin.refusal("condor_q")
             assert "SHARED_PORT" in pool.log("MasterLog")
         finally:

@@ -21,7 +21,8 @@ REPORT = """
     print(json.dumps({
         "uids": os.getresuid(), "gids": os.getresgid(), "groups": sorted(os.getgroups()),
         "capabilities": int(status["CapPrm"], 16) | int(status["CapEff"], 16),
-        "fds": sorted(fd for fd in os.listdir("/proc/self/fd") if os.path.exists(f"/proc/self/fd/{fd}")),
+        "fds": sorted(fd for fd in os.listdir("/proc/self/fd")
+                      if os.path.exists(f"/proc/self/fd/{fd}")),
         "scratch": os.stat(os.environ["_CONDOR_SCRATCH_DIR"])[:5:4],
         "environment": sorted(os.environ)}))
 """
@@ -95,7 +96,8 @@ def test_owner_comes_from_the_connection(system_pool, alice):
                 assert "cannot have another" in schedd.call("submit-jobs", "Commit=true\n", body)
     with Connection(system_pool, "schedd", alice.account) as schedd:
         schedd.call("submit-begin")
-        schedd.call("submit-jobs", "Commit=true\n", f'{plain}\nOwner\nprocid=7\nPublicClaimId="x"\n\n')
+        schedd.call("submit-jobs", "Commit=true\n",
+                    f'{plain}\nOwner\nprocid=7\nPublicClaimId="x"\n\n')
     assert alice.rows("condor_q -af Owner ProcId PublicClaimId") == [["alice", "0", "undefined"]]
 
 
@@ -103,7 +105,8 @@ def test_root_condor_and_system_accounts_cannot_submit(system_pool):
     for account, cause in [(system_pool.account, "no job as root"),
                            (system_pool.site.service, "no job as"),
                            (UNPRIVILEGED, "SERVICE_ACCOUNTS")]:
-        assert cause in User(system_pool, account).refusal("condor_submit executable=/bin/true -queue 1")
+        user = User(system_pool, account)
+        assert cause in user.refusal("condor_submit executable=/bin/true -queue 1")
 
 
 def test_named_service_account_runs_jobs_and_a_denied_user_gets_nothing(site, running):
@@ -137,7 +140,8 @@ def test_key_and_spool_are_closed_to_users_and_no_secret_is_shown(system_pool, a
     alice.reaches(job, RUNNING)
     for path in ("passwords.d/POOL", "spool/job_queue.db"):
         assert "Permission denied" in alice.refusal(f"cat {system_pool.dir / path}")
-    shown = alice.out("condor_q -long") + alice.out("condor_status -any -long") + system_pool.log_tails(999)
+    shown = alice.out("condor_q -long") + alice.out("condor_status -any -long")
+    shown += system_pool.log_tails(999)
     assert "eyJ" not in shown  # how every token begins
     assert alice.out("condor_q -af ClaimId") == "undefined\n"
 

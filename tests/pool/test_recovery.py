@@ -67,7 +67,8 @@ def test_job_that_ends_while_its_schedd_is_dead_is_recorded(own_pool):
     eventually(lambda: not process.is_alive())
     master.kill(signal.SIGCONT)
     assert user.finishes(job)["ExitCode"] == 7
-    assert [e.code for e in user.events(job)] == [Ev.SUBMIT, Ev.EXECUTE, Ev.RECONNECTED, Ev.TERMINATED]
+    assert [e.code for e in user.events(job)] == [
+        Ev.SUBMIT, Ev.EXECUTE, Ev.RECONNECTED, Ev.TERMINATED]
 
 
 def test_starter_gets_a_new_shadow(own_pool):

@@ -144,7 +144,8 @@ def test_token_grants_no_more_than_its_scope_and_its_host(user, remote, claims):
     user.write("mine.ad", 'MyType = "Machine"\nName = "slot1@node7"\n')
     user.write("theirs.ad", 'MyType = "Machine"\nName = "slot1@node8"\n')
     reader = make_token(key, **claims, scope="condor:/READ")
-    node = make_token(key, **claims, scope="condor:/ADVERTISE_STARTD", daemon="startd", host="node7")
+    node = make_token(key, **claims, scope="condor:/ADVERTISE_STARTD", daemon="startd",
+                      host="node7")
     assert "permission denied" in remote(reader, "condor_advertise UPDATE_STARTD_AD mine.ad").stderr
     assert "permission denied" in remote(node, "condor_advertise UPDATE_STARTD_AD theirs.ad").stderr
     assert "permission denied" in remote(node).stderr
