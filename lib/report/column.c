@@ -56,24 +56,20 @@ void column_release(struct column *column)
     conversion_release(&column->conversion);
 }
 
-/* Adds the text that stands for the value, if the conversion wants that in the value's place. */
-static bool make_text(const struct column *column, const struct classad *ad, struct value value,
-                      struct buffer *text)
+/* The expression to show as it is written, in the value's place, or NULL. */
+static const struct expr *source_to_show(const struct column *column, const struct classad *ad,
+                                         struct value value)
 {
     const char letter = column->conversion.letter;
-    const bool wants_source = letter == 'r' || letter == 'R';
 
-    /* Scripts apply %s to any attribute, and HTCondor then shows it as it is written. */
-    if (wants_source || (letter == 's' && column->attribute && value.type != VALUE_STRING)) {
-        const struct expr *source =
-            column->attribute ? classad_lookup(ad, column->attribute) : column->expr;
-
-        if (source != NULL) {
-            expr_print(source, SYNTAX_OLD, text);
-        }
-        return source != NULL;
+    if (letter == 'r' || letter == 'R') {
+        return column->attribute ? classad_lookup(ad, column->attribute) : column->expr;
     }
-    return false;
+    /* Scripts apply %s to any attribute, and HTCondor then shows it as it is written. */
+    if (letter == 's' && column->attribute != NULL && value.type != VALUE_STRING) {
+        return classad_lookup(ad, column->attribute);
+    }
+    return NULL;
 }
 
 /* The same as conversion_add_value, but leaves alone only the control characters of the format. */
@@ -94,32 +90,42 @@ static bool add_printable(const struct conversion *conversion, struct value valu
     return true;
 }
 
-static void add_made_text(const struct conversion *conversion, const char *text, bool is_for_people,
-                          struct buffer *out)
+/* Adds the text that the column's renderer makes, or else that of `source`. */
+static bool add_made_text(const struct column *column, const struct classad *ad, struct value value,
+                          const struct expr *source, bool is_for_people, struct buffer *out)
 {
+    AUTO_BUFFER text = { 0 };
     AUTO_BUFFER printable = { 0 };
 
-    if (is_for_people) {
-        text_add_printable(&printable, text);
+    if (column->render == NULL) {
+        expr_print(source, SYNTAX_OLD, &text);
+    } else if (!column->render(value, ad, &text)) {
+        return false;
     }
-    conversion_add_text(conversion, is_for_people ? buffer_text(&printable) : text, out);
+    if (is_for_people) {
+        text_add_printable(&printable, buffer_text(&text));
+    }
+    conversion_add_text(&column->conversion, buffer_text(is_for_people ? &printable : &text), out);
+    return true;
 }
 
 static bool add_value(const struct column *column, const struct classad *ad, bool is_for_people,
                       struct buffer *out)
 {
     const struct value value = expr_evaluate(column->expr, ad, NULL);
-    AUTO_BUFFER text = { 0 };
+    const struct expr *source = source_to_show(column, ad, value);
+    const bool is_number = value.type == VALUE_INTEGER || value.type == VALUE_REAL;
 
-    if (column->render ? column->render(value, ad, &text) : make_text(column, ad, value, &text)) {
-        add_made_text(&column->conversion, buffer_text(&text), is_for_people, out);
-        return true;
+    if (column->render != NULL || source != NULL) {
+        return add_made_text(column, ad, value, source, is_for_people, out);
     }
-    if (column->render != NULL || (column->absent != NULL && value.type == VALUE_UNDEFINED)) {
+    if (column->absent != NULL && value.type == VALUE_UNDEFINED) {
         return false;
     }
-    return is_for_people ? add_printable(&column->conversion, value, out)
-                         : conversion_add_value(&column->conversion, value, out);
+    if (is_for_people && (!is_number || column->conversion.letter == 'c')) {
+        return add_printable(&column->conversion, value, out);
+    }
+    return conversion_add_value(&column->conversion, value, out);
 }
 
 void column_add_text(const struct column *column, const struct classad *ad, bool is_for_people,

@@ -279,14 +279,24 @@ static bool add_bare_value(const struct conversion *conversion, struct value val
     }
 }
 
+/* Most formats have no text, and this is done for every value of every row. */
+static void add_literal(const char *text, struct buffer *out)
+{
+    if (*text != '\0') {
+        buffer_add_text(out, text);
+    }
+}
+
 /* Cuts and pads the value that starts at `start`, and adds the rest of the format. */
 static void finish(const struct conversion *conversion, size_t start, struct buffer *out)
 {
     if (conversion->precision != NO_PRECISION && is_among(conversion->letter, text_letters)) {
         cell_cut(out, start, conversion->precision);
     }
-    cell_pad(out, start, conversion->width, !conversion->is_left_aligned);
-    buffer_add_text(out, conversion->after);
+    if (conversion->width > 0) {
+        cell_pad(out, start, conversion->width, !conversion->is_left_aligned);
+    }
+    add_literal(conversion->after, out);
 }
 
 bool conversion_add_value(const struct conversion *conversion, struct value value,
@@ -294,7 +304,7 @@ bool conversion_add_value(const struct conversion *conversion, struct value valu
 {
     const size_t format_at = out->length;
 
-    buffer_add_text(out, conversion->before);
+    add_literal(conversion->before, out);
     const size_t value_at = out->length;
 
     if (conversion->letter != 0 && !add_bare_value(conversion, value, out)) {
@@ -307,7 +317,7 @@ bool conversion_add_value(const struct conversion *conversion, struct value valu
 
 void conversion_add_text(const struct conversion *conversion, const char *text, struct buffer *out)
 {
-    buffer_add_text(out, conversion->before);
+    add_literal(conversion->before, out);
     const size_t value_at = out->length;
 
     buffer_add_text(out, text);

@@ -81,10 +81,12 @@ static void add_field(struct table *table, const struct column *column, const ch
     const size_t start = table->line.length;
 
     buffer_add_text(&table->line, text);
-    if (shape->truncates && shape->width > 0) {
-        cell_cut(&table->line, start, shape->width);
+    if (shape->width > 0) {
+        if (shape->truncates) {
+            cell_cut(&table->line, start, shape->width);
+        }
+        cell_pad(&table->line, start, shape->width, shape->is_right_aligned && !is_heading);
     }
-    cell_pad(&table->line, start, shape->width, shape->is_right_aligned && !is_heading);
     if (column + 1 != table->columns.items + table->columns.count && !shape->has_no_suffix) {
         add_separator(table, FIELD_SUFFIX);
     }

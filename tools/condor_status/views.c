@@ -87,7 +87,7 @@ static const struct column_spec master_columns[] = {
     { "Version", "CondorVersion", TEXT(14), .renderer = "CONDOR_VERSION" },
     { "Cpus", "DetectedCpus", NUMBER(4) },
     { "  Memory", "DetectedMemory", NUMBER(10), .renderer = "READABLE_MB" },
-    { "   Uptime", "DaemonStartTime", NUMBER(13), .renderer = "ELAPSED_TIME" },
+    { "   Uptime", "DaemonStartTime", NUMBER(13), .renderer = "ACTIVITY_TIME" },
     { 0 },
 };
 
@@ -98,7 +98,7 @@ static const struct column_spec startd_columns[] = {
     { "Cpus", "DetectedCpus ?: TotalCpus", NUMBER(4), .format = "%d" },
     { "  Memory", "DetectedMemory ?: TotalMemory", NUMBER(10), .renderer = "READABLE_MB" },
     { "GPUs", "TotalGPUs ?: 0", NUMBER(4), .format = "%d" },
-    { "   Uptime", "DaemonStartTime", NUMBER(13), .renderer = "ELAPSED_TIME" },
+    { "   Uptime", "DaemonStartTime", NUMBER(13), .renderer = "ACTIVITY_TIME" },
     { 0 },
 };
 
