@@ -53,7 +53,7 @@ struct negotiator {
 
 /* mirror.c: the slots, as the collector tells them. */
 loop_fn mirror_subscribe;
-void mirror_clear(const struct error *why, void *negotiator);
+void mirror_clear(const struct error *why, void *context);
 command_fn handle_slot_change;
 /* Tells every schedd if the profile has changed. */
 loop_fn mirror_check_profile;
@@ -61,7 +61,7 @@ loop_fn mirror_check_profile;
 /* schedds.c: demand, as the schedds report it. */
 command_fn handle_schedd_here;
 command_fn handle_demand;
-void schedd_left(struct channel *channel, const struct error *why, void *negotiator);
+void schedd_left(struct channel *channel, const struct error *why, void *context);
 
 /* issue.c: matches on their way to the startds. */
 match_fn issue_match;

@@ -26,7 +26,7 @@ void claims_restore_run(struct claims *claims, struct job *job, const char *clai
 void claims_resume(struct claims *claims);
 
 /* Takes ownership of a starter's connection. */
-void claims_take_connection(const char *claim_id, int fd, void *schedd);
+void claims_take_connection(const char *claim_id, int fd, void *context);
 
 /* Has the run of a removed job stopped. */
 void claim_stop_run(struct claim *claim);
