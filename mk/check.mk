@@ -25,7 +25,7 @@ fuzz: ## fuzz each parser for FUZZ_SECONDS, or one with FUZZ=NAME
 
 bench: ## measure Kuntur beside HTCondor; BENCH='--help' lists cases and options
 	@$(INSTALL_PACKAGES) build bench
-	@$(MAKE) $(IN_PARALLEL) all
+	@$(MAKE) $(IN_PARALLEL) --silent all
 	@KUNTUR_BIN=$(BUILD)/bin $(PYTHON) -m tests.bench $(BENCH)
 
 test-programs: all $(UNIT_TESTS) $(REPLAYERS)

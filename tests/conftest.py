@@ -1,8 +1,18 @@
 """What holds for every Python test."""
 
+import signal
+import threading
+
 import pytest
 
 from tests.support.programs import take_sanitizer_reports
+
+
+def pytest_configure():
+    """A run that is terminated, or loses its terminal, stops its pools as one interrupted does."""
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.default_int_handler)
 
 
 def refuse_sanitizer_reports():
