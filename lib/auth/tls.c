@@ -4,6 +4,9 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <string.h>
+#include <sys/socket.h>
+
+#include "lib/base/buffer.h"
 
 struct tls {
     SSL *ssl;
@@ -221,4 +224,67 @@ char *tls_requested_name(const void *record, size_t length)
     ERR_clear_error();
     SSL_free(ssl);
     return copy;
+}
+
+static struct token *recompute(const char *identity, void *key, struct error *error)
+{
+    return token_from_identity(key, identity, error);
+}
+
+/* P-384 and P-521 cost up to thirty times what the others do, and add nothing to suites of 128-bit
+ * strength. They stay allowed, and no group is added: a system that allows only them gets them. */
+static void put_slow_groups_last(SSL *server)
+{
+    const long count = SSL_get1_groups(server, NULL);
+    AUTO_FREE int *groups = xcalloc(count, sizeof(*groups));
+    AUTO_BUFFER quick = { 0 };
+    AUTO_BUFFER slow = { 0 };
+
+    (void)SSL_get1_groups(server, groups);
+    for (long i = 0; i < count; i++) {
+        const bool is_slow = groups[i] == NID_secp384r1 || groups[i] == NID_secp521r1;
+
+        buffer_printf(is_slow ? &slow : &quick, ":%s", SSL_group_to_name(server, groups[i]));
+    }
+    if (count > 0 && (groups[0] == NID_secp384r1 || groups[0] == NID_secp521r1)) {
+        buffer_add_text(&quick, buffer_text(&slow));
+        ASSERT(SSL_CTX_set1_groups_list(shared_context, quick.data + 1));
+    }
+}
+
+static int rehearse(struct error *error)
+{
+    char issuer[] = "rehearsal";
+    struct signing_key key = { .issuer = issuer };
+    AUTO(token) *token = token_issue(&key, (struct token_field[]){ { 0 } }, error);
+    int fds[2];
+
+    if (token == NULL) {
+        return -1;
+    }
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, fds) < 0) {
+        return error_set_errno(error, "cannot make a socket");
+    }
+
+    struct tls *ends[] = { tls_client_new(fds[0], token, issuer),
+                           tls_server_new(fds[1], recompute, &key) };
+    ssize_t result = TLS_WANTS_READ;
+
+    for (int turn = 0; result != TLS_FAILED && !ends[1]->is_proven; turn++) {
+        result = tls_handshake(ends[turn % 2], error);
+    }
+    if (ends[1]->is_proven) {
+        put_slow_groups_last(ends[1]->ssl);
+    }
+    for (int i = 0; i < 2; i++) {
+        tls_free(ends[i]);
+        close_at(&fds[i]);
+    }
+    return result == TLS_FAILED ? error_prefix(error, "TLS does not work on this host") : 0;
+}
+
+int tls_prepare_for_many(struct error *error)
+{
+    /* The second rehearsal is with the groups that the first has chosen. */
+    return tls_prepare(error) < 0 || rehearse(error) < 0 ? -1 : rehearse(error);
 }

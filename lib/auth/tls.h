@@ -24,6 +24,11 @@ typedef struct token *tls_lookup_fn(const char *identity, void *context, struct 
 /* Sets OpenSSL up, once for a process and all that it forks. The calls below need it. */
 int tls_prepare(struct error *error);
 
+/* tls_prepare for a process that makes many connections, or forks those that do. It shakes hands
+ * with itself, so that OpenSSL's lazy set-up is done once, and puts the quick key exchanges first
+ * among those that the system's configuration allows. */
+int tls_prepare_for_many(struct error *error);
+
 /* Neither owns `fd`. `server_name` tells the router which daemon is wanted. */
 struct tls *tls_client_new(int fd, const struct token *token, const char *server_name);
 struct tls *tls_server_new(int fd, tls_lookup_fn *lookup, void *context);

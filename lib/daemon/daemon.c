@@ -137,7 +137,7 @@ void daemon_settle(struct daemon *daemon, unsigned rights)
     struct error error;
 
     if (privilege_become_service(&daemon->site, &error) < 0 ||
-        policy_check(&daemon->site, &error) < 0 || tls_prepare(&error) < 0 ||
+        policy_check(&daemon->site, &error) < 0 || tls_prepare_for_many(&error) < 0 ||
         get_credentials(daemon, rights, &error) < 0) {
         daemon_give_up(&error);
     }

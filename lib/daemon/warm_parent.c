@@ -244,7 +244,7 @@ static int set_up(struct parent *parent, struct error *error)
     const int yes = 1;
     sigset_t signals;
 
-    if (site_load(&parent->site, kind->subsystem, error) < 0 || tls_prepare(error) < 0 ||
+    if (site_load(&parent->site, kind->subsystem, error) < 0 || tls_prepare_for_many(error) < 0 ||
         (kind->prepare != NULL && kind->prepare(&parent->site, error) < 0)) {
         return -1;
     }

@@ -8,6 +8,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support.pool import Pool
+from tests.support.programs import discard
 from tests.support.user import OWNER, RUNNING, SLEEPER
 from tests.support.waiting import DEADLINE, eventually
 from tests.support.wire import Connection, Relay, frame, make_token, port_of, signing_key
@@ -169,3 +171,28 @@ def test_traffic_is_encrypted_and_tampering_ends_it(user, remote, claims):
         assert remote(token, advertise, relay.port).returncode == 0
     assert user.out(count) == "confidential\n"
     assert b"confidential" not in relay.seen and token.split(".")[2].encode() not in relay.seen
+
+
+@pytest.mark.parametrize("groups", ["P-384", "P-521:X25519"])
+def test_key_exchange_is_one_that_the_system_allows(user, groups):
+    numbers = {"P-384": 24, "P-521": 25, "X25519": 29}
+    policy = user.write("openssl.cnf", "openssl_conf = a\n[a]\nssl_conf = b\n[b]\n"
+                                       f"system_default = c\n[c]\nGroups = {groups}\n")
+    with socket.create_server(("127.0.0.1", 0)) as manager:
+        manager.settimeout(DEADLINE)
+        node = Pool(f"""
+            DAEMON_LIST = MASTER
+            COLLECTOR_HOST = 127.0.0.1:{manager.getsockname()[1]}
+            SEC_TOKEN_POOL_SIGNING_KEY_FILE = {user.pool.dir}/passwords.d/POOL
+        """)
+        try:
+            node.admin.out(f"condor_master -pidfile {node.dir}/master.pid",
+                           env={"OPENSSL_CONF": str(policy)})
+            with manager.accept()[0] as connection:
+                hello = connection.recv(65536)
+        finally:
+            node.stop()
+            discard(node.root)
+    offered = [numbers[name] for name in reversed(groups.split(":"))]
+    size = 2 * len(offered)
+    assert struct.pack(f">3H{len(offered)}H", 10, size + 2, size, *offered) in hello

@@ -156,6 +156,6 @@ int main(void)
     struct error error;
 
     (void)signal(SIGPIPE, SIG_IGN);
-    ASSERT(tls_prepare(&error) == 0);
+    ASSERT(tls_prepare_for_many(&error) == 0);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
