@@ -10,6 +10,10 @@ struct value expr_evaluate(const struct expr *expr, const struct classad *my,
 struct value classad_evaluate(const struct classad *my, const char *name,
                               const struct classad *target);
 
+/* From now on, no evaluation in this process waits for anything outside it: userHome(), which asks
+ * the name service, finds no account. A daemon calls this when it starts. */
+void evaluate_without_waiting(void);
+
 /* The ad itself as a value, to print it or to nest it in another through expr_from_value. */
 struct value classad_value(const struct classad *ad);
 

@@ -4,6 +4,7 @@
 
 #include "lib/base/text.h"
 #include "lib/base/words.h"
+#include "lib/classad/evaluate.h"
 #include "lib/classad/function.h"
 #include "lib/classad/limits.h"
 
@@ -140,13 +141,20 @@ static struct value list_to_arguments(const struct call *call)
     return version != 0 ? evaluation_string(text.data, text.length) : value_error();
 }
 
+static bool may_wait = true;
+
+void evaluate_without_waiting(void)
+{
+    may_wait = false;
+}
+
 static struct value user_home(const struct call *call)
 {
     const struct value user = call->arguments[0];
     const char *otherwise = function_string_or(call, 1, "");
-    const struct passwd *account = user.type == VALUE_STRING && evaluation_spend(STEPS_PER_ACCOUNT)
-                                       ? getpwnam(user.string)
-                                       : NULL;
+    const bool looks_up =
+        may_wait && user.type == VALUE_STRING && evaluation_spend(STEPS_PER_ACCOUNT);
+    const struct passwd *account = looks_up ? getpwnam(user.string) : NULL;
 
     if (account != NULL) {
         return evaluation_string(account->pw_dir, strlen(account->pw_dir));

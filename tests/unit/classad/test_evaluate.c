@@ -204,6 +204,14 @@ TEST(references_follow_each_ad_anew)
     assert_non_null(map_get(&references.target, "group"));
 }
 
+/* It cannot be undone, so this runs last. */
+TEST(a_daemon_looks_no_account_up)
+{
+    evaluate_without_waiting();
+    assert_value("userHome(\"root\")", NULL, NULL, "undefined");
+    assert_value("userHome(\"root\", \"/other\")", NULL, NULL, "\"/other\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -215,6 +223,7 @@ int main(void)
         cmocka_unit_test(parts_of_a_value_stay_valid_together),
         cmocka_unit_test(finds_what_is_read),
         cmocka_unit_test(references_follow_each_ad_anew),
+        cmocka_unit_test(a_daemon_looks_no_account_up),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
