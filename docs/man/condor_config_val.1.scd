@@ -42,7 +42,7 @@ An option has one dash or two, and may be cut short.
 	Show, as written, every name that a regular expression matches in any case.
 
 *-config*
-	List the files that are read, in order.
+	List the files that are read, in order. The headings go to standard error.
 
 *-macro* _text_...
 	Expand each _text_ as a value would be.

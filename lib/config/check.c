@@ -6,6 +6,8 @@
 #include "lib/config/internal.h"
 #include "lib/macro/expand.h"
 
+#define COMMENT_REMEDY "a comment needs a line of its own"
+
 struct check {
     struct config *config;
     config_report_fn *report;
@@ -115,14 +117,9 @@ static void check_value(struct check *check, const struct macro *macro, const st
     if (status < 0) {
         tell_of(check, severity_of_bad_value(check, macro), macro, "%s is \"%.200s\", but %s%s",
                 macro->name, text, error.message,
-                strstr(text, " #") ? "; a comment needs a line of its own" : "");
+                macro_seeming_comment(macro) ? "; " COMMENT_REMEDY : "");
     } else if (knob->items != NULL) {
         check_items(check, macro, knob, text);
-    } else if (type == KNOB_TEXT && strstr(text, " # ") != NULL && strchr(text, '\n') == NULL) {
-        tell_of(check, CONFIG_WARNING, macro,
-                "the # and what follows are part of the value of %s; a comment needs a line of its "
-                "own",
-                macro->name);
     }
 }
 
@@ -303,7 +300,8 @@ static void note_references(struct check *check, const struct macro *macro)
     struct error reported_later;
 
     if (expand(check, macro, &text, &reported_later) == 0 &&
-        (strcasestr(macro->name, "STARTD_ATTRS") || strcasestr(macro->name, "SUBMIT_ATTRS"))) {
+        (strcasestr(macro->name, "STARTD_ATTRS") || strcasestr(macro->name, "SUBMIT_ATTRS") ||
+         strcasestr(macro->name, "SUBMIT_EXPRS"))) {
         note_published(check, buffer_text(&text));
     }
 }
@@ -331,10 +329,16 @@ static void check_definition(struct check *check, const struct macro *macro)
 
     AUTO_FREE char *whole = buffer_take(&expanded);
     const char *text = text_trim(whole);
+    const char *comment = macro_seeming_comment(macro);
+    const size_t errors_before = check->errors;
 
     /* An empty value asks for nothing. */
     if (*text != '\0') {
         check_macro(check, macro, text);
+    }
+    if (comment != NULL && check->errors == errors_before) {
+        tell_of(check, CONFIG_WARNING, macro,
+                "\"%.40s\" is part of the value of %s; " COMMENT_REMEDY, comment, macro->name);
     }
 }
 

@@ -176,6 +176,7 @@ const struct knob knob_table[] = {
 
     /* condor_submit */
     TEXT("SUBMIT_ATTRS", NULL, "macros to put into every job's ad"),
+    TEXT("SUBMIT_EXPRS", NULL, "more of them, under the older name"),
     EXPRESSION("JOB_DEFAULT_REQUESTCPUS", "1", "request_cpus, if a job gives none"),
     TEXT("JOB_DEFAULT_REQUESTMEMORY", "128", "request_memory, if a job gives none"),
     TEXT("JOB_DEFAULT_REQUESTDISK", "DiskUsage", "request_disk, if a job gives none"),

@@ -193,7 +193,15 @@ static int call_real(const struct macro_call *call)
         return -1;
     }
     (void)value_to_real(number, &real);
+
+    const size_t start = call->out->length;
+
     add_formatted(call->out, &format, "", real);
+    /* HTCondor does this, so the names of existing files have it. */
+    if (*find_outside_brackets(call->body, ',') != '\0' &&
+        strchr(buffer_text(call->out) + start, '.') == NULL) {
+        buffer_add_text(call->out, ".0");
+    }
     return 0;
 }
 

@@ -15,6 +15,26 @@ size_t macro_name_length(const char *text)
     return length;
 }
 
+const char *macro_seeming_comment(const struct macro *macro)
+{
+    const char *value = macro->value;
+    bool is_quoted = false;
+
+    if (strchr(value, '\n') != NULL) {
+        return NULL;
+    }
+    for (const char *at = value; *at != '\0'; at++) {
+        if (*at == '\\' && at[1] == '"') {
+            at++;
+        } else if (*at == '"') {
+            is_quoted = !is_quoted;
+        } else if (*at == '#' && !is_quoted && (at == value || isblank((unsigned char)at[-1]))) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
 bool macro_to_boolean(const char *text, bool *boolean)
 {
     static const char *const words[][2] = { { "false", "true" }, { "no", "yes" }, { "f", "t" } };

@@ -84,6 +84,9 @@ const struct map *macro_table_entries(const struct macro_table *table);
 /* How many of the first characters of `text` can be part of a name. */
 size_t macro_name_length(const char *text);
 
+/* Where a value of one line has a # that its author probably meant to start a comment, or NULL. */
+const char *macro_seeming_comment(const struct macro *macro);
+
 /* True, and sets `*boolean`, if `text` is true, yes, t, false, no or f, in any case. */
 bool macro_to_boolean(const char *text, bool *boolean);
 

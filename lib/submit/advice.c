@@ -1,6 +1,5 @@
 #include "lib/submit/advice.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -12,28 +11,11 @@ enum {
     MOST_SUGGESTIONS = 100
 };
 
-static const char *find_comment(const char *value)
-{
-    bool is_quoted = false;
-
-    for (const char *at = value; *at != '\0'; at++) {
-        if (*at == '\\' && at[1] == '"') {
-            at++;
-        } else if (*at == '"') {
-            is_quoted = !is_quoted;
-        } else if (*at == '#' && !is_quoted && (at == value || isblank((unsigned char)at[-1]))) {
-            return at;
-        }
-    }
-    return NULL;
-}
-
 void advise_on_comment(struct draft *draft, const struct macro *macro)
 {
-    const char *comment = find_comment(macro->value);
-    const bool is_script = text_equal_nocase(macro->name, "shell") || strchr(macro->value, '\n');
+    const char *comment = macro_seeming_comment(macro);
 
-    if (comment != NULL && !is_script) {
+    if (comment != NULL && !text_equal_nocase(macro->name, "shell")) {
         draft_warn_at(draft, &macro->origin, macro->name,
                       "\"%.40s\" is part of the value of %s, since # starts a comment only at the "
                       "start of a line; put the comment on a line of its own",
@@ -41,11 +23,16 @@ void advise_on_comment(struct draft *draft, const struct macro *macro)
     }
 }
 
-void advise_on_quotes(struct draft *draft, const struct setting *setting)
+void advise_on_file_name(struct draft *draft, const struct setting *setting)
 {
     if (*setting->text == '"' || *setting->text == '\'' || curly_quote_length(setting->text) > 0) {
         draft_warn(draft, setting,
                    "the quotes are part of the file's name; remove them, even if it has blanks");
+    } else if (text_after(setting->text, "~/") || text_after(setting->text, "$HOME/")) {
+        draft_warn(draft, setting,
+                   "no shell reads this name, so it does not start in your home folder; write "
+                   "$ENV(HOME)%s",
+                   strchr(setting->text, '/'));
     }
 }
 
@@ -90,7 +77,7 @@ void advise_on_item(struct draft *draft, const struct queue_statement *statement
         draft_warn_at(draft, origin, "", "item %" PRId64 " has no value for $(%s); %s",
                       item->index + 1, names->items[found],
                       statement->source == QUEUE_FROM
-                          ? "separate a row's values with commas or blanks"
+                          ? "separate a row's values with commas or blanks, not semicolons or bars"
                           : "only queue ... from sets several variables");
     }
     if (names->count < 2) {

@@ -9,8 +9,8 @@ struct settings;
 /* A "# comment" after a value, which is part of the value. */
 void advise_on_comment(struct draft *draft, const struct macro *macro);
 
-/* Quotes around a file's name, which are part of the name. */
-void advise_on_quotes(struct draft *draft, const struct setting *setting);
+/* Quotes, ~ or $HOME in a file's name, which only a shell would read as meant. */
+void advise_on_file_name(struct draft *draft, const struct setting *setting);
 
 /* A $(name) that has no value. `known` holds the nearest of the automatic variables. */
 void advise_on_undefined(struct draft *draft, struct suggestion known,

@@ -24,8 +24,9 @@ struct submit_command {
      * one of the `harmless` words, which ask for nothing. docs/missing.md lists these rows. */
     const struct missing_feature *missing;
     const char *harmless;
-    const char *aliases; /* other spellings, between blanks */
-    const char *knob;    /* holds its value when the description gives none */
+    bool may_be_misspelt; /* so `parse` says what is missing, unless it has a likelier reading */
+    const char *aliases;  /* other spellings, between blanks */
+    const char *knob;     /* holds its value when the description gives none */
 };
 
 /* A row whose name is NULL ends it. */

@@ -108,7 +108,7 @@ const struct submit_command submit_commands[] = {
     { "gpus_minimum_runtime", "GPUsMinRuntime", NULL, .missing = &no_gpu_choice },
     { "cuda_version", "CUDAVersion", parse_cuda_version, .missing = &no_gpu_choice },
     { "request_*", "Request*", parse_custom_request, .missing = &no_resources,
-      .harmless = "0 undefined" },
+      .harmless = "0 undefined", .may_be_misspelt = true },
     { "concurrency_limits", NULL, NULL, .missing = &no_limits },
     { "concurrency_limits_expr", NULL, NULL, .missing = &no_limits },
     { "accounting_group", "AccountingGroup", NULL, .missing = &no_accounting },

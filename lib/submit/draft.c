@@ -175,7 +175,7 @@ void draft_lacks(struct draft *draft, const struct setting *setting,
     }
 }
 
-static void check_support(struct draft *draft, struct setting *setting)
+void draft_check_support(struct draft *draft, struct setting *setting)
 {
     const struct submit_command *row = setting->stands_for ? setting->stands_for : setting->command;
 
@@ -222,8 +222,8 @@ static void expand_setting(struct draft *draft, struct setting *setting)
         setting->origin = (struct macro_origin){ .file = "the configuration" };
         setting->text = draft_knob(draft, knob);
     }
-    if (*setting->text != '\0') {
-        check_support(draft, setting);
+    if (*setting->text != '\0' && !setting->command->may_be_misspelt) {
+        draft_check_support(draft, setting);
     }
 }
 

@@ -94,6 +94,8 @@ bool draft_honours(const struct draft *draft, const char *name);
 /* Warns or refuses, unless this is a dry run. */
 void draft_lacks(struct draft *draft, const struct setting *setting,
                  const struct missing_feature *feature);
+/* The same, once, if the setting's row has something missing. Expanding a setting does this. */
+void draft_check_support(struct draft *draft, struct setting *setting);
 
 /* As config_text, but quick enough to ask for each job. */
 const char *draft_knob(struct draft *draft, const char *name);

@@ -257,7 +257,7 @@ void parse_log(struct draft *draft, struct setting *setting)
     AUTO_FREE char *path = files_locate(draft, setting->text);
     const int fault = wants_checks(draft) ? writing_fault(draft, path) : 0;
 
-    advise_on_quotes(draft, setting);
+    advise_on_file_name(draft, setting);
     if (fault != 0) {
         draft_refuse(draft, setting, "cannot write the log %s: %s; %s", path, strerror(fault),
                      writing_remedy(fault));

@@ -42,6 +42,19 @@ static void add_literally(struct strings *entries, const char *entry)
     ARRAY_PUSH(entries, buffer_take(&text));
 }
 
+/* Any word but a truth is a pattern, so a misspelt `true` would copy nothing. */
+static void check_for_misspelt_truth(struct draft *draft, const struct setting *setting)
+{
+    struct suggestion suggestion = { .word = setting->text };
+
+    suggestion_offer(&suggestion, "true");
+    if (suggestion.best != NULL && getenv(setting->text) == NULL) {
+        draft_warn(
+            draft, setting,
+            "this copies only a variable of that name, and you have none; did you mean true?");
+    }
+}
+
 static void copy_variables(struct draft *draft, const struct setting *setting,
                            struct strings *entries)
 {
@@ -52,6 +65,7 @@ static void copy_variables(struct draft *draft, const struct setting *setting,
     }
     if (!word_is_among(setting->text, TRUE_WORDS " *")) {
         text_split(setting->text, LIST_SEPARATORS ";\"", &patterns);
+        check_for_misspelt_truth(draft, setting);
     } else if (!draft->site.allows_getenv) {
         draft_refuse(draft, setting,
                      "this site forbids copying every variable (SUBMIT_ALLOW_GETENV); name those "

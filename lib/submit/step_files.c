@@ -23,7 +23,7 @@ void step_folder(struct draft *draft)
     AUTO_FREE char *path = files_resolve(draft->folder, setting != NULL ? setting->text : ".");
 
     if (setting != NULL) {
-        advise_on_quotes(draft, setting);
+        advise_on_file_name(draft, setting);
         files_check_folder(draft, setting, path);
     }
     draft_set_string(draft, "Iwd", path);
@@ -43,7 +43,7 @@ static void set_stream(struct draft *draft, const struct stream *stream)
     if (draft_lookup(draft, stream->stream_attribute) == NULL) {
         draft_set_boolean(draft, stream->stream_attribute, false);
     }
-    advise_on_quotes(draft, setting);
+    advise_on_file_name(draft, setting);
     if (draft_boolean(draft, stream->transfer_attribute, true)) {
         stream->check(draft, setting, setting->text);
     }

@@ -115,7 +115,7 @@ void step_executable(struct draft *draft)
     const bool is_in_image =
         draft->universe == UNIVERSE_DOCKER || draft->universe == UNIVERSE_CONTAINER;
 
-    advise_on_quotes(draft, executable);
+    advise_on_file_name(draft, executable);
     if (is_here && !is_in_image && !draft->request->is_sealed) {
         files_check_program(draft, executable, path);
     }

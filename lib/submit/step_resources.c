@@ -10,7 +10,8 @@
 #define LATER_ATTRIBUTES                                                                           \
     "Cpus Memory Disk GPUs TotalCpus TotalMemory TotalDisk TotalGPUs TotalSlotCpus "               \
     "TotalSlotMemory TotalSlotDisk TotalSlotGPUs DetectedCpus DetectedMemory MemoryUsage "         \
-    "ResidentSetSize JobVMMemory ProcId"
+    "ResidentSetSize JobVMMemory ProcId ClusterId JobStatus QDate CpusUsage LastHoldReasonCode "   \
+    "NumHolds NumShadowStarts JobRunCount CpusProvisioned MemoryProvisioned DiskProvisioned"
 
 struct resource {
     const char *command;
@@ -58,6 +59,49 @@ static const struct resource disk = {
     .retry_command = "retry_request_disk",
 };
 
+/* A name that the request may read from the job, and that neither jobs nor slots have; or NULL. */
+static const char *unknown_name(struct draft *draft, const struct references *references)
+{
+    MAP_FOREACH(entry, &references->own) {
+        const char *name = map_key(entry);
+
+        if (draft_lookup(draft, name) == NULL && !word_is_among(name, LATER_ATTRIBUTES)) {
+            return name;
+        }
+    }
+    return NULL;
+}
+
+/* For a request that has no value yet, which is in order if a slot can give it one. */
+static void judge_open_request(struct draft *draft, const struct resource *resource,
+                               const struct setting *setting, bool is_error)
+{
+    const struct expr *request = draft_lookup(draft, resource->attribute);
+    AUTO_REFERENCES references = REFERENCES_EMPTY;
+
+    if (request == NULL) {
+        return;
+    }
+    references_add_expr(&references, request, draft->ad);
+
+    const char *name = unknown_name(draft, &references);
+
+    if (name != NULL && text_equal_nocase(name, setting->text)) {
+        draft_refuse(draft, setting,
+                     "this word is no attribute of the job, so the job would never start; "
+                     "write %s, or TARGET.%s for an attribute of the slot",
+                     resource->example, name);
+    } else if (name != NULL) {
+        draft_warn(draft, setting,
+                   "%s is no attribute of the job, so the job may never start; set it, or write "
+                   "$(%s) for a macro or TARGET.%s for an attribute of the slot",
+                   name, name, name);
+    } else if (is_error && map_count(&references.target) == 0) {
+        draft_warn(draft, setting, "this evaluates to error, so the job will stay idle; write %s",
+                   resource->example);
+    }
+}
+
 /* Refuses a request that no slot could ever be compared with, and warns of one too large. */
 static void judge_request(struct draft *draft, const struct resource *resource,
                           const struct setting *setting)
@@ -67,13 +111,7 @@ static void judge_request(struct draft *draft, const struct resource *resource,
     double amount = 0;
 
     if (value.type == VALUE_UNDEFINED || value.type == VALUE_ERROR) {
-        if (is_attribute_name(setting->text) && draft_lookup(draft, setting->text) == NULL &&
-            !word_is_among(setting->text, LATER_ATTRIBUTES " undefined")) {
-            draft_refuse(draft, setting,
-                         "this word is no attribute of the job, so the job would never start; "
-                         "write %s, or TARGET.%s for an attribute of the slot",
-                         resource->example, setting->text);
-        }
+        judge_open_request(draft, resource, setting, value.type == VALUE_ERROR);
     } else if (value.type == VALUE_BOOLEAN || !value_to_real(value, &amount)) {
         draft_refuse(draft, setting,
                      "this is not a number, so the job would never start; write %s, with no quotes",
@@ -289,6 +327,8 @@ void parse_custom_request(struct draft *draft, struct setting *setting)
                    "this asks for a resource named %s, and the job will wait for a machine that "
                    "has one; did you mean request_%s?",
                    tag, suggestion.best);
+    } else {
+        draft_check_support(draft, setting);
     }
     if (suggestion.best != NULL && size_parse(setting->text, MIB, &amount)) {
         draft_set_integer(draft, setting->attribute, amount);

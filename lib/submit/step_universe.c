@@ -35,6 +35,7 @@ static void add_site_attributes(struct draft *draft)
     AUTO_STRINGS names = { 0 };
 
     config_list(draft->request->config, "SUBMIT_ATTRS", &names);
+    config_list(draft->request->config, "SUBMIT_EXPRS", &names);
     ARRAY_FOREACH(item, &names) {
         const char *name = text_after_nocase(*item, "MY.");
         struct setting setting = { .origin.file = "the configuration (SUBMIT_ATTRS)" };

@@ -43,8 +43,8 @@ static const struct variable {
     { "OPSYSMAJORVER", MEANS_KNOB, NULL },
     { "OPSYSVER", MEANS_KNOB, NULL },
     { "SPOOL", MEANS_KNOB, NULL },
-    { "IsLinux", MEANS_TEXT, "true" },
-    { "IsWindows", MEANS_TEXT, "false" },
+    { "IsLinux", MEANS_TEXT, "1" },
+    { "IsWindows", MEANS_TEXT, "0" },
     { "Item", MEANS_TEXT, "" },
 };
 

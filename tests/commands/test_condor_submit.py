@@ -150,7 +150,7 @@ def test_automatic_variables(shell):
                     "$(Row) $(Item) $(SUBMIT_FILE) $(OPSYS) $(IsLinux) $(SUBMIT_TIME) "
                     "$(YEAR)-$(MONTH)-$(DAY)\nqueue in a b\n")
     *words, seconds, date = value_of(run.jobs[1]["args"]).split()
-    assert words == ["1.1", "1", "mine", "1", "b", "job.sub", "LINUX", "true"]
+    assert words == ["1.1", "1", "mine", "1", "b", "job.sub", "LINUX", "1"]
     assert before <= int(seconds) <= time.time()
     assert date == time.strftime("%Y-%m-%d", time.gmtime(int(seconds)))
 
@@ -179,10 +179,11 @@ def test_a_sites_own_commands(shell):
 
 def test_a_sites_defaults_and_templates(shell):
     configure(shell, 'Site = "north"\nSUBMIT_ATTRS = Site\nJOB_DEFAULT_REQUESTDISK = 2GB\n'
+              "Floor = 2\nSUBMIT_EXPRS = Floor\n"
               "DEFAULT_RANK = Mips\nAPPEND_RANK = 1\nAPPEND_REQUIREMENTS = Healthy\n"
               "SUBMIT_TEMPLATE_NAMES = Big\nSUBMIT_TEMPLATE_Big = request_cpus = $(1:8)")
     run = quiet_run(shell, PROGRAM + 'use template : Big(16)\nqueue\n+Site = "south"\nqueue\n')
-    assert run.each_has(RequestDisk="2097152", Rank="(Mips) + (1)", RequestCpus="16")
+    assert run.each_has(RequestDisk="2097152", Rank="(Mips) + (1)", RequestCpus="16", Floor="2")
     assert run.column("Site") == ['"north"', '"south"']
     assert run.jobs[0]["requirements"].startswith("(Healthy) && ")
 

@@ -39,7 +39,7 @@ def test_undefined_name_fails_but_the_others_are_shown(site):
     ("-default NEGOTIATOR_INTERVAL", "60\n"),
     ("-macro '<$INT(B,%02d)>'", "<06>\n"),
     ("-root-config more A", "4\n"),
-    ("-config", "Configuration source:\n\tmain\nLocal configuration sources:\n\tmore\n"),
+    ("-config", "\tmain\n\tmore\n"),
     ("-verbose B", "B = 4 + 2\n # at: main, line 2\n # raw: B = $(A) + 2\n\n"),
     ("-v LOCAL_DIR", "LOCAL_DIR = /srv/pool\n # at: main, line 3\n # raw: LOCAL_DIR = /srv/pool\n"
                      " # default: /var/lib/condor\n\n"),
@@ -119,6 +119,9 @@ def test_correct_file_has_no_findings(shell):
         STARTD_ATTRS = Ranks, Disk
         SLOT2_Ranks = 3
         Disk = 5
+        START = Rack == "row # 4"
+        EXECUTE = /scratch/disk#2
+        SUBMIT_EXPRS = Rank
         SCHEDD.MAX_JOBS_RUNNING = 100 * 2048
         NEGOTIATOR_CYCLE_DELAY = 1
         SEC_DEFAULT_ENCRYPTION = required
@@ -153,6 +156,9 @@ def test_sample_configuration_is_correct(shell, role, daemons):
     ("FLOCK_TO = far", "Kuntur does not act on FLOCK_TO"),
     ("GRIDMANAGER_DEBUG = D_ALL", "Kuntur does not act on GRIDMANAGER_DEBUG"),
     ("SPOOL = /big # roomy", "a comment needs a line of its own"),
+    ("X = /x  # note", '"# note" is part of the value of X'),
+    ("X = /x\t#note\nSPOOL = $(X)/spool", '"#note" is part of the value of X'),
+    ("UID_DOMAIN = # none", "a comment needs a line of its own"),
     ("FULL_HOSTNAME = x.example.org", "changes nothing; set NETWORK_HOSTNAME"),
     ("Site = two words\nSTARTD_ATTRS = Site", "a string needs double quotes"),
     ("UNREAD = $INT(words)", "does not evaluate to a number"),

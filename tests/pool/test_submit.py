@@ -140,3 +140,14 @@ def test_a_large_submit_is_all_or_nothing(user):
     job = cluster_of(submit(user, text + "arguments =\nqueue\n"))
     assert user.rows(f"condor_q {job}.29999 {job}.30000 -af Args Owner TotalSubmitProcs") == [
         ["29999", OWNER, "30001"], ["undefined", OWNER, "30001"]]
+
+
+@pytest.mark.parametrize("line, words", [
+    ("request_cpu = 2", "did you mean request_cpus?"),
+    ("request_memroy = 2GB", "did you mean request_memory?"),
+    ("request_licences = 2", "no custom resources"),
+])
+def test_an_unknown_request_gets_one_warning(user, line, words):
+    done = user.run("condor_submit", stdin=f"executable = /bin/true\nhold = true\n{line}\nqueue\n")
+    [warning] = done.stderr.splitlines()
+    assert done.returncode == 0 and words in warning

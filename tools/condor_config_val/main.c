@@ -155,15 +155,16 @@ static int show_files(const struct config *config)
 {
     const struct strings *files = config_files(config);
 
-    if (files->count == 0) {
-        puts("No configuration file is read.");
-    }
+    /* Only paths go to standard output, for scripts such as `grep X $(condor_config_val -config)`.
+     */
+    fputs(files->count > 0 ? "Configuration source:\n" : "No configuration file is read.\n",
+          stderr);
     for (size_t i = 0; i < files->count; i++) {
-        printf("%s\t%s\n",
-               i == 0   ? "Configuration source:\n"
-               : i == 1 ? "Local configuration sources:\n"
-                        : "",
-               files->items[i]);
+        if (i == 1) {
+            fflush(stdout);
+            fputs("Local configuration sources:\n", stderr);
+        }
+        printf("\t%s\n", files->items[i]);
     }
     return EXIT_SUCCESS;
 }

@@ -76,6 +76,7 @@ static void test_texts_expand(void **state)
         { "$INT(max({1,5})) $INT(NOPE:4) $INT(3 > 2) $INT(Process,%ld)", "5 4 1 3" },
         { "$INT(9007199254740993)", "9007199254740993" },
         { "$REAL(N) $REAL(3) $REAL(1/8.0,%.2f) $REAL(1e20)", "7.9 3 0.12 1E+20" },
+        { "a.$REAL(3,%g) $REAL(N,%.0f) $REAL(N,%g)", "a.3.0 8.0 7.9" },
         { "$STRING(LOWER) $STRING(NAME,<%8s>) $STRING(FILE)",
           "host.edu <  abcdef> /data/run7/out.tar.gz" },
         { "$EVAL(AREA) $EVAL(LOWER) $EVAL(1 < 2) $EVAL(N)",
