@@ -74,10 +74,34 @@ static bool is_active(const struct macro_reader *reader)
     return reader->depth == 0 || reader->branchings[reader->depth - 1].is_active;
 }
 
+/* References in the name are expanded at once, as in $(LOCALNAME).LOG = ... */
+static int assign_to_computed(struct macro_reader *reader, const char *written, const char *value)
+{
+    AUTO_BUFFER expanded = { 0 };
+
+    if (macro_expand(reader->table, written, &reader->origin, &expanded, NULL, reader->error) < 0) {
+        return -1;
+    }
+
+    const char *name = buffer_text(&expanded);
+    const char *bare = name + (*written == '+');
+
+    if (*bare == '\0' || bare[macro_name_length(bare)] != '\0') {
+        return REFUSE(reader,
+                      "%.80s stands for \"%.80s\", which is not a name; give its macros values "
+                      "of letters, digits, _ and . above this line",
+                      written, name);
+    }
+    return macro_define(reader->table, name, value, &reader->origin, reader->error);
+}
+
 static int assign(struct macro_reader *reader, const char *name, const char *value)
 {
     if (!is_active(reader)) {
         return 0;
+    }
+    if (strchr(name, '$') != NULL) {
+        return assign_to_computed(reader, name, value);
     }
     return macro_define(reader->table, name, value, &reader->origin, reader->error);
 }
@@ -298,19 +322,53 @@ static int read_other(struct macro_reader *reader, const char *line, const char 
     return refuse_stray(reader, line, name);
 }
 
+/* Past the characters of a name, and any references among them. */
+static const char *past_written_name(const char *text)
+{
+    const char *end = text + strlen(text);
+
+    for (;;) {
+        text += macro_name_length(text);
+
+        const char *open = *text == '$' ? text + 1 + macro_name_length(text + 1) : "";
+        const char *close = *open == '(' ? closing_parenthesis(open, end) : NULL;
+
+        if (close == NULL) {
+            return text;
+        }
+        text = close + 1;
+    }
+}
+
+/* Returns 1 if the line was an assignment, 0 if not, or -1. */
+static int read_assignment(struct macro_reader *reader, const char *line)
+{
+    const char *start = line + (*line == '+' && reader->table->dialect->has_attributes);
+    const char *end = past_written_name(start);
+    const char *sign = skip_blanks(end);
+
+    if (end == start || (*sign != '=' && text_after(sign, "@=") == NULL)) {
+        return 0;
+    }
+
+    AUTO_FREE char *name = xstrndup(line, end - line);
+    const int status = *sign == '=' ? assign(reader, name, skip_blanks(sign + 1))
+                                    : read_block(reader, name, skip_blanks(sign + 2));
+
+    return status < 0 ? -1 : 1;
+}
+
 static int read_statement(struct macro_reader *reader, const char *line)
 {
-    const bool is_attribute = *line == '+' && reader->table->dialect->has_attributes;
-    const size_t length = macro_name_length(line + is_attribute);
-    AUTO_FREE char *name = xstrndup(line, is_attribute + length);
-    const char *rest = skip_blanks(line + is_attribute + length);
+    const int taken = read_assignment(reader, line);
 
-    if (length > 0 && *rest == '=') {
-        return assign(reader, name, skip_blanks(rest + 1));
+    if (taken != 0) {
+        return taken < 0 ? -1 : 0;
     }
-    if (length > 0 && text_after(rest, "@=")) {
-        return read_block(reader, name, skip_blanks(rest + 2));
-    }
+
+    AUTO_FREE char *name = xstrndup(line, macro_name_length(line));
+    const char *rest = skip_blanks(line + strlen(name));
+
     for (size_t i = 0; i < COUNT_OF(branch_words); i++) {
         if (text_equal_nocase(name, branch_words[i].word)) {
             return branch_words[i].read(reader, rest);

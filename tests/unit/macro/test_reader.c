@@ -104,6 +104,12 @@ static void test_statements_are_read(void **state)
         { "A = $(A:0)1\nA = $(a)2$(A)\nA = $$(A) $(B:$(A))", "$$(A) 01201" },
         { "A = base\nSCHEDD.A = $(A) more\nA = late\nSCHEDD.A = $(SCHEDD.A)!", "base more!" },
         { "+Tag = 1\nmy.tag = $(MY.Tag)2\nA = $(My.Tag)", "12" },
+        { "N = Sche\n$(N)dd.$CHOICE(1,x,A) = 1\n$(NOPE).A = 2", "1" },
+        { "N = Tag\n+$(N)_$(M:2) @=e\n1\n@e\nA = $(MY.Tag_2)", "1" },
+        { "if false\n$(NOPE) = 1\nendif\nif$(T:true)\nA = 1\nendif", "1" },
+        { "N = a b\n$(N) = 1",
+          "f, line 2: $(N) stands for \"a b\", which is not a name; give its macros values of "
+          "letters, digits, _ and . above this line" },
         { "if = 1\nuse = 2\nerror = 3\nqueue = 4\nA = $(if)$(use)$(error)$(queue)", "1234" },
         { "if false\nstray\nif junk\nelse\nA = 1\nendif\nelse if T\nA = $(A)2\nendif # note", "2" },
         { "if false\nB @=e\nendif\n@e\nqueue\nendif\nA = 1", "1" },
