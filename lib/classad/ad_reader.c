@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/base/text.h"
@@ -167,6 +168,10 @@ static int next_long(struct ad_source *source, struct classad **result, struct e
         if (line == end || text_after(line, "***") != NULL) {
             is_over = classad_own_count(ad) > 0;
         } else if (*line != '#' && read_long_line(ad, line, end, error) < 0) {
+            if (memchr(line, '\r', end - line) != NULL) {
+                error_set(error, "a carriage return alone ends no line; save the file with "
+                                 "Unix or Windows line ends");
+            }
             return ad_source_blame(source, start, error);
         }
         if (is_over || classad_own_count(ad) == 0) {

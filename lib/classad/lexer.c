@@ -274,7 +274,8 @@ static int read_symbol(struct lexer *lexer)
     for (enum op op = OP_NONE + 1; op < OP_COUNT; op++) {
         const char *symbol = operators[op].symbol;
 
-        if (looking_at(lexer, symbol) && strlen(symbol) > length) {
+        if ((unsigned char)*symbol == first && looking_at(lexer, symbol) &&
+            strlen(symbol) > length) {
             lexer->op = op;
             length = strlen(symbol);
         }

@@ -11,7 +11,8 @@
     "Cpus Memory Disk GPUs TotalCpus TotalMemory TotalDisk TotalGPUs TotalSlotCpus "               \
     "TotalSlotMemory TotalSlotDisk TotalSlotGPUs DetectedCpus DetectedMemory MemoryUsage "         \
     "ResidentSetSize JobVMMemory ProcId ClusterId JobStatus QDate CpusUsage LastHoldReasonCode "   \
-    "NumHolds NumShadowStarts JobRunCount CpusProvisioned MemoryProvisioned DiskProvisioned"
+    "NumHolds NumShadowStarts JobRunCount CpusProvisioned MemoryProvisioned DiskProvisioned "      \
+    "AvailableGPUs"
 
 struct resource {
     const char *command;

@@ -62,18 +62,23 @@ static inline void assert_mentions(const struct error *error, const char *part)
     }
 }
 
+static inline void add_copies(struct buffer *out, const char *text, size_t count)
+{
+    const size_t length = strlen(text);
+
+    for (size_t i = 0; length > 0 && i < count; i++) {
+        buffer_add(out, text, length);
+    }
+}
+
 /* `opener` that many times, `middle`, and `closer` as many times. The caller frees it. */
 static inline char *repeated(const char *opener, size_t count, const char *middle,
                              const char *closer)
 {
     struct buffer text = { 0 };
 
-    for (size_t i = 0; i < count; i++) {
-        buffer_add_text(&text, opener);
-    }
+    add_copies(&text, opener, count);
     buffer_add_text(&text, middle);
-    for (size_t i = 0; i < count; i++) {
-        buffer_add_text(&text, closer);
-    }
+    add_copies(&text, closer, count);
     return buffer_take(&text);
 }

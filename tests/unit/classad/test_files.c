@@ -69,6 +69,7 @@ TEST(names_the_line_of_a_fault)
 {
     static const char *const cases[][2] = {
         { "A = 1\n\nB = 2\nC = 1 +\n", "f, line 4: expected a value" },
+        { "A = 1\rB = 2\r", "f, line 1: a carriage return alone ends no line" },
         { "A = 1\nB 2\n", "f, line 2: expected `Name = value`" },
         { "\xff\xfe"
           "A",
