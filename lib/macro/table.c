@@ -134,7 +134,29 @@ static bool is_own_name(const struct macro_table *table, const char *name, const
     return text_equal_nocase(name, other);
 }
 
-/* Adds `value`, with each $(NAME) of its own name replaced by what that stood for until now. */
+/* Adds what $F, with these letters, makes of a path as it was written: at once if that is final. */
+static void add_parts_of_earlier(const char *letters, const char *path, struct buffer *out)
+{
+    struct error reported_later;
+
+    if (strchr(path, '$') != NULL || path_parts_add(letters, path, out, &reported_later) < 0) {
+        buffer_printf(out, "$F%s(%s)", letters, path);
+    }
+}
+
+/* The "(" of the $(...) or $F(...) that starts at `dollar`, or NULL. */
+static const char *opening_of_reference(const char *dollar)
+{
+    const char *open = dollar + 1;
+
+    if (*open == 'F') {
+        open += 1 + strspn(open + 1, PATH_PART_LETTERS);
+    }
+    return *open == '(' ? open : NULL;
+}
+
+/* Adds `value`, with each $(NAME) or $F(NAME) of its own name taking what that stood for until now.
+ */
 static void add_with_earlier_value(const struct macro_table *table, const char *name,
                                    const char *value, struct buffer *out)
 {
@@ -142,20 +164,22 @@ static void add_with_earlier_value(const struct macro_table *table, const char *
     const char *copied = value;
 
     for (const char *at = value; out->length <= MACRO_VALUE_LIMIT && (at = strchr(at, '$'));) {
-        if (at[1] != '(') {
+        const char *open = opening_of_reference(at);
+
+        if (open == NULL) {
             at += at[1] == '$' ? 2 : 1;
             continue;
         }
 
-        const char *after = at + 2 + macro_name_length(at + 2);
-        AUTO_FREE char *other = xstrndup(at + 2, after - at - 2);
+        const char *after = open + 1 + macro_name_length(open + 1);
+        AUTO_FREE char *other = xstrndup(open + 1, after - open - 1);
 
         if ((*after != ')' && *after != ':') || !is_own_name(table, name, other)) {
             at = after;
             continue;
         }
 
-        const char *close = closing_parenthesis(at + 1, end);
+        const char *close = closing_parenthesis(open, end);
 
         if (close == NULL) {
             break;
@@ -163,12 +187,17 @@ static void add_with_earlier_value(const struct macro_table *table, const char *
 
         const struct macro *macro = macro_peek(table, other);
         const char *earlier = macro ? macro->value : fall_back(table, other);
+        const char *otherwise = after + (*after == ':');
+        AUTO_FREE char *text =
+            earlier && *earlier ? xstrdup(earlier) : xstrndup(otherwise, close - otherwise);
 
         buffer_add(out, copied, at - copied);
-        if (earlier != NULL && *earlier != '\0') {
-            buffer_add_text(out, earlier);
-        } else if (*after == ':') {
-            buffer_add(out, after + 1, close - after - 1);
+        if (at[1] == 'F') {
+            AUTO_FREE char *letters = xstrndup(at + 2, open - at - 2);
+
+            add_parts_of_earlier(letters, text, out);
+        } else {
+            buffer_add_text(out, text);
         }
         copied = at = close + 1;
     }

@@ -110,6 +110,8 @@ static void test_statements_are_read(void **state)
         { "N = a b\n$(N) = 1",
           "f, line 2: $(N) stands for \"a b\", which is not a name; give its macros values of "
           "letters, digits, _ and . above this line" },
+        { "b.c = no\nA = /x/b.c\nA = $Fnx(A)\nA = $Fn(a)-$Fxb(A)", "b-c" },
+        { "A = x/$(B).txt\nA = $Fn(A)\nB = late", "late" },
         { "if = 1\nuse = 2\nerror = 3\nqueue = 4\nA = $(if)$(use)$(error)$(queue)", "1234" },
         { "if false\nstray\nif junk\nelse\nA = 1\nendif\nelse if T\nA = $(A)2\nendif # note", "2" },
         { "if false\nB @=e\nendif\n@e\nqueue\nendif\nA = 1", "1" },
