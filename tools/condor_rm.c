@@ -1,6 +1,5 @@
 /* condor_rm - removes jobs from the queue. */
 
-#include "lib/base/tool.h"
 #include "lib/report/job_action.h"
 
 static const struct job_action removal = {
@@ -31,19 +30,9 @@ int main(int argc, char **argv)
 {
     AUTO_JOB_ORDER order = { 0 };
     bool is_forced = false;
-    const struct command_line line = {
-        .usage = "[OPTION]... [CLUSTER.PROC | CLUSTER | USER]...",
-        .summary = "Removes jobs from the queue, and stops those that are running.",
-        .groups = (const struct option_group[]){ { job_order_options, &order },
-                                                 { options, &is_forced },
-                                                 { 0 } },
-        .operand = job_order_add_operand,
-    };
-    struct error error;
 
     (void)argc;
-    if (options_parse(&line, argv, &error) < 0) {
-        return tool_fail(&error);
-    }
+    job_order_parse(&order, "Removes jobs from the queue, and stops those that are running.",
+                    (struct option_group){ options, &is_forced }, argv);
     return job_order_run(&order, is_forced ? &forced_removal : &removal);
 }

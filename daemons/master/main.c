@@ -184,6 +184,10 @@ int main(int argc, char **argv)
     struct error error;
 
     (void)argc;
+    /* Nothing that is opened later may take the place of a standard stream that was closed. */
+    for (int fd = 0; fd >= 0 && fd <= STDERR_FILENO;) {
+        fd = open("/dev/null", O_RDWR);
+    }
     closefrom(STDERR_FILENO + 1);
     (void)signal(SIGPIPE, SIG_IGN);
     umask(022);

@@ -10,6 +10,11 @@ enum {
     MATCH_LIFETIME_MS = 30 * 1000
 };
 
+/* How soon a slot that has refused a demand is tried for it again. */
+enum {
+    REFUSAL_MEMORY_MS = 5 * 1000
+};
+
 struct issued {
     struct match *match;
     int64_t expires_ms;
@@ -109,7 +114,8 @@ void issue_expire(void *context)
     }
 }
 
-typedef void answer_fn(struct match *match, const struct classad *answer);
+typedef void answer_fn(struct negotiator *negotiator, struct match *match,
+                       const struct classad *answer);
 
 static int take_answers(struct request *request, answer_fn *apply, struct error *error)
 {
@@ -128,7 +134,7 @@ static int take_answers(struct request *request, answer_fn *apply, struct error 
         if (issued == NULL) {
             continue;
         }
-        apply(issued->match, answer);
+        apply(negotiator, issued->match, answer);
         if (match_is_released(issued->match)) {
             retire(negotiator, id);
         }
@@ -137,13 +143,30 @@ static int take_answers(struct request *request, answer_fn *apply, struct error 
     return 0;
 }
 
-static void apply_verdict(struct match *match, const struct classad *verdict)
+static void note_refusal(struct negotiator *negotiator, struct match *match, const char *refusal)
+{
+    const struct autocluster *autocluster = match_refuse(match);
+    AUTO(classad) *header = message_header("match-refused");
+    AUTO_FREE char *reason = xasprintf("%s: %s", match->slot_name, refusal);
+
+    timer_within(negotiator->interval, REFUSAL_MEMORY_MS);
+    if (autocluster != NULL) {
+        classad_set_string(header, "AutoCluster", autocluster->id);
+        classad_set_string(header, "Reason", reason);
+        channel_send(autocluster->schedd->channel, header, NULL);
+    }
+}
+
+static void apply_verdict(struct negotiator *negotiator, struct match *match,
+                          const struct classad *verdict)
 {
     const char *refusal = classad_string(verdict, "Refusal", NULL);
 
-    match_release_slot(match, refusal != NULL);
+    if (refusal != NULL && !match_is_stale(match)) {
+        note_refusal(negotiator, match, refusal);
+    }
+    match_release_slot(match);
     if (refusal != NULL) {
-        log_info("%s refused a match: %s", classad_string(verdict, "Slot", "a slot"), refusal);
         match_release_demand(match);
     }
 }
@@ -153,9 +176,14 @@ int handle_matches_taken(struct request *request, struct error *error)
     return take_answers(request, apply_verdict, error);
 }
 
-static void apply_settlement(struct match *match, const struct classad *settlement)
+static void apply_settlement(struct negotiator *negotiator, struct match *match,
+                             const struct classad *settlement)
 {
-    (void)settlement;
+    const char *refusal = classad_string(settlement, "Refusal", NULL);
+
+    if (refusal != NULL) {
+        note_refusal(negotiator, match, refusal);
+    }
     match_release_demand(match);
 }
 

@@ -40,12 +40,14 @@ static void run_pass(void *context)
     past.cycle = matchmaker_pass(negotiator->matchmaker, issue_match, negotiator);
     past.end_ms = clock_wall_ms();
     issue_flush(negotiator);
-    if (past.cycle.idle_jobs > 0) {
-        const bool is_urgent = config_boolean(daemon->config, "NEGOTIATOR_UPDATE_AFTER_CYCLE");
+    if (past.cycle.idle_jobs > 0 || negotiator->is_cycle_forced) {
+        const bool is_urgent = negotiator->is_cycle_forced ||
+                               config_boolean(daemon->config, "NEGOTIATOR_UPDATE_AFTER_CYCLE");
 
         memmove(negotiator->cycles + 1, negotiator->cycles,
                 sizeof(negotiator->cycles) - sizeof(past));
         negotiator->cycles[0] = past;
+        negotiator->is_cycle_forced = false;
         advertiser_update(daemon->advertiser, daemon->ad,
                           is_urgent ? ADVERTISE_NOW : ADVERTISE_SOON);
     }
@@ -61,16 +63,20 @@ static void on_interval(void *context)
                 1000 * config_integer(negotiator->daemon.config, "NEGOTIATOR_INTERVAL"));
 }
 
+static int handle_reschedule(struct request *request, struct error *error)
+{
+    struct negotiator *negotiator = request->context;
+
+    (void)error;
+    negotiator->is_cycle_forced = true;
+    on_interval(negotiator);
+    return 0;
+}
+
 static struct expr *read_rank(struct negotiator *negotiator, const char *knob)
 {
-    const char *text = config_text(negotiator->daemon.config, knob);
-    struct error error;
-    struct expr *rank = text ? expr_parse(text, SYNTAX_OLD, &error) : NULL;
+    struct expr *rank = site_formula(&negotiator->daemon.site, knob);
 
-    if (text != NULL && rank == NULL) {
-        error_prefix(&error, "%s: %s", config_source(negotiator->daemon.config, knob), knob);
-        daemon_give_up(&error);
-    }
     if (rank != NULL) {
         references_add_expr(&negotiator->read_by_machines, rank, NULL);
     }
@@ -94,6 +100,7 @@ static void set_up(struct negotiator *negotiator)
 
 static const struct command commands[] = {
     { .name = "schedd-here", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_schedd_here },
+    { .name = "reschedule", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_reschedule },
     { .name = "demand", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_demand },
     { .name = "matches-settled",
       .access = ACCESS_ADVERTISE_SCHEDD,

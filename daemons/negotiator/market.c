@@ -120,7 +120,7 @@ struct slot *slot_new(struct matchmaker *matchmaker, struct classad *ad)
 void slot_free(struct slot *slot)
 {
     while (!TAILQ_EMPTY(&slot->matches)) {
-        match_release_slot(TAILQ_FIRST(&slot->matches), false);
+        match_release_slot(TAILQ_FIRST(&slot->matches));
     }
     set_claimant(slot, NULL);
     unlist(slot);
@@ -182,15 +182,26 @@ const char *slot_name(const struct slot *slot)
     return classad_string(slot->ad, "Name", "");
 }
 
-void match_release_slot(struct match *match, bool is_refused)
+bool match_is_stale(const struct match *match)
+{
+    return match->slot != NULL && match->slot->ad_version != match->slot_version;
+}
+
+void *match_refuse(struct match *match)
+{
+    if (match->demand == NULL) {
+        return NULL;
+    }
+    map_put(&match->demand->refusers, match->slot_name, match->demand);
+    return match->demand->data;
+}
+
+void match_release_slot(struct match *match)
 {
     struct slot *slot = TAKE(match->slot);
 
     if (slot == NULL) {
         return;
-    }
-    if (is_refused && match->demand != NULL && slot->ad_version == match->slot_version) {
-        map_put(&match->demand->refusers, slot_name(slot), slot);
     }
     TAILQ_REMOVE(&slot->matches, match, on_slot);
     resources_add(&slot->held, match->share, -1);
@@ -215,7 +226,8 @@ bool match_is_released(const struct match *match)
 
 void match_free(struct match *match)
 {
-    match_release_slot(match, false);
+    match_release_slot(match);
     match_release_demand(match);
+    free(match->slot_name);
     free(match);
 }

@@ -26,11 +26,13 @@ struct match {
     const struct classad *slot_ad; /* these three are valid only while the match is being told */
     const struct classad *job_ad;
     void *demand_data;
+    char *slot_name;
 
     /* The rest is private. */
     struct slot *slot;     /* NULL once released */
     struct demand *demand; /* NULL once released */
     struct resources share;
+
     uint64_t slot_version;
     TAILQ_ENTRY(match) on_slot;
     TAILQ_ENTRY(match) on_demand;
@@ -72,9 +74,13 @@ struct cycle matchmaker_pass(struct matchmaker *matchmaker, match_fn *matched, v
 /* Has the next pass try everything again, for expressions that read the clock. */
 void matchmaker_forget_verdicts(struct matchmaker *matchmaker);
 
-/* The startd has answered. After a refusal that no change of the slot explains, that demand is kept
- * off that slot until verdicts are forgotten. */
-void match_release_slot(struct match *match, bool is_refused);
+/* The startd has answered. */
+void match_release_slot(struct match *match);
+/* True while the match holds a slot whose ad has changed since, which may explain a refusal. */
+bool match_is_stale(const struct match *match);
+/* Keeps the demand off the slot until verdicts are forgotten. Returns the demand's data, or NULL if
+ * it is released. */
+void *match_refuse(struct match *match);
 /* The schedd's reports now allow for the match, or it has come to nothing. */
 void match_release_demand(struct match *match);
 bool match_is_released(const struct match *match);

@@ -54,12 +54,17 @@ static void study(struct negotiator *negotiator, const struct classad *ad,
 {
     /* A fresh set, since the names already in one are not followed again. */
     AUTO_REFERENCES read = REFERENCES_EMPTY;
+    struct value constant;
 
-    references_add_attribute(&read, "Requirements", ad);
+    /* A job's own requirements may read any of the slot's formulas. */
+    CLASSAD_FOREACH(attribute, ad, CLASSAD_WHOLE) {
+        if (!expr_is_literal(attribute.expr, &constant)) {
+            references_add_expr(&read, attribute.expr, ad);
+        }
+    }
     for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
         const struct resource_names *names = &resource_names[kind];
 
-        references_add_attribute(&read, names->consumption, ad);
         mirrored->size.of[kind] =
             classad_integer(ad, names->slot_total, classad_integer(ad, names->free, 0));
     }

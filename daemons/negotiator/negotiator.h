@@ -37,6 +37,7 @@ struct negotiator {
     struct matchmaker *matchmaker;
     struct timer *pass;
     struct timer *interval;
+    bool is_cycle_forced;
     struct past_cycle cycles[REMEMBERED_CYCLES]; /* the latest first */
 
     struct ad_table slots;

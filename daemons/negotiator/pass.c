@@ -67,6 +67,31 @@ static int compare_candidates(const void *left, const void *right)
     return strverscmp(slot_name(b->slot), slot_name(a->slot));
 }
 
+/* Among equals the fullest goes first, which keeps whole machines free. */
+static struct candidate candidate_for(struct slot *slot, const struct demand *demand)
+{
+    return (struct candidate){
+        .slot = slot,
+        .ranks[0] = rank_of(slot->matchmaker->pre_rank, slot->view, demand->ad),
+        .ranks[1] = rank_of(classad_lookup(demand->ad, "Rank"), demand->ad, slot->view),
+        .ranks[2] = rank_of(slot->matchmaker->post_rank, slot->view, demand->ad),
+        .ranks[3] = -classad_real(slot->view, "Cpus", 0),
+    };
+}
+
+/* What is left of the best candidate may rank lower than the whole did. */
+static void rank_best_anew(struct turn *turn, const struct demand *demand)
+{
+    struct candidate *candidates = turn->candidates.items;
+    size_t place = turn->candidates.count - 1;
+    const struct candidate carved = candidate_for(candidates[place].slot, demand);
+
+    for (; place > 0 && compare_candidates(&carved, &candidates[place - 1]) < 0; place--) {
+        candidates[place] = candidates[place - 1];
+    }
+    candidates[place] = carved;
+}
+
 static void find_candidates(const struct matchmaker *matchmaker, const struct demand *demand,
                             struct turn *turn)
 {
@@ -77,16 +102,7 @@ static void find_candidates(const struct matchmaker *matchmaker, const struct de
          slot != NULL && slot->version > demand->tried_version;
          slot = TAILQ_PREV(slot, slots, by_version)) {
         if (fits(slot, demand, &share)) {
-            /* Among equals the fullest goes first, which keeps whole machines free. */
-            ARRAY_PUSH(&turn->candidates,
-                       (struct candidate){
-                           slot,
-                           {
-                               rank_of(matchmaker->pre_rank, slot->view, demand->ad),
-                               rank_of(classad_lookup(demand->ad, "Rank"), demand->ad, slot->view),
-                               rank_of(matchmaker->post_rank, slot->view, demand->ad),
-                               -classad_real(slot->view, "Cpus", 0),
-                           } });
+            ARRAY_PUSH(&turn->candidates, candidate_for(slot, demand));
         }
     }
     if (turn->candidates.count > 1) {
@@ -106,6 +122,7 @@ static struct match *take_share(struct slot *slot, struct demand *demand, struct
         .slot = slot,
         .demand = demand,
         .share = share,
+        .slot_name = xstrdup(slot_name(slot)),
         .slot_version = slot->ad_version,
     };
     TAILQ_INSERT_TAIL(&slot->matches, match, on_slot);
@@ -136,7 +153,12 @@ static struct match *next_match(const struct matchmaker *matchmaker, struct turn
             struct slot *slot = turn->candidates.items[turn->candidates.count - 1].slot;
 
             if (fits(slot, demand, &share)) {
-                return take_share(slot, demand, share);
+                struct match *match = take_share(slot, demand, share);
+
+                if (slot->is_partitionable) {
+                    rank_best_anew(turn, demand);
+                }
+                return match;
             }
         }
         demand->tried_version = matchmaker->version;

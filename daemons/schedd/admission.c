@@ -12,9 +12,24 @@ static const char *const identity_names[] = { "Owner", "User", "OsUser" };
 
 /* A submitter's values for these are dropped. */
 static const char *const schedd_names[] = {
-    "ClusterId",   "ProcId",     "QDate",           "EnteredCurrentStatus", "TotalSubmitProcs",
-    "GlobalJobId", "RemoteHost", "NumShadowStarts", "PublicClaimId",        "ServerTime",
+    "ClusterId",
+    "ProcId",
+    "QDate",
+    "EnteredCurrentStatus",
+    "TotalSubmitProcs",
+    "GlobalJobId",
+    "RemoteHost",
+    "NumShadowStarts",
+    "PublicClaimId",
+    "ServerTime",
+    "PendingStopReason",
+    "PendingStopSignal",
 };
+
+/* A submitter sets these, but they cannot be changed afterwards. A starter holds its job to the
+ * lease that it was given, so a shorter one would have the job run twice. */
+static const char *const fixed_names[] = { "JobStatus", "JobUniverse", "MyType",
+                                           "JobLeaseDuration" };
 
 int admission_check_size(size_t encoded_bytes, struct error *error)
 {
@@ -117,6 +132,19 @@ int admit_job(const struct cluster *cluster, struct classad *ad, struct error *e
     }
     if (constant_in(ad, "JobUniverse") != VANILLA_UNIVERSE) {
         return error_set(error, "this schedd runs only the vanilla universe (JobUniverse 5)");
+    }
+    return 0;
+}
+
+int admit_edit(const struct classad *changes, struct error *error)
+{
+    CLASSAD_FOREACH(attribute, changes, CLASSAD_OWN) {
+        if (is_among(attribute.name, identity_names, COUNT_OF(identity_names)) ||
+            is_among(attribute.name, schedd_names, COUNT_OF(schedd_names)) ||
+            is_among(attribute.name, fixed_names, COUNT_OF(fixed_names))) {
+            return error_set(error, "%s of a queued job cannot be changed; nothing was set",
+                             attribute.name);
+        }
     }
     return 0;
 }

@@ -14,3 +14,6 @@ int admit_cluster(const struct cluster *cluster, const char *schedd_name, int64_
 
 /* Checks a job's own attributes, and makes the cluster's ad its parent. */
 int admit_job(const struct cluster *cluster, struct classad *ad, struct error *error);
+
+/* Checks the attributes that are to be set in queued jobs. */
+int admit_edit(const struct classad *changes, struct error *error);

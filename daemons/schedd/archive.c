@@ -1,6 +1,7 @@
 #include "daemons/schedd/archive.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -197,7 +198,8 @@ static int add_jobs(void *context, struct error *error)
     return 0;
 }
 
-int archive_add(struct archive *archive, const struct archived_jobs *jobs, struct error *error)
+static int add_to_newest(struct archive *archive, const struct archived_jobs *jobs,
+                         struct error *error)
 {
     struct addition addition = { .jobs = jobs };
     struct error unreadable;
@@ -214,6 +216,18 @@ int archive_add(struct archive *archive, const struct archived_jobs *jobs, struc
         addition.previous = open_file(archive, archive->newest - 1, &unreadable);
     }
     return addition.current ? database_transact(addition.current, add_jobs, &addition, error) : -1;
+}
+
+int archive_add(struct archive *archive, const struct archived_jobs *jobs, struct error *error)
+{
+    const int status = add_to_newest(archive, jobs, error);
+
+    /* A damaged file is left as it is, and a new one is begun. */
+    if (status < 0 && error->number == EBADMSG) {
+        archive->newest++;
+        return add_to_newest(archive, jobs, error);
+    }
+    return status;
 }
 
 struct reading {

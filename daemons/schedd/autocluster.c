@@ -172,6 +172,7 @@ static void destroy(struct autoclusters *all, struct autocluster *autocluster)
     map_remove(&all->by_id, autocluster->id);
     ARRAY_RELEASE(&autocluster->jobs);
     classad_unref(autocluster->ad);
+    free(autocluster->refusal);
     free(autocluster->signature);
     free(autocluster->id);
     free(autocluster);

@@ -14,6 +14,7 @@ struct autocluster {
     struct owner *owner;
     struct classad *ad; /* the attributes that its jobs agree on */
     struct heap jobs;
+    char *refusal;    /* why its last match came to nothing, or NULL */
     bool is_reported; /* the negotiator has its ad */
 
     /* The rest is private. */

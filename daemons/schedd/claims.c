@@ -6,6 +6,7 @@
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/jobs.h"
+#include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
 #include "lib/job/run.h"
@@ -15,6 +16,8 @@ enum {
     TIME_TO_KILL_MS = 2000, /* beyond a lease */
     /* Beyond the time that a job has to exit, before its startd is asked to end the claim. */
     STOP_GRACE_MS = 5000,
+    KILL_PATIENCE_MS = 10 * 1000, /* for a startd to confirm that */
+    SHORT_RUN_S = 60,             /* a run that is lost sooner may be the cause of its own loss */
 };
 
 struct claims {
@@ -42,6 +45,9 @@ struct claim {
     struct job *job;
     char *autocluster; /* of its last job */
     int64_t run_count;
+    int64_t lease_ms;     /* of that job */
+    int64_t lease_end_ms; /* while it is not attached */
+    bool is_expired;
     struct run_id ended_run; /* whose starter waits to hear that it is recorded */
     bool is_finished;        /* it takes no more jobs */
     unsigned
@@ -67,7 +73,7 @@ static void order_run(const struct claim *claim, const char *command, struct run
 
     run_id_put(run, details);
     if (job != NULL) {
-        classad_set_integer(details, "JobLeaseDuration", run_lease_ms(job) / 1000);
+        classad_set_integer(details, "JobLeaseDuration", claim->lease_ms / 1000);
     }
     tell_shadow(claim, command, details, job);
 }
@@ -126,15 +132,18 @@ static void brief_starter(struct claim *claim)
         order_run(claim, "run-recorded", claim->ended_run, NULL);
         claim->ended_run.number = 0;
     }
-    if (job != NULL && claim->is_attached) {
-        order_run(claim, job->status == JOB_REMOVED ? "stop-run" : "start-run", run_id_of(job->ad),
-                  job->ad);
-        if (job->status == JOB_REMOVED) {
+    if (job != NULL) {
+        const bool is_unwanted = classad_lookup(job->ad, "PendingStopReason") != NULL;
+
+        if (claim->is_attached) {
+            order_run(claim, is_unwanted ? "stop-run" : "start-run", run_id_of(job->ad), job->ad);
+        }
+        if (is_unwanted) {
             timer_within(claim->timer, stop_deadline_ms(claim));
         }
-    } else if (job == NULL && (claim->is_finished || !claim->is_attached)) {
+    } else if (claim->is_finished || !claim->is_attached) {
         release(claim);
-    } else if (job == NULL && !claim->is_lingering) {
+    } else if (!claim->is_lingering) {
         claim->is_lingering = true;
         TAILQ_INSERT_TAIL(&claim->claims->lingering, claim, among_lingering);
         timer_after(claim->timer, LINGER_MS);
@@ -167,7 +176,8 @@ static void brief_after_commit(struct claim *claim)
 
 static void await_starter(struct claim *claim)
 {
-    timer_after(claim->timer, run_lease_ms(claim->job->ad) + TIME_TO_KILL_MS);
+    claim->lease_end_ms = clock_steady_ms() + claim->lease_ms + TIME_TO_KILL_MS;
+    timer_within(claim->timer, claim->lease_ms + TIME_TO_KILL_MS);
 }
 
 static void assign(struct claim *claim, struct job *job)
@@ -180,6 +190,7 @@ static void assign(struct claim *claim, struct job *job)
     claim->autocluster = xstrdup(job->autocluster->id);
     claim->job = job;
     claim->run_count++;
+    claim->lease_ms = run_lease_ms(job->ad);
     job->claim = claim;
     stop_lingering(claim);
     timer_cancel(claim->timer);
@@ -215,47 +226,67 @@ static void on_work(void *context)
     }
 }
 
-/* Parts the job from the claim, for the happening that ends its run. */
-static struct job *end_run(struct claim *claim, bool is_failure)
+/* A job that is to run again rests first if its run came to nothing, or ended at once. */
+static void end_run(struct claim *claim, enum happening_kind kind, const struct classad *details,
+                    bool is_futile)
 {
+    struct schedd *schedd = claim->claims->schedd;
     struct job *job = TAKE(claim->job);
 
     job->claim = NULL;
-    if (life_has_started(job->ad)) {
+    is_futile &= classad_lookup(job->ad, "PendingStopReason") == NULL;
+    job_apply(schedd, job, kind, details);
+    if (!is_futile) {
         job->failed_starts = 0;
-    } else if (is_failure) {
-        job_rest(claim->claims->schedd, job);
+    } else if (job->status == JOB_IDLE) {
+        job_rest(schedd, job);
     }
-    return job;
-}
-
-static void give_up(struct claim *claim, enum happening_kind kind, const char *reason)
-{
-    if (claim->job != NULL) {
-        const struct job_id id = job_id(claim->job);
-
-        log_info("job %d.%d has lost its run on %s: %s", id.cluster, id.proc,
-                 classad_string(claim->slot, "Name", "a slot"), reason);
-        job_apply_reason(claim->claims->schedd, end_run(claim, true), kind, reason);
-    }
-    release(claim);
 }
 
 void claim_abandon(struct claim *claim, const char *reason)
 {
-    give_up(claim, HAPPENED_INTERRUPTED, reason);
+    if (claim->job != NULL) {
+        const struct job_id id = job_id(claim->job);
+        const int64_t ran_s =
+            clock_wall_s() - classad_integer(claim->job->ad, "JobCurrentStartDate", 0);
+        AUTO(classad) *details = classad_new();
+
+        reason =
+            claim->is_expired ? "the job's lease ran out with no word from its starter" : reason;
+        log_info("job %d.%d has lost its run on %s: %s", id.cluster, id.proc,
+                 classad_string(claim->slot, "Name", "a slot"), reason);
+        classad_set_string(details, "Reason", reason);
+        end_run(claim, claim->is_expired ? HAPPENED_LOST : HAPPENED_INTERRUPTED, details,
+                ran_s < SHORT_RUN_S || !life_has_started(claim->job->ad));
+    }
+    release(claim);
 }
 
+/* With a job: it has not stopped when it was told to, or its lease has run out. The startd is asked
+ * to end it, since a starter that is stuck has not, and its word is waited for where it can be had.
+ */
 static void on_timer(void *context)
 {
     struct claim *claim = context;
 
     if (claim->job == NULL) {
         release(claim);
-    } else if (claim->is_attached) {
-        host_kill_claim(claim->host, claim->id); /* its starter has not stopped the job */
+        return;
+    }
+
+    const bool will_hear = host_kill_claim(claim->host, claim->id) && !claim->is_expired;
+    const int64_t lease_left_ms = claim->lease_end_ms - clock_steady_ms();
+
+    if (claim->is_attached || lease_left_ms > 0) {
+        timer_after(claim->timer,
+                    claim->is_attached ? KILL_PATIENCE_MS : MIN(lease_left_ms, KILL_PATIENCE_MS));
+        return;
+    }
+    claim->is_expired = true;
+    if (will_hear) {
+        timer_after(claim->timer, KILL_PATIENCE_MS);
     } else {
-        give_up(claim, HAPPENED_LOST, "the job's lease ran out with no word from its starter");
+        claim_abandon(claim, "");
     }
 }
 
@@ -280,6 +311,8 @@ static int handle_starter_attached(struct request *request, struct error *error)
 
     (void)error;
     claim->is_attached = claim->was_attached = true;
+    claim->is_finished |= claim->is_expired; /* its startd has been told to end it */
+    claim->is_expired = false;
     if (claim->job != NULL) {
         timer_cancel(claim->timer);
     }
@@ -333,10 +366,11 @@ static int handle_run_ended(struct request *request, struct error *error)
     /* A repeat, or the end of an older run, is only acknowledged. */
     claim->ended_run = run_id_of(result);
     if (is_current_run(claim, result)) {
-        struct job *ended = end_run(claim, outcome == RUN_REFUSED && claim->run_count == 1);
+        const bool is_futile =
+            outcome == RUN_REFUSED ? claim->run_count == 1 : classad_real(result, "Seconds", 0) < 1;
 
         timer_cancel(claim->timer);
-        job_apply(claim->claims->schedd, ended, happenings[outcome], result);
+        end_run(claim, happenings[outcome], result, is_futile);
         claim->is_finished |= outcome == RUN_REFUSED || classad_boolean(result, "IsLast", false);
 
         /* The next run shares the commit of this one's end. */
@@ -350,12 +384,14 @@ static int handle_run_ended(struct request *request, struct error *error)
     return 0;
 }
 
-static void on_shadow_ended(const struct error *why, void *context)
+static void on_shadow_ended(const struct error *why, bool is_failure, void *context)
 {
     struct claim *claim = context;
 
     claim->shadow = NULL;
-    log_warning("claim %s has lost its shadow: %s", claim->id, why->message);
+    if (is_failure) {
+        log_warning("claim %s has lost its shadow: %s", claim->id, why->message);
+    }
     detach(claim, why->message);
 }
 
@@ -395,9 +431,6 @@ void claims_take_connection(const char *claim_id, int fd, void *context)
 void claim_stop_run(struct claim *claim)
 {
     brief_after_commit(claim);
-    if (!claim->is_attached) {
-        host_kill_claim(claim->host, claim->id);
-    }
 }
 
 /* Takes ownership of `token`. */
@@ -487,7 +520,9 @@ void claims_restore_run(struct claims *claims, struct job *job, const char *clai
         return;
     }
     claim->job = job;
+    claim->owner = job->cluster->owner;
     job->claim = claim;
+    claim->lease_ms = run_lease_ms(job->ad);
     await_starter(claim);
 }
 

@@ -28,7 +28,7 @@ void claims_resume(struct claims *claims);
 /* Takes ownership of a starter's connection. */
 void claims_take_connection(const char *claim_id, int fd, void *context);
 
-/* Has the run of a removed job stopped. */
+/* Has the run stopped, as its job's PendingStopReason asks. */
 void claim_stop_run(struct claim *claim);
 
 /* Ends a claim at once, with its run if it has one. */

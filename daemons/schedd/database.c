@@ -1,5 +1,6 @@
 #include "daemons/schedd/database.h"
 
+#include <errno.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -16,8 +17,13 @@ static int fail(const struct database *database, struct error *error)
     const int cause = sqlite3_system_errno(database->handle);
     const bool has_cause = cause != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
 
-    return error_set(error, "%s: %s%s%s", database->path, sqlite3_errmsg(database->handle),
-                     has_cause ? ": " : "", has_cause ? strerror(cause) : "");
+    const int number = code == SQLITE_FULL                               ? ENOSPC
+                       : code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? EBADMSG
+                                                                         : 0;
+
+    error_format(error, number, "%s: %s%s%s", database->path, sqlite3_errmsg(database->handle),
+                 has_cause ? ": " : "", has_cause ? strerror(cause) : "");
+    return -1;
 }
 
 static int execute(const struct database *database, const char *sql, struct error *error)

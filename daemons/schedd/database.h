@@ -1,6 +1,7 @@
 /* database.h - an SQLite file with a versioned schema and a table of statements.
  *
- * Every commit is synced. One thread at a time may use it. */
+ * Every commit is synced. One thread at a time may use it. An error's number is ENOSPC for a full
+ * disk, and EBADMSG for a damaged file. */
 #pragma once
 
 #include <sqlite3.h>

@@ -16,7 +16,7 @@ struct demand {
     struct schedd *schedd;
     struct dialer *negotiator;
     struct timer *report;
-    struct strings settled;
+    struct buffer settled; /* ads */
     struct classad *profile;
 
     struct selection regrouping; /* the jobs that may be in the wrong autocluster */
@@ -62,19 +62,15 @@ static void send_report(void *context)
     struct schedd *schedd = demand->schedd;
     struct channel *channel = dialer_channel(demand->negotiator);
     struct report report = { { channel, "demand", { 0 } }, claims_room(schedd->claims) };
-    AUTO_BATCH settlements = { channel, "matches-settled", { 0 } };
-    AUTO(classad) *settlement = classad_new();
+    AUTO(classad) *header = message_header("matches-settled");
 
     /* The lower counts go first, or the negotiator would match those jobs again in between. */
     autoclusters_take_changes(&schedd->autoclusters, report_autocluster, &report);
     batch_flush(&report.batch);
-    ARRAY_FOREACH(id, &demand->settled) {
-        classad_set_string(settlement, "Claim", *id);
-        if (channel != NULL) {
-            batch_add(&settlements, settlement, CLASSAD_WHOLE);
-        }
+    if (channel != NULL && demand->settled.length > 0) {
+        channel_send(channel, header, &demand->settled);
     }
-    strings_release(&demand->settled);
+    buffer_release(&demand->settled);
 }
 
 static void on_connected(void *context)
@@ -130,10 +126,25 @@ static int handle_pool_profile(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_match_refused(struct request *request, struct error *error)
+{
+    const struct demand *demand = request->context;
+    struct autocluster *autocluster = map_get(&demand->schedd->autoclusters.by_id,
+                                              classad_string(request->header, "AutoCluster", ""));
+
+    (void)error;
+    if (autocluster != NULL) {
+        free(autocluster->refusal);
+        autocluster->refusal = xstrdup(classad_string(request->header, "Reason", ""));
+    }
+    return 0;
+}
+
 struct demand *demand_new(struct schedd *schedd)
 {
     static const struct command commands[] = {
         { .name = "pool-profile", .access = ACCESS_PARTNER, .handle = handle_pool_profile },
+        { .name = "match-refused", .access = ACCESS_PARTNER, .handle = handle_match_refused },
         { 0 },
     };
     struct demand *demand = NEW(struct demand);
@@ -157,9 +168,15 @@ void demand_note_change(struct demand *demand, enum urgency urgency)
     }
 }
 
-void demand_settle_match(struct demand *demand, const char *claim_id)
+void demand_settle_match(struct demand *demand, const char *claim_id, const char *refusal)
 {
-    strings_add(&demand->settled, claim_id);
+    AUTO(classad) *settlement = classad_new();
+
+    classad_set_string(settlement, "Claim", claim_id);
+    if (refusal != NULL) {
+        classad_set_string(settlement, "Refusal", refusal);
+    }
+    classad_encode(settlement, CLASSAD_WHOLE, &demand->settled);
     timer_soon(demand->report);
 }
 
@@ -172,4 +189,17 @@ void demand_note_limit(struct demand *demand)
 const struct classad *demand_pool_profile(const struct demand *demand)
 {
     return demand->profile;
+}
+
+int handle_reschedule(struct request *request, struct error *error)
+{
+    struct demand *demand = ((struct schedd *)request->context)->demand;
+    struct channel *negotiator = dialer_channel(demand->negotiator);
+
+    if (negotiator == NULL) {
+        return error_set(error, "the schedd cannot reach the negotiator; its log says why");
+    }
+    send_report(demand);
+    channel_say(negotiator, "reschedule");
+    return 0;
 }

@@ -62,9 +62,10 @@ void host_release_claim(struct host *host, const char *id)
     free_if_unused(host);
 }
 
-void host_kill_claim(struct host *host, const char *id)
+bool host_kill_claim(struct host *host, const char *id)
 {
     tell(host, "release-claim", id);
+    return host->channel != NULL;
 }
 
 static void end_claims_but(struct host *host, const struct map *kept, const char *reason)
@@ -149,12 +150,16 @@ int handle_offer_claim(struct request *request, struct error *error)
     }
 
     const char *id = token_get(match, "jti", "");
+    const char *autocluster_id = classad_string(request->header, "AutoCluster", "");
     const bool is_taken = text_equal(token_get(match, "schedd", ""), schedd->daemon.name) &&
-                          claims_accept(schedd->claims, host, match, slot,
-                                        classad_string(request->header, "AutoCluster", NULL));
+                          claims_accept(schedd->claims, host, match, slot, autocluster_id);
+    const struct autocluster *autocluster = map_get(&schedd->autoclusters.by_id, autocluster_id);
+    const bool is_misfit = !is_taken && autocluster != NULL && autocluster->jobs.count > 0 &&
+                           claims_room(schedd->claims) > 0;
 
     tell(host, is_taken ? "accept-claim" : "release-claim", id);
-    demand_settle_match(schedd->demand, id);
+    demand_settle_match(schedd->demand, id,
+                        is_misfit ? "the job and the slot do not match once it is claimed" : NULL);
     return 0;
 }
 

@@ -19,5 +19,5 @@ const char *host_start_id(const struct host *host);
 void host_add_claim(struct host *host, const char *id, struct claim *claim);
 /* Gives the claim back, and forgets it. */
 void host_release_claim(struct host *host, const char *id);
-/* Has the startd end the claim at once. It then reports that. */
-void host_kill_claim(struct host *host, const char *id);
+/* Has the startd end the claim at once. It then reports that. False if it is not connected. */
+bool host_kill_claim(struct host *host, const char *id);

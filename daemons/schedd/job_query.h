@@ -11,6 +11,7 @@ command_fn handle_query_history;
 struct job_view {
     struct classad *ad; /* the job's is its parent */
     bool shows_global_id;
+    bool shows_refusal;
 };
 
 struct job_view job_view_new(const struct query *query);
@@ -18,5 +19,7 @@ void job_view_release(struct job_view *view);
 
 /* The job as the constraint sees it. It is valid until the next call. */
 const struct classad *job_view_of(struct job_view *view, struct classad *job);
+/* Why the last match of the jobs viewed from now on came to nothing, or NULL. */
+void job_view_set_refusal(struct job_view *view, const char *refusal);
 /* Adds the job last viewed. */
 void job_view_add(struct job_view *view, struct query *query);

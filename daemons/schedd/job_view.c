@@ -6,7 +6,7 @@
 
 struct job_view job_view_new(const struct query *query)
 {
-    struct job_view view = { classad_new(), query->projection.count == 0 };
+    struct job_view view = { .ad = classad_new(), .shows_global_id = query->projection.count == 0 };
 
     classad_set_integer(view.ad, "ServerTime", clock_wall_s());
     ARRAY_FOREACH(name, &query->projection) {
@@ -24,6 +24,16 @@ const struct classad *job_view_of(struct job_view *view, struct classad *job)
 {
     classad_set_parent(view->ad, job);
     return view->ad;
+}
+
+void job_view_set_refusal(struct job_view *view, const char *refusal)
+{
+    if (refusal != NULL) {
+        classad_set_string(view->ad, "LastRejMatchReason", refusal);
+    } else if (view->shows_refusal) {
+        classad_inherit(view->ad, "LastRejMatchReason");
+    }
+    view->shows_refusal = refusal != NULL;
 }
 
 void job_view_add(struct job_view *view, struct query *query)

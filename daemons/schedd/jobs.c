@@ -4,6 +4,7 @@
 
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
+#include "daemons/schedd/enforcer.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
@@ -45,11 +46,15 @@ static void leave(void *context, struct job_id id, const char *failure)
 
 void job_settle(struct schedd *schedd, struct job *job)
 {
-    if (job->status == JOB_IDLE && job->autocluster == NULL && !job->is_resting) {
+    const bool is_waiting = job->status == JOB_IDLE && job->claim == NULL && !job->is_resting;
+
+    /* First, so that policy has its say before a claim takes the job. */
+    enforcer_note(schedd->enforcer, job);
+    if (is_waiting && job->autocluster == NULL) {
         autoclusters_add(&schedd->autoclusters, job);
         claims_note_work(schedd->claims);
         demand_note_change(schedd->demand, ADVERTISE_NOW);
-    } else if (job->status != JOB_IDLE && job->autocluster != NULL) {
+    } else if (!is_waiting && job->autocluster != NULL) {
         /* A fall can wait while jobs remain: any match that it would have saved is still of use. */
         const bool is_last = job->autocluster->jobs.count == 1;
 
@@ -71,6 +76,9 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
     AUTO_BUFFER events = { 0 };
 
     (void)jobs_announce(schedd, job->cluster, job->proc + 1, NULL);
+    if (kind == HAPPENED_EDITED) {
+        autoclusters_remove(&schedd->autoclusters, job);
+    }
     life_apply(job->ad, &(struct happening){ kind, details, clock_wall_s() },
                path ? &events : NULL);
     queue_recount_job(&schedd->queue, job);
@@ -83,6 +91,10 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
         store_then(schedd->store, (struct sequel){ leave, schedd, job_id(job) });
     } else {
         job_settle(schedd, job);
+    }
+    if (job->claim != NULL &&
+        (kind == HAPPENED_HELD || kind == HAPPENED_VACATED || kind == HAPPENED_REMOVED)) {
+        claim_stop_run(job->claim);
     }
     timer_soon(schedd->figures);
 }
@@ -116,6 +128,7 @@ void job_rest(struct schedd *schedd, struct job *job)
     timer_after(rest->timer, INT64_C(1000) * ((1 << job->failed_starts) - 1));
     job->failed_starts = MIN(job->failed_starts + 1, LONGEST_REST_EXPONENT);
     job->is_resting = true;
+    job_settle(schedd, job);
 }
 
 /* Submit events for one log, which are stored and written as one. */

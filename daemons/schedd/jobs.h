@@ -16,7 +16,7 @@ void job_apply_reason(struct schedd *schedd, struct job *job, enum happening_kin
 /* Acts on the state that the job is in: has it wait for a slot, or leave once its log has all. */
 void job_settle(struct schedd *schedd, struct job *job);
 
-/* Keeps a job that has failed to start out of matching for a while: the longer, the more often. */
+/* Keeps a job whose run came to nothing out of matching for a while: the longer, the more often. */
 void job_rest(struct schedd *schedd, struct job *job);
 
 /* Gives the cluster's jobs below `end` their submit events, and lets them run. If `written` is not

@@ -78,7 +78,7 @@ struct journal {
 
 static command_fn handle_appended;
 static command_fn handle_synced;
-static void on_agent_ended(const struct error *why, void *context);
+static void on_agent_ended(const struct error *why, bool is_failure, void *context);
 
 static const struct command agent_commands[] = {
     { .name = "appended", .access = ACCESS_PARTNER, .handle = handle_appended },
@@ -284,7 +284,7 @@ static int handle_synced(struct request *request, struct error *error)
     return 0;
 }
 
-static void on_agent_ended(const struct error *why, void *context)
+static void on_agent_ended(const struct error *why, bool is_failure, void *context)
 {
     struct agent *agent = context;
 
@@ -292,7 +292,7 @@ static void on_agent_ended(const struct error *why, void *context)
     MAP_FOREACH(item, &agent->logs) {
         struct log *log = map_value(item);
 
-        if (!log->is_failing) {
+        if (is_failure && !log->is_failing) {
             log_warning("the agent that writes %s is gone: %s", log->path, why->message);
         }
         log->syncing_count = 0;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "daemons/schedd/policy.h"
 #include "lib/classad/evaluate.h"
 #include "lib/eventlog/event.h"
 #include "lib/job/resources.h"
@@ -58,6 +59,12 @@ bool life_has_started(const struct classad *job)
     return has_run(job) && classad_lookup(job, "JobCurrentStartExecutingDate") != NULL;
 }
 
+/* After a hold, the log has told the end of the run already. */
+static bool is_run_logged(const struct classad *job)
+{
+    return status_of(job) == JOB_RUNNING || status_of(job) == JOB_REMOVED;
+}
+
 static void enter(const struct step *step, enum job_status status)
 {
     classad_set_integer(step->job, "LastJobStatus", status_of(step->job));
@@ -77,7 +84,6 @@ static void assigned(const struct step *step)
 {
     struct classad *job = step->job;
 
-    ASSERT(status_of(job) == JOB_IDLE);
     enter(step, JOB_RUNNING);
     count_one(job, "NumShadowStarts");
     copy(job, "PublicClaimId", step->details, "PublicClaimId");
@@ -110,7 +116,7 @@ static void describe_slot(const struct step *step)
 
 static void started(const struct step *step)
 {
-    if (life_has_started(step->job)) {
+    if (life_has_started(step->job) || !is_run_logged(step->job)) {
         return;
     }
     classad_set_integer(step->job, "JobCurrentStartExecutingDate", step->now_s);
@@ -124,7 +130,7 @@ static void started(const struct step *step)
 
 static void log_connection(const struct step *step, enum event_kind kind)
 {
-    if (life_has_started(step->job)) {
+    if (life_has_started(step->job) && is_run_logged(step->job)) {
         copy(step->event, "StartdName", step->job, "RemoteHost");
         copy(step->event, "StartdAddr", step->job, "StartdIpAddr");
         copy(step->event, "StarterAddr", step->job, "StartdIpAddr");
@@ -175,61 +181,97 @@ static void log_abort(const struct step *step)
     log_event(step, EVENT_ABORTED);
 }
 
-/* A removed job stays so, and its removal is logged now that nothing of it runs. */
+/* A job that is no longer Running keeps its status. A removal is logged now that nothing runs. */
 static void end_run(const struct step *step, enum job_status next)
 {
+    static const char *const names[] = {
+        "RemoteHost",    "StartdIpAddr",      "ShadowBday",
+        "PublicClaimId", "PendingStopReason", "PendingStopSignal"
+    };
     struct classad *job = step->job;
 
     copy(job, "LastRemoteHost", job, "RemoteHost");
-    classad_remove(job, "RemoteHost");
-    classad_remove(job, "StartdIpAddr");
-    classad_remove(job, "ShadowBday");
-    classad_remove(job, "PublicClaimId");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        classad_remove(job, names[i]);
+    }
     if (status_of(job) == JOB_REMOVED) {
         log_abort(step);
-    } else {
+    } else if (status_of(job) == JOB_RUNNING) {
         enter(step, next);
     }
+}
+
+static void log_eviction(const struct step *step, const struct classad *details)
+{
+    classad_set_integer(step->job, "LastVacateTime", step->now_s);
+    copy(step->job, "VacateReason", details, "Reason");
+    copy(step->event, "Reason", details, "Reason");
+    log_event(step, EVENT_EVICTED);
+}
+
+static void log_hold(const struct step *step, const struct classad *details)
+{
+    static const char *const names[] = { "HoldReason", "HoldReasonCode", "HoldReasonSubCode" };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        copy(step->job, names[i], details, i == 0 ? "Reason" : names[i]);
+        copy(step->event, names[i], step->job, names[i]);
+    }
+    count_one(step->job, "NumHolds");
+    log_event(step, EVENT_HELD);
 }
 
 static void interrupted(const struct step *step)
 {
     if (life_has_started(step->job)) {
         (void)book_usage(step);
-        classad_set_integer(step->job, "LastVacateTime", step->now_s);
-        copy(step->job, "VacateReason", step->details, "Reason");
-        copy(step->event, "Reason", step->details, "Reason");
-        log_event(step, EVENT_EVICTED);
-    } else {
+        if (is_run_logged(step->job)) {
+            log_eviction(step, step->details);
+        }
+    } else if (classad_lookup(step->job, "PendingStopReason") == NULL) {
         copy(step->job, "LastStartFailure", step->details, "Reason");
     }
     end_run(step, JOB_IDLE);
 }
 
-static void exited(const struct step *step)
+static void note_exit(const struct step *step)
 {
     struct classad *job = step->job;
     const bool by_signal = classad_boolean(step->details, "ExitBySignal", false);
+    const char *name = by_signal ? "ExitSignal" : "ExitCode";
 
+    classad_set_integer(job, "CommittedTime", llround(book_usage(step)));
+    count_one(job, "NumJobCompletions");
+    classad_set_boolean(job, "ExitBySignal", by_signal);
+    classad_remove(job, by_signal ? "ExitCode" : "ExitSignal");
+    copy(job, name, step->details, name);
+    classad_set_boolean(step->event, "TerminatedNormally", !by_signal);
+    copy(step->event, by_signal ? "TerminatedBySignal" : "ReturnValue", job, name);
+}
+
+static void exited(const struct step *step)
+{
     started(step);
-    if (status_of(job) == JOB_REMOVED) {
+    if (status_of(step->job) != JOB_RUNNING) {
         interrupted(step);
         return;
     }
-    classad_set_integer(job, "CommittedTime", llround(book_usage(step)));
-    classad_set_integer(job, "CompletionDate", step->now_s);
-    count_one(job, "NumJobCompletions");
-    classad_set_boolean(job, "ExitBySignal", by_signal);
-    classad_set_boolean(step->event, "TerminatedNormally", !by_signal);
-    if (by_signal) {
-        copy(job, "ExitSignal", step->details, "ExitSignal");
-        copy(step->event, "TerminatedBySignal", job, "ExitSignal");
+    note_exit(step);
+
+    const struct ruling ruling = policy_on_exit(step->job);
+    AUTO(classad) *why = ruling.details;
+
+    if (why == NULL) {
+        classad_set_integer(step->job, "CompletionDate", step->now_s);
+        log_event(step, EVENT_TERMINATED);
+        end_run(step, JOB_COMPLETED);
+    } else if (ruling.kind == HAPPENED_HELD) {
+        log_hold(step, why);
+        end_run(step, JOB_HELD);
     } else {
-        copy(job, "ExitCode", step->details, "ExitCode");
-        copy(step->event, "ReturnValue", job, "ExitCode");
+        log_eviction(step, why);
+        end_run(step, JOB_IDLE);
     }
-    log_event(step, EVENT_TERMINATED);
-    end_run(step, JOB_COMPLETED);
 }
 
 static void lost(const struct step *step)
@@ -241,17 +283,56 @@ static void lost(const struct step *step)
 
 static void failed(const struct step *step)
 {
-    static const char *const names[] = { "HoldReason", "HoldReasonCode", "HoldReasonSubCode" };
-
-    if (status_of(step->job) != JOB_REMOVED) {
-        for (size_t i = 0; i < COUNT_OF(names); i++) {
-            copy(step->job, names[i], step->details, i == 0 ? "Reason" : names[i]);
-            copy(step->event, names[i], step->job, names[i]);
-        }
-        count_one(step->job, "NumHolds");
-        log_event(step, EVENT_HELD);
+    if (status_of(step->job) == JOB_RUNNING) {
+        log_hold(step, step->details);
     }
     end_run(step, JOB_HELD);
+}
+
+/* `signal_name` is the attribute that takes the place of KillSig for this kind of stop. */
+static void stop_run(const struct step *step, const char *signal_name)
+{
+    if (has_run(step->job)) {
+        copy(step->job, "PendingStopReason", step->details, "Reason");
+        copy(step->job, "PendingStopSignal", step->job, "KillSig");
+        copy(step->job, "PendingStopSignal", step->job, signal_name);
+    }
+}
+
+static void held(const struct step *step)
+{
+    stop_run(step, "HoldKillSig");
+    log_hold(step, step->details);
+    enter(step, JOB_HELD);
+}
+
+static void released(const struct step *step)
+{
+    static const char *const names[][2] = { { "LastHoldReason", "HoldReason" },
+                                            { "LastHoldReasonCode", "HoldReasonCode" },
+                                            { "LastHoldReasonSubCode", "HoldReasonSubCode" } };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        copy(step->job, names[i][0], step->job, names[i][1]);
+        classad_remove(step->job, names[i][1]);
+    }
+    copy(step->job, "ReleaseReason", step->details, "Reason");
+    copy(step->event, "Reason", step->details, "Reason");
+    log_event(step, EVENT_RELEASED);
+    enter(step, JOB_IDLE);
+}
+
+static void vacated(const struct step *step)
+{
+    stop_run(step, "KillSig");
+    if (classad_boolean(step->details, "Fast", false)) {
+        classad_set_string(step->job, "PendingStopSignal", "SIGKILL");
+    }
+}
+
+static void edited(const struct step *step)
+{
+    classad_update(step->job, step->details);
 }
 
 static void removed(const struct step *step)
@@ -259,7 +340,7 @@ static void removed(const struct step *step)
     /* A job that completed, and was left in the queue, has had its last event. */
     const bool is_logged_now = !has_run(step->job) && status_of(step->job) != JOB_COMPLETED;
 
-    ASSERT(status_of(step->job) != JOB_REMOVED);
+    stop_run(step, "RemoveKillSig");
     enter(step, JOB_REMOVED);
     copy(step->job, "RemoveReason", step->details, "Reason");
     if (is_logged_now) {
@@ -269,8 +350,33 @@ static void removed(const struct step *step)
 
 static void forced(const struct step *step)
 {
-    ASSERT(status_of(step->job) == JOB_REMOVED && !has_run(step->job));
     classad_set_boolean(step->job, "LeaveJobInQueue", false);
+}
+
+bool life_allows(const struct classad *job, enum happening_kind kind)
+{
+    const enum job_status status = status_of(job);
+
+    switch (kind) {
+    case HAPPENED_SUBMITTED:
+        return true;
+    case HAPPENED_ASSIGNED:
+        return status == JOB_IDLE && !has_run(job);
+    case HAPPENED_HELD:
+        return status == JOB_IDLE || status == JOB_RUNNING;
+    case HAPPENED_RELEASED:
+        return status == JOB_HELD;
+    case HAPPENED_VACATED:
+        return status == JOB_RUNNING;
+    case HAPPENED_EDITED:
+        return !life_is_over(job);
+    case HAPPENED_REMOVED:
+        return status != JOB_REMOVED && !life_is_over(job);
+    case HAPPENED_FORCED:
+        return (status == JOB_REMOVED && !has_run(job)) || life_is_over(job);
+    default:
+        return has_run(job);
+    }
 }
 
 void life_apply(struct classad *job, const struct happening *happening, struct buffer *events)
@@ -281,7 +387,9 @@ void life_apply(struct classad *job, const struct happening *happening, struct b
         [HAPPENED_RECONNECTED] = reconnected, [HAPPENED_EXITED] = exited,
         [HAPPENED_INTERRUPTED] = interrupted, [HAPPENED_LOST] = lost,
         [HAPPENED_FAILED] = failed,           [HAPPENED_REMOVED] = removed,
-        [HAPPENED_FORCED] = forced,
+        [HAPPENED_FORCED] = forced,           [HAPPENED_HELD] = held,
+        [HAPPENED_RELEASED] = released,       [HAPPENED_VACATED] = vacated,
+        [HAPPENED_EDITED] = edited,
     };
     AUTO(classad) *event = classad_new();
     const struct step step = {

@@ -1,12 +1,14 @@
 /* life.h - what each happening does to a job: a pure state machine over the job's ad.
  *
- *                assigned             exited
- *         Idle ------------> Running --------> Completed
- *              <------------    |
- *               interrupted     +------------> Held (it failed to start)
+ *              released           assigned             exited
+ *       Held ------------> Idle ------------> Running --------> Completed
+ *        ^                  |   <------------    |
+ *        |                  |    interrupted     |
+ *        +------ held ------+------ held --------+
  *
- * Any job can become Removed. A job has a run for as long as it has a PublicClaimId, so a removed
- * one is over only when that run has ended too. */
+ * Any job can become Removed. A job has a run for as long as it has a PublicClaimId, whatever its
+ * status: one that is held, removed or vacated while it runs has a PendingStopReason until that run
+ * has ended, and neither runs again nor leaves the queue before. */
 #pragma once
 
 #include "lib/job/job_id.h"
@@ -24,8 +26,12 @@ enum happening_kind {
     HAPPENED_LOST,        /* Reason: its lease has run out */
     HAPPENED_FAILED,      /* Reason, HoldReasonCode, HoldReasonSubCode */
 
-    HAPPENED_REMOVED, /* Reason */
-    HAPPENED_FORCED,  /* a removed job is to leave without waiting for anything */
+    HAPPENED_HELD,     /* Reason, HoldReasonCode, HoldReasonSubCode */
+    HAPPENED_RELEASED, /* Reason */
+    HAPPENED_VACATED,  /* Reason, Fast */
+    HAPPENED_EDITED,   /* the attributes to set */
+    HAPPENED_REMOVED,  /* Reason */
+    HAPPENED_FORCED,   /* a job that is removed or over is to leave without waiting for anything */
 };
 
 struct happening {
@@ -33,6 +39,9 @@ struct happening {
     const struct classad *details;
     int64_t now_s;
 };
+
+/* False if that cannot happen to the job as it is. */
+bool life_allows(const struct classad *job, enum happening_kind kind);
 
 /* Changes the ad, and adds the events for the job's log to `events` unless that is NULL. */
 void life_apply(struct classad *job, const struct happening *happening, struct buffer *events);

@@ -1,13 +1,15 @@
 /* condor_schedd - owns the job queue. */
 #include <sys/stat.h>
 
+#include "daemons/schedd/actions.h"
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
+#include "daemons/schedd/enforcer.h"
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/job_query.h"
 #include "daemons/schedd/recovery.h"
-#include "daemons/schedd/remove.h"
 #include "daemons/schedd/submit.h"
+#include "daemons/schedd/submit_rules.h"
 #include "lib/base/clock.h"
 
 /* What is still unwritten after this long is written at the next start. */
@@ -115,7 +117,8 @@ static int set_up(struct schedd *schedd, struct error *error)
     const char *spool = site_text(&schedd->daemon.site, "SPOOL");
 
     umask(077); /* jobs' environments are in the spool */
-    schedd->store = store_open(spool, error);
+    schedd->submit_rules = submit_rules_read(&schedd->daemon.site, error);
+    schedd->store = schedd->submit_rules ? store_open(spool, error) : NULL;
     if (schedd->store == NULL) {
         return -1;
     }
@@ -128,6 +131,7 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);
     schedd->demand = demand_new(schedd);
+    schedd->enforcer = enforcer_new(schedd);
     schedd->figures = timer_new(on_figures_changed, schedd);
     classad_set_string(schedd->daemon.ad, "ScheddIpAddr", schedd->daemon.address);
     return recover(schedd, error);
@@ -139,6 +143,12 @@ static const struct command commands[] = {
     { .name = "submit-begin", .access = ACCESS_WRITE, .handle = handle_submit_begin },
     { .name = "submit-jobs", .access = ACCESS_WRITE, .handle = handle_submit_jobs },
     { .name = "remove-jobs", .access = ACCESS_WRITE, .handle = handle_remove_jobs },
+    { .name = "hold-jobs", .access = ACCESS_WRITE, .handle = handle_hold_jobs },
+    { .name = "release-jobs", .access = ACCESS_WRITE, .handle = handle_release_jobs },
+    { .name = "vacate-jobs", .access = ACCESS_WRITE, .handle = handle_vacate_jobs },
+    { .name = "edit-jobs", .access = ACCESS_WRITE, .handle = handle_edit_jobs },
+    { .name = "shift-priority", .access = ACCESS_WRITE, .handle = handle_shift_priority },
+    { .name = "reschedule", .access = ACCESS_WRITE, .handle = handle_reschedule },
     { .name = "startd-here", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_startd_here },
     { .name = "offer-claim", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_offer_claim },
     { .name = "claim-ended", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_claim_ended },

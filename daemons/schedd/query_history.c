@@ -1,4 +1,5 @@
 /* query_history.c - answering condor_history: the worker reads a slice, and the loop judges it. */
+#include <errno.h>
 #include <string.h>
 
 #include "daemons/schedd/job_query.h"
@@ -74,7 +75,11 @@ static void judge(struct history_query *work, const struct archived_job *job)
 static void finish(struct history_query *work)
 {
     if (work->status < 0) {
-        error_prefix(&work->error, "cannot read the history");
+        error_prefix(
+            &work->error,
+            work->error.number == EBADMSG
+                ? "cannot read the history further, until this file is restored or moved away"
+                : "cannot read the history");
         reply_fail(work->reply, &work->error);
     } else {
         reply_finish(work->reply, &work->query.body);

@@ -118,6 +118,7 @@ static void answer_slice(void *context)
         if (job == NULL) {
             break;
         }
+        job_view_set_refusal(&work->view, job->autocluster ? job->autocluster->refusal : NULL);
         if (!query_admits(query, job_view_of(&work->view, job->ad))) {
             continue;
         }

@@ -35,6 +35,13 @@ static uint8_t status_in(const struct classad *ad)
     return status >= JOB_IDLE && status < JOB_STATUS_COUNT ? (uint8_t)status : JOB_HELD;
 }
 
+static int32_t priority_in(const struct classad *ad)
+{
+    const int64_t priority = classad_integer(ad, "JobPrio", 0);
+
+    return (int32_t)MAX(INT32_MIN, MIN(priority, INT32_MAX));
+}
+
 struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad *ad)
 {
     struct job *job = NEW(struct job);
@@ -45,7 +52,7 @@ struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad 
         .cluster = cluster,
         .ad = classad_ref(ad),
         .proc = proc,
-        .priority = (int32_t)MAX(INT32_MIN, MIN(classad_integer(ad, "JobPrio", 0), INT32_MAX)),
+        .priority = priority_in(ad),
         .status = status_in(ad),
     };
     if (cluster->jobs.count == 0) {
@@ -131,6 +138,9 @@ void queue_recount_job(struct queue *queue, struct job *job)
 {
     count_job(queue, job, -1);
     job->status = status_in(job->ad);
+    if (job->autocluster == NULL) { /* in one, its place depends on this */
+        job->priority = priority_in(job->ad);
+    }
     count_job(queue, job, 1);
 }
 

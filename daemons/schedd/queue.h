@@ -32,6 +32,8 @@ struct job {
     uint8_t status;        /* what the tallies count it as */
     uint8_t failed_starts; /* in a row */
     bool is_resting;       /* after such a failure */
+    bool is_due;           /* to be judged by policy */
+    bool is_timed;         /* and again as time passes */
 };
 
 struct cluster {
@@ -67,7 +69,7 @@ void queue_commit_cluster(struct queue *queue, struct cluster *cluster);
 /* For one that has not been committed, or has no jobs. */
 void queue_discard_cluster(struct queue *queue, struct cluster *cluster);
 
-/* Counts the job by the JobStatus that its ad now has. */
+/* Takes note of the JobStatus and JobPrio that the job's ad now has. */
 void queue_recount_job(struct queue *queue, struct job *job);
 /* Frees the job, and its cluster if that has no other. */
 void queue_remove_job(struct queue *queue, struct job *job);

@@ -16,11 +16,15 @@ static void take_settings(void *context, struct classad *ad)
 
 static void take_cluster(void *context, struct classad *ad, int32_t announced)
 {
-    struct queue *queue = &((struct schedd *)context)->queue;
-    struct owner *owner =
-        queue_owner(queue, classad_string(ad, "Owner", ""), classad_string(ad, "User", ""));
-    struct cluster *cluster = queue_add_cluster(queue, job_id_of(ad).cluster, owner);
+    struct schedd *schedd = context;
+    const char *account = classad_string(ad, "Owner", "");
+    /* The account is what counts: UID_DOMAIN follows the host's name, which may have changed. */
+    AUTO_FREE char *user =
+        xasprintf("%s@%s", account, site_text(&schedd->daemon.site, "UID_DOMAIN"));
+    struct owner *owner = queue_owner(&schedd->queue, account, user);
+    struct cluster *cluster = queue_add_cluster(&schedd->queue, job_id_of(ad).cluster, owner);
 
+    classad_set_string(ad, "User", user);
     cluster->ad = classad_ref(ad);
     cluster->announced = announced;
 }
@@ -68,9 +72,8 @@ static void resume_cluster(struct schedd *schedd, struct cluster *cluster)
 
         if (claim_id != NULL) {
             claims_restore_run(schedd->claims, *job, claim_id);
-        } else {
-            job_settle(schedd, *job);
         }
+        job_settle(schedd, *job);
     }
     (void)jobs_announce(schedd, cluster, (int32_t)cluster->jobs.count, NULL);
 }

@@ -22,6 +22,8 @@ struct schedd {
     struct claims *claims;
     struct map hosts; /* of struct host, by startd name */
     struct demand *demand;
+    struct enforcer *enforcer;
+    struct submit_rules *submit_rules;
     struct timer *figures; /* has its ads sent again */
     bool is_stopping;
 };

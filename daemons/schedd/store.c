@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "daemons/schedd/database.h"
@@ -70,6 +71,12 @@ static const char *const statements[] = {
 
 static const struct schema schema = { 0x4b6e7451, migrations, statements, COUNT_OF(statements) };
 
+/* Submits are refused below this, so that jobs that are there can still end and be removed. */
+enum {
+    RESERVED_BYTES = 32 * 1024 * 1024,
+    FULL_DISK_RETRY_MS = 1000
+};
+
 struct change {
     enum statement statement;
     int64_t first;
@@ -87,6 +94,9 @@ struct store {
     struct database *database;
     struct worker *writer;
     struct timer *kick;
+    struct timer *retry;
+    bool is_stalled; /* by a full disk */
+    char *spool;
     struct transaction open;
 
     bool is_committing; /* the writer then owns what follows */
@@ -123,6 +133,15 @@ static void on_committed(void *context)
     struct store *store = context;
     struct transaction *done = &store->sealed;
 
+    if (store->status < 0 && store->error.number == ENOSPC) {
+        if (!store->is_stalled) {
+            log_warning("the queue cannot change until there is room: %s", store->error.message);
+        }
+        store->is_stalled = true;
+        timer_after(store->retry, FULL_DISK_RETRY_MS);
+        return;
+    }
+    store->is_stalled = false;
     if (store->status < 0) {
         error_prefix(&store->error, "cannot commit to the job queue");
         log_fatal(&store->error);
@@ -137,6 +156,13 @@ static void on_committed(void *context)
     timer_soon(store->kick);
 }
 
+static void start_commit(void *context)
+{
+    struct store *store = context;
+
+    worker_run(store->writer, commit, on_committed, store);
+}
+
 static void on_kick(void *context)
 {
     struct store *store = context;
@@ -147,7 +173,7 @@ static void on_kick(void *context)
     store->is_committing = true;
     store->sealed = store->open;
     store->open = (struct transaction){ 0 };
-    worker_run(store->writer, commit, on_committed, store);
+    start_commit(store);
 }
 
 /* The lock file also says, by not being empty, that the spool has had a queue. */
@@ -195,6 +221,8 @@ struct store *store_open(const char *spool, struct error *error)
     store->database = TAKE(database);
     store->writer = worker_new();
     store->kick = timer_new(on_kick, store);
+    store->retry = timer_new(start_commit, store);
+    store->spool = xstrdup(spool);
     return store;
 }
 
@@ -361,4 +389,18 @@ bool store_is_idle(const struct store *store)
 {
     return !store->is_committing && store->open.changes.count == 0 &&
            store->open.sequels.count == 0;
+}
+
+int store_check_room(const struct store *store, bool is_for_new_jobs, struct error *error)
+{
+    struct statvfs disk;
+
+    if (store->is_stalled ||
+        (is_for_new_jobs && statvfs(store->spool, &disk) == 0 && disk.f_blocks > 0 &&
+         disk.f_bavail * disk.f_frsize < RESERVED_BYTES)) {
+        return error_set(
+            error, "the schedd's disk is %s; its administrator has to make room for %s (SPOOL)",
+            store->is_stalled ? "full" : "nearly full", store->spool);
+    }
+    return 0;
 }

@@ -1,8 +1,9 @@
 /* store.h - the durable copy of the queue, its claims, and events on their way to users' logs.
  *
  * Changes are committed in order, by a thread. Those made in one turn of the loop are all in one
- * transaction, and those that wait together share one sync. If a commit fails the schedd exits, and
- * its successor starts from what is on disk. */
+ * transaction, and those that wait together share one sync. A commit that finds the disk full is
+ * tried until there is room. After any other failure the schedd exits, and its successor starts
+ * from what is on disk. */
 #pragma once
 
 #include "lib/job/job_id.h"
@@ -60,3 +61,6 @@ void store_drop_events(struct store *store, int64_t number);
 void store_then(struct store *store, struct sequel sequel);
 
 bool store_is_idle(const struct store *store);
+
+/* Fails if the disk is full or, for new jobs, nearly so. */
+int store_check_room(const struct store *store, bool is_for_new_jobs, struct error *error);

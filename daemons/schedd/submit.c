@@ -5,6 +5,7 @@
 #include "daemons/schedd/admission.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/jobs.h"
+#include "daemons/schedd/submit_rules.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/resources.h"
@@ -20,6 +21,7 @@ struct submission {
     struct schedd *schedd;
     ARRAY(struct cluster *) clusters; /* until the commit */
     int64_t job_count;
+    char *warning;
 
     struct reply *reply; /* after it */
     size_t waits;        /* sequels that have yet to run */
@@ -141,7 +143,8 @@ static int stage_ad(struct submission *submission, struct cluster *cluster, stru
     store_put_job(schedd->store, id, ad);
     (void)queue_add_job(cluster, id.proc, ad);
     submission->job_count++;
-    return 0;
+    return submit_rules_check(schedd->submit_rules, schedd->daemon.ad, ad, &submission->warning,
+                              error);
 }
 
 static void on_wait_over(void *context, struct job_id job, const char *failure)
@@ -183,6 +186,10 @@ static void commit(struct submission *submission, struct reply *reply)
 
     submission->reply = reply;
     submission->waits = 1;
+    if (submission->warning != NULL) {
+        classad_set_string(reply_header(reply), "Warning", submission->warning);
+        free(TAKE(submission->warning));
+    }
     ARRAY_FOREACH(item, &submission->clusters) {
         struct cluster *cluster = *item;
 
@@ -208,6 +215,9 @@ static int take_jobs(struct request *request, struct error *error)
 
     if (submission == NULL) {
         return error_set(error, "there is no submit to add jobs to");
+    }
+    if (store_check_room(submission->schedd->store, true, error) < 0) {
+        return -1;
     }
 
     struct cluster *cluster = submission->clusters.items[submission->clusters.count - 1];
@@ -243,6 +253,7 @@ void submission_abort(struct submission *submission)
         queue_discard_cluster(&submission->schedd->queue, *cluster);
     }
     ARRAY_RELEASE(&submission->clusters);
+    free(submission->warning);
     free(submission);
 }
 

@@ -5,12 +5,14 @@
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
-#include "lib/daemon/log.h"
+#include "lib/job/run.h"
 
 enum {
     OFFER_PATIENCE_MS = 20 * 1000,
     /* After this long, a starter that has been told to go is killed. */
     RELEASE_PATIENCE_MS = 2 * 1000,
+    /* A starter ends its claim at CLAIM_WORKLIFE by itself. After this much more it has no say. */
+    WORKLIFE_SLACK_S = 10,
 };
 
 struct claim {
@@ -24,6 +26,7 @@ struct claim {
     struct timer *timer;
     int64_t began_ms;
     int64_t run_count;
+    bool is_running;        /* a job that was allowed */
     const char *end_reason; /* why the startd ended it, if it did */
 };
 
@@ -55,7 +58,10 @@ static void on_timer(void *context)
     if (claim->starter != NULL) {
         child_kill(claim->starter);
     } else {
-        log_warning("the schedd at %s did not answer an offer", claim->schedd->address);
+        AUTO_FREE char *trouble =
+            xasprintf("the schedd at %s did not answer an offer", claim->schedd->address);
+
+        troubles_note(&claim->schedd->startd->troubles, claim->account, trouble, clock_steady_ms());
         end(claim, "the offer was not answered in time");
     }
 }
@@ -69,7 +75,7 @@ static int judge_run(const struct claim *claim, const struct classad *job, struc
         return error_set(error, "%s", claim->end_reason);
     }
     if (claim->run_count > 0 && worklife_s >= 0 &&
-        clock_steady_ms() - claim->began_ms >= 1000 * worklife_s) {
+        clock_steady_ms() - claim->began_ms >= 1000 * (worklife_s + WORKLIFE_SLACK_S)) {
         return error_set(error, "the claim is older than CLAIM_WORKLIFE");
     }
     return slot_check_job(claim->slot, job, error);
@@ -89,6 +95,7 @@ static int handle_check_run(struct request *request, struct error *error)
         classad_set_string(verdict, "Refusal", error->message);
     } else {
         claim->run_count++;
+        claim->is_running = true;
         slot_set_job(claim->slot, job);
     }
     channel_send_ad(child_channel(claim->starter), verdict, claim->slot->ad);
@@ -97,15 +104,29 @@ static int handle_check_run(struct request *request, struct error *error)
 
 static int handle_run_over(struct request *request, struct error *error)
 {
+    struct claim *claim = request->context;
+    struct troubles *troubles = &claim->schedd->startd->troubles;
+
     (void)error;
-    slot_set_job(((struct claim *)request->context)->slot, NULL);
+    if (claim->is_running && classad_integer(request->header, "Outcome", 0) == RUN_REFUSED) {
+        troubles_note(troubles, claim->account, classad_string(request->header, "Reason", ""),
+                      clock_steady_ms());
+    } else if (claim->is_running) {
+        troubles_clear(troubles, claim->account);
+    }
+    claim->is_running = false;
+    slot_set_job(claim->slot, NULL);
     return 0;
 }
 
-static void on_starter_ended(const struct error *why, void *context)
+static void on_starter_ended(const struct error *why, bool is_failure, void *context)
 {
     struct claim *claim = context;
 
+    if (is_failure && claim->run_count == 0 && claim->end_reason == NULL) {
+        troubles_note(&claim->schedd->startd->troubles, claim->account, why->message,
+                      clock_steady_ms());
+    }
     end(claim, claim->end_reason ? claim->end_reason : why->message);
 }
 
@@ -140,6 +161,8 @@ void claim_accept(struct claim *claim)
         child_start(claim->schedd->startd->spawner, ROLE_CLAIM, claim->account, &owner);
     classad_set_string(header, "Token", token_text(claim->token));
     classad_set_string(header, "ScheddAddress", claim->schedd->address);
+    classad_set_integer(header, "WorkLife",
+                        config_integer(claim->schedd->startd->daemon.config, "CLAIM_WORKLIFE"));
     channel_send_ad(child_channel(claim->starter), header, NULL);
 }
 
@@ -190,9 +213,14 @@ static int take_match(struct startd *startd, const struct classad *match, const 
     AUTO(token) *token = token_parse(classad_string(match, "Token", ""), error);
     const char *user = token ? token_get(token, "sub", "") : NULL;
     AUTO_FREE char *account = token ? account_for(&startd->daemon.site, user, error) : NULL;
+
+    if (account == NULL ||
+        troubles_check(&startd->troubles, account, clock_steady_ms(), error) < 0) {
+        return -1;
+    }
+
     struct slot *slot =
-        account ? slots_claim(startd->slots, classad_string(match, "Slot", ""), job, user, error)
-                : NULL;
+        slots_claim(startd->slots, classad_string(match, "Slot", ""), job, user, error);
 
     if (slot == NULL) {
         return -1;

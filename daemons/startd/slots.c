@@ -237,6 +237,8 @@ struct slot *slots_claim(struct slots *slots, const char *name, const struct cla
     if (slot->is_partitionable && resources_share(slot->ad, job, &share)) {
         slot = carve(slot, share);
         if (slot_check_job(slot, job, error) < 0) {
+            error_prefix(error,
+                         "once carved to the job's request_cpus, request_memory and request_disk");
             uncarve(slot);
             return NULL;
         }

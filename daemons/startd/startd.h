@@ -7,6 +7,7 @@
 #pragma once
 
 #include "daemons/startd/slots.h"
+#include "daemons/startd/troubles.h"
 #include "lib/base/unique_id.h"
 #include "lib/daemon/spawner.h"
 
@@ -17,6 +18,7 @@ struct startd {
     struct unique_id start_id;
     struct map schedds; /* of struct schedd, by address */
     size_t claim_count;
+    struct troubles troubles;
     struct timer *exit; /* exists once it is stopping, and fires when no claim is left */
 };
 

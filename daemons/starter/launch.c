@@ -55,16 +55,13 @@ static int open_stream(struct plan *plan, const struct classad *job, int stream,
 {
     static const char *const roles[STREAM_COUNT] = { "input", "output", "error" };
     const char *path = stream_path(job, stream);
-    const int access = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC;
+    const int access = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
     int *fd = &plan->streams[stream];
 
-    if (stream == STDERR_FILENO && text_equal(path, stream_path(job, STDOUT_FILENO))) {
-        *fd = fcntl(plan->streams[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
-    } else {
-        /* Opening a FIFO must not keep the starter from its orders. */
-        *fd = openat(plan->folder_fd, path, access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
-    }
-    if (*fd < 0 || fcntl(*fd, F_SETFL, 0) < 0) {
+    /* Opening a FIFO must not keep the starter from its orders. Streams and jobs may share a file.
+     */
+    *fd = openat(plan->folder_fd, path, access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
+    if (*fd < 0 || fcntl(*fd, F_SETFL, access & O_APPEND) < 0) {
         AUTO_FREE char *full_path = path_join(plan->folder, path);
 
         failure->code = stream == STDIN_FILENO ? HOLD_CANNOT_OPEN_INPUT : HOLD_CANNOT_OPEN_OUTPUT;

@@ -48,6 +48,7 @@ struct starter {
     struct timer *kill;
     bool is_closing; /* it takes no more jobs */
     struct timer *closing;
+    int64_t retires_ms; /* from then on, it asks for no more */
 
     struct token *token;
     char *schedd_address;
@@ -106,7 +107,9 @@ static void on_ended(struct classad *result, void *context)
 {
     struct starter *starter = context;
     struct run *run = &starter->run;
+    AUTO(classad) *notice = classad_new();
 
+    classad_set_parent(notice, result);
     if (run->stop_reason != NULL) {
         classad_set_integer(result, "Outcome", RUN_EVICTED);
         classad_set_string(result, "Reason", run->stop_reason);
@@ -117,12 +120,14 @@ static void on_ended(struct classad *result, void *context)
 
         classad_set_string(result, "Reason", reason);
     }
-    classad_set_boolean(result, "IsLast", starter->is_closing);
+    classad_set_boolean(result, "IsLast",
+                        starter->is_closing || clock_steady_ms() >= starter->retires_ms);
     run->phase = PHASE_ENDED;
     run->result = classad_ref(result);
     timer_cancel(starter->kill);
     report(starter, "run-ended", result);
-    channel_say(starter->startd, "run-over");
+    classad_set_string(notice, "Command", "run-over");
+    channel_send(starter->startd, notice, NULL);
     if (starter->is_closing) {
         timer_after(starter->closing, CLOSING_PATIENCE_MS);
     }
@@ -154,13 +159,14 @@ static void forget_run(struct starter *starter)
     }
 }
 
-static int soft_signal(const struct classad *job)
+/* The attribute has a signal's name or number. */
+static int signal_in(const struct classad *job, const char *attribute)
 {
-    const char *text = classad_string(job, "KillSig", "");
+    const char *text = classad_string(job, attribute, "");
     const char *name = text_after_nocase(text, "SIG") ? text + strlen("SIG") : text;
 
     for (int number = 1; number < SIGRTMIN; number++) {
-        if (number == classad_integer(job, "KillSig", 0) ||
+        if (number == classad_integer(job, attribute, 0) ||
             (sigabbrev_np(number) != NULL && text_equal_nocase(name, sigabbrev_np(number)))) {
             return number;
         }
@@ -168,19 +174,19 @@ static int soft_signal(const struct classad *job)
     return SIGTERM;
 }
 
-/* One that is being checked ends when the startd has answered. */
-static void stop_run(struct starter *starter, const char *reason)
+/* One that is being checked ends when the startd has answered. A repeat does nothing, unless it
+ * kills. */
+static void stop_run(struct starter *starter, const char *reason, int signal_number)
 {
     struct run *run = &starter->run;
 
-    if (run->phase == PHASE_IDLE || run->phase == PHASE_ENDED || run->stop_reason != NULL) {
-        return;
-    }
-    run->stop_reason = xstrdup(reason);
-    if (run->phase == PHASE_RUNNING) {
-        launcher_signal(starter->launcher, soft_signal(run->job));
+    if (run->phase == PHASE_RUNNING && (run->stop_reason == NULL || signal_number == SIGKILL)) {
+        launcher_signal(starter->launcher, signal_number);
         launcher_signal(starter->launcher, SIGCONT);
-        timer_after(starter->kill, run_vacate_ms(run->job, run->slot));
+        timer_within(starter->kill, run_vacate_ms(run->job, run->slot));
+    }
+    if (run->stop_reason == NULL) {
+        run->stop_reason = xstrndup(reason, LONGEST_REASON);
     }
 }
 
@@ -243,10 +249,15 @@ static int handle_start_run(struct request *request, struct error *error)
 /* It may be the first that is heard of the run. */
 static int handle_stop_run(struct request *request, struct error *error)
 {
-    if (handle_start_run(request, error) < 0) {
+    AUTO(classad) *job =
+        handle_start_run(request, error) < 0 ? NULL : message_next_ad(request->message, error);
+
+    if (job == NULL) {
         return -1;
     }
-    stop_run(request->context, "the job was removed");
+    stop_run(request->context,
+             classad_string(job, "PendingStopReason", "the schedd has stopped the job"),
+             signal_in(job, "PendingStopSignal"));
     return 0;
 }
 
@@ -333,6 +344,7 @@ static void on_heartbeat(void *context)
 static int handle_serve_claim(struct request *request, struct error *error)
 {
     struct starter *starter = request->context;
+    const int64_t worklife_s = classad_integer(request->header, "WorkLife", -1);
 
     starter->token = token_parse(classad_string(request->header, "Token", ""), error);
     if (starter->token == NULL) {
@@ -340,6 +352,7 @@ static int handle_serve_claim(struct request *request, struct error *error)
     }
     starter->schedd_address = xstrdup(classad_string(request->header, "ScheddAddress", ""));
     starter->lease_ms = run_lease_ms(NULL);
+    starter->retires_ms = worklife_s < 0 ? INT64_MAX : clock_steady_ms() + 1000 * worklife_s;
     note_word(starter);
     dial_shadow(starter);
     timer_after(starter->heartbeat, run_heartbeat_ms(starter->lease_ms));
@@ -397,7 +410,8 @@ static int handle_vacate(struct request *request, struct error *error)
     if (starter->run.phase == PHASE_ENDED) {
         timer_after(starter->closing, CLOSING_PATIENCE_MS);
     }
-    stop_run(starter, classad_string(request->header, "Reason", "the startd wants the slot back"));
+    stop_run(starter, classad_string(request->header, "Reason", "the startd wants the slot back"),
+             signal_in(starter->run.job, "KillSig"));
     return 0;
 }
 

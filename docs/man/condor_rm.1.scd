@@ -28,7 +28,8 @@ job's owner or a queue super user can remove it.
 	Record this, and your name, as RemoveReason.
 
 *-forcex*
-	Drop jobs that are already in state X, without waiting for them to stop.
+	Drop jobs that are already in state X, without waiting for them to stop, and
+	completed ones that wait for their log to be written.
 	Other jobs are left alone.
 
 *-totals*

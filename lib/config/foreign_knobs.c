@@ -42,7 +42,6 @@ static const struct foreign_knob foreign_knobs[] = {
     { "SLOT<n>_USER", NULL, true },
     { "STARTER_ALLOW_RUNAS_OWNER", "True", true },
     { "START_VANILLA_UNIVERSE", "True", true },
-    { "SUBMIT_REQUIREMENT_<name>", NULL, true },
 };
 
 const struct foreign_knob *foreign_knob_find(const char *name)

@@ -108,20 +108,21 @@ static unsigned with_implied(unsigned rights)
 static unsigned rights_of(const struct applicant *applicant)
 {
     unsigned allowed = 0;
+    unsigned unlisted = 0; /* open for want of a list, which must not widen a level that has one */
     unsigned denied = 0;
 
     for (unsigned level = 1; (level & ALL_LEVELS) != 0; level <<= 1) {
-        const bool by_default = applicant->is_operator || (level & OPEN_LEVELS) != 0;
-
-        if (applicant->is_daemon || is_listed(applicant, "ALLOW", level, by_default)) {
+        if (applicant->is_daemon || is_listed(applicant, "ALLOW", level, applicant->is_operator)) {
             allowed |= level;
+        } else if ((level & OPEN_LEVELS) != 0 && is_listed(applicant, "ALLOW", level, true)) {
+            unlisted |= level;
         }
         if (is_listed(applicant, "DENY", level, false) ||
             !(applicant->is_daemon || method_is_enabled(applicant, level))) {
             denied |= level;
         }
     }
-    return with_implied(allowed & ~denied) & ~denied;
+    return (with_implied(allowed & ~denied) | unlisted) & ~denied;
 }
 
 int policy_check(const struct site *site, struct error *error)
@@ -168,11 +169,15 @@ static struct peer *judge(struct applicant applicant, char *user, const struct a
     return peer;
 }
 
+static char *user_named(const struct site *site, const struct account *account)
+{
+    return xasprintf("%s@%s", account->name, site_text(site, "UID_DOMAIN"));
+}
+
 struct peer *policy_local_peer(const struct site *site, const struct account *account)
 {
-    char *user = xasprintf("%s@%s", account->name, site_text(site, "UID_DOMAIN"));
-
-    return judge((struct applicant){ .site = site, .is_local = true }, user, account);
+    return judge((struct applicant){ .site = site, .is_local = true }, user_named(site, account),
+                 account);
 }
 
 char *policy_token_account(const struct site *site, const struct token *token)
@@ -210,7 +215,9 @@ struct peer *policy_token_peer(const struct site *site, const struct token *toke
                                          .is_daemon = token_get(token, "daemon", NULL) != NULL };
     const char *scope = token_get(token, "scope", NULL);
     const char *host = token_get(token, "host", NULL);
-    struct peer *peer = judge(applicant, xstrdup(token_get(token, "sub", "nobody")), account);
+    struct peer *peer = judge(
+        applicant, account ? user_named(site, account) : xstrdup(token_get(token, "sub", "nobody")),
+        account);
 
     if (scope != NULL) {
         peer->rights &= rights_in_scope(scope);

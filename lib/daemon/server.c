@@ -1,5 +1,6 @@
 #include "lib/daemon/server.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
@@ -152,6 +153,12 @@ struct server *server_new(const struct site *site, const struct signing_key *key
 
 void server_take_local(int fd, void *server)
 {
+    /* Whoever gave up waiting, as for a restart, has been told that their request failed. */
+    if (poll(&(struct pollfd){ .fd = fd }, 1, 0) > 0) {
+        close_at(&fd);
+        return;
+    }
+
     struct visit *visit = begin_visit(server, fd, NULL);
 
     visit->uid = local_peer_uid(fd);

@@ -65,6 +65,20 @@ const char *site_text(const struct site *site, const char *knob)
     return text;
 }
 
+struct expr *site_formula(const struct site *site, const char *knob)
+{
+    const char *text = config_text(site->config, knob);
+    struct error error;
+    struct expr *expr = text ? expr_parse(text, SYNTAX_OLD, &error) : NULL;
+
+    /* Only if its row in the table of knobs has not had it checked at the start. */
+    if (text != NULL && expr == NULL) {
+        error_prefix(&error, "%s: %s", config_source(site->config, knob), knob);
+        log_fatal(&error);
+    }
+    return expr;
+}
+
 static bool is_named_service_account(struct config *config, const char *name)
 {
     AUTO_STRINGS names = { 0 };

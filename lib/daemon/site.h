@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/base/account.h"
+#include "lib/classad/expr.h"
 #include "lib/config/config.h"
 
 struct site {
@@ -18,6 +19,9 @@ int site_load(struct site *site, const char *subsystem, struct error *error);
 
 /* A knob that has to have a value; it ends the process if it has none. */
 const char *site_text(const struct site *site, const char *knob);
+
+/* A knob that is an expression, for the caller to own; NULL if it is unset. */
+struct expr *site_formula(const struct site *site, const char *knob);
 
 /* Fails, saying why, unless jobs may run as that account here. */
 int site_check_job_owner(const struct site *site, const struct account *owner, struct error *error);

@@ -58,7 +58,7 @@ static void settle(struct child *child)
         } else {
             error_set(&why, "%s %s: %s", child->spawner->program, end, child->last_words);
         }
-        child->owner.ended(&why, child->owner.context);
+        child->owner.ended(&why, child->wait_status != 0, child->owner.context);
     }
     map_remove(&child->spawner->children, child->key);
     timer_free(child->timer);

@@ -21,7 +21,7 @@ struct child_owner {
     const struct command *commands;
     void *context;
     /* The child and all its descendants are gone. The child is freed when this returns. */
-    void (*ended)(const struct error *why, void *context);
+    void (*ended)(const struct error *why, bool is_failure, void *context);
 };
 
 /* Has a child forked as `user`. A failure is reported through `ended`. */

@@ -6,7 +6,6 @@
 #include "lib/classad/evaluate.h"
 
 enum {
-    LONGEST_REASON = 4096,
     DEFAULT_LEASE_S = 2400,
     SHORTEST_LEASE_S = 2,
     LONGEST_LEASE_S = 30 * 24 * 3600,

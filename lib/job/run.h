@@ -23,10 +23,19 @@ enum run_outcome {
 
 /* HTCondor's values of HoldReasonCode. */
 enum hold_code {
+    HOLD_BY_USER = 1,
+    HOLD_BY_JOB_POLICY = 3,
     HOLD_CANNOT_EXECUTE = 6,
     HOLD_CANNOT_OPEN_OUTPUT = 7,
     HOLD_CANNOT_OPEN_INPUT = 8,
     HOLD_BAD_INITIAL_FOLDER = 14,
+    HOLD_BY_SITE_POLICY = 26,
+    HOLD_JOB_DURATION = 46,
+    HOLD_EXECUTE_DURATION = 47,
+};
+
+enum {
+    LONGEST_REASON = 4096
 };
 
 /* A new ad with just what a starter may say of a run's end, each value of its type and in its

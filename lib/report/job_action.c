@@ -16,7 +16,7 @@
 
 /* The command line */
 
-int job_order_add_operand(struct option_use *use, struct error *error)
+static int add_operand(struct option_use *use, struct error *error)
 {
     struct job_order *order = use->target;
     struct job_id id;
@@ -32,7 +32,7 @@ int job_order_add_operand(struct option_use *use, struct error *error)
 
 #define AT(member) .field = offsetof(struct job_order, member)
 
-const struct option_row job_order_options[] = {
+static const struct option_row options[] = {
     { "all", 1, .apply = option_set_flag, AT(wants_all),
       .help = "all of your jobs, or everyone's for a queue super user" },
     { "constraint", 1, .value = "EXPRESSION", .apply = option_add_text, AT(constraints),
@@ -52,6 +52,23 @@ const struct option_row job_order_options[] = {
     { "held", 3, "hold", .apply = option_refuse },
     { 0 },
 };
+
+void job_order_parse(struct job_order *order, const char *summary, struct option_group own,
+                     char **argv)
+{
+    const struct option_group groups[] = { { options, order }, own, { 0 } };
+    const struct command_line line = {
+        .usage = "[OPTION]... [CLUSTER.PROC | CLUSTER | USER]...",
+        .summary = summary,
+        .groups = groups,
+        .operand = add_operand,
+    };
+    struct error error;
+
+    if (options_parse(&line, argv, &error) < 0) {
+        exit(tool_fail(&error));
+    }
+}
 
 void job_order_release(struct job_order *order)
 {
@@ -100,6 +117,9 @@ static int act(struct session *session, const char *jobs, const struct expr *con
     }
     if (session->reason != NULL) {
         classad_set_string(request, "Reason", session->reason);
+    }
+    if (session->order->subcode != 0) {
+        classad_set_integer(request, "SubCode", session->order->subcode);
     }
     if (client_call(session->client, request, NULL, &reply, error) < 0) {
         return -1;

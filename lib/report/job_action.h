@@ -25,6 +25,7 @@ struct job_order {
     bool wants_all;
     bool shows_totals;
     const char *reason;
+    int64_t subcode;
     const char *schedd_name;
     const char *schedd_address;
     const char *pool;
@@ -32,9 +33,10 @@ struct job_order {
 
 #define AUTO_JOB_ORDER __attribute__((cleanup(job_order_release))) struct job_order
 
-/* The settings of both are a `struct job_order`. */
-extern const struct option_row job_order_options[];
-option_fn job_order_add_operand;
+/* Reads the command line, with the options that all such commands have and the command's `own`,
+ * which may be zeroed. It exits if the line is wrong. */
+void job_order_parse(struct job_order *order, const char *summary, struct option_group own,
+                     char **argv);
 
 /* Carries out the order and reports on it. Returns the command's exit status. */
 int job_order_run(const struct job_order *order, const struct job_action *action);

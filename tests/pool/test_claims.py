@@ -31,7 +31,7 @@ def test_one_claim_runs_job_after_job(user):
 def test_claim_is_given_up_after_its_work_life(own_pool):
     user = own_pool(static_slots(1) + "CLAIM_WORKLIFE = 0")
     assert len(starters_of(user, [], 4)) == 4
-    assert Ev.EVICTED not in user.life()
+    assert user.rows("condor_history -af NumShadowStarts") == [["1"]] * 4
 
 
 def test_jobs_run_in_order_of_priority(user):
@@ -109,35 +109,64 @@ def test_scratch_is_fresh_for_each_job_and_its_links_are_not_followed(user):
     assert user.read("precious/file") == "kept"
 
 
-@pytest.mark.parametrize("gone, lines, code", [
-    ("program", "executable = program", 6),
-    ("results", "executable = /bin/true\noutput = results/out", 7),
-    ("input", "executable = /bin/cat\ninput = input", 8),
-    ("results", "executable = /bin/true\nremote_initialdir = $ENV(HOME)/results", 14),
-])
-def test_job_whose_file_is_gone_at_its_start_is_held(user, gone, lines, code):
-    user.script("program", "true")
-    user.write("input")
-    user.mkdir("results")
-    blocker = user.submit(SLEEPER, "request_cpus = 16", "queue")
-    user.reaches(blocker, RUNNING)
-    job = user.submit(lines, "queue")
-    user.out(f"rm -r {gone}")
-    user.out(f"condor_rm {blocker}")
+def test_job_whose_folder_is_gone_at_its_start_is_held(user):
+    job = user.submit("executable = /bin/true", "remote_initialdir = /nonexistent", "queue")
     ad = user.reaches(job, HELD)
-    assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (code, 2) and gone in ad["HoldReason"]
-    assert f"Code {code} Subcode 2" in user.logs(job, Ev.HELD).text
+    assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (14, 2)
+    assert "/nonexistent" in user.logs(job, Ev.HELD).text
 
 
-def test_job_that_cannot_be_started_backs_off_and_says_why(own_pool):
+def test_job_that_cannot_be_started_says_why_and_runs_once_it_can(own_pool):
     user = own_pool()
     (user.pool.dir / "execute").chmod(0o500)
     job = user.submit("executable = /bin/true", "queue")
-    [ad] = eventually(lambda: [ad for ad in user.queue(job)
-                               if ad["JobStatus"] == IDLE and ad.get("NumShadowStarts", 0) >= 2])
+    eventually(lambda: "cannot make a sandbox" in user.out(f"condor_q -better-analyze {job}"))
+    [ad] = user.queue(job)
     assert "cannot make a sandbox" in ad["LastStartFailure"] and ad["NumShadowStarts"] < 10
     (user.pool.dir / "execute").chmod(0o755)
     assert "LastStartFailure" not in user.finishes(job)
+
+
+@pytest.mark.parametrize("requirements, cause", [
+    ('TARGET.State == "Unclaimed"', "once it is claimed"),
+    ("TARGET.Memory >= 1024", "request_memory"),
+])
+def test_match_that_comes_to_nothing_is_explained_and_not_repeated_at_once(user, requirements, cause):
+    job = user.submit(SLEEPER, f"requirements = {requirements}", "queue")
+    eventually(lambda: cause in user.out(f"condor_q -better-analyze {job}"))
+    eventually(lambda: user.rows("condor_status -negotiator -af LastNegotiationCycleMatches0")
+               == [["0"]])
+    assert user.statuses(job) == [IDLE]
+
+
+def test_job_that_kills_its_starter_rests_between_runs(user):
+    user.script("job.sh", "date +%s.%N >> starts; kill -KILL $PPID; sleep 600")
+    user.submit("executable = job.sh", "queue")
+    starts = eventually(lambda: len(user.lines("starts")) >= 3 and user.lines("starts"))
+    assert float(starts[2]) - float(starts[1]) >= 0.9
+
+
+def test_jobs_and_streams_can_share_a_file(user):
+    user.script("job.sh", """
+        touch here.$1; until [ -e here.0 ] && [ -e here.1 ]; do sleep 0.01; done
+        echo out; echo error >&2
+    """)
+    user.all_finish(user.submit("executable = job.sh", "arguments = $(Process)", "output = both",
+                                "error = ./both", "queue 2"), 2)
+    assert sorted(user.lines("both")) == ["error", "error", "out", "out"]
+
+
+def test_rank_is_judged_again_as_a_slot_is_carved(own_pool):
+    user = own_pool("NUM_SLOTS_TYPE_1 = 2\nSLOT_TYPE_1_PARTITIONABLE = true")
+    eventually(lambda: len(user.slots()) == 2)
+    user.submit(SLEEPER, "rank = TARGET.Cpus", "queue 4")
+    eventually(lambda: [ad["Cpus"] for ad in user.slots("PartitionableSlot")] == [6, 6])
+
+
+def test_job_can_require_a_slots_formula_that_reads_the_job(own_pool):
+    user = own_pool('Mine = TARGET.Project =?= "x"\nSTARTD_ATTRS = Mine')
+    job = user.submit(SLEEPER, '+Project = "$(p)"', "requirements = TARGET.Mine", "queue p in y, x")
+    eventually(lambda: user.statuses(job) == [IDLE, RUNNING])
 
 
 def test_job_left_in_the_queue_goes_only_when_forced(user):

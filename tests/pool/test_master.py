@@ -91,8 +91,8 @@ def test_graceful_stop_is_cut_short_by_its_timeout(own_pool):
     assert "not stopped in the time allowed" in user.pool.log("MasterLog")
 
 
-def test_execute_host_joins_another_masters_pool(own_pool, unstarted):
-    user = own_pool("DAEMON_LIST = MASTER COLLECTOR NEGOTIATOR SCHEDD STARTD\nSTART = false")
+def join(unstarted, user):
+    """Starts an execute host in that user's pool."""
     node = unstarted(f"""
         DAEMON_LIST = MASTER STARTD
         STARTD_NAME = node
@@ -100,6 +100,27 @@ def test_execute_host_joins_another_masters_pool(own_pool, unstarted):
         SEC_TOKEN_POOL_SIGNING_KEY_FILE = {user.pool.dir}/passwords.d/POOL
     """)
     node.admin.out(f"condor_master -pidfile {node.dir}/master.pid")
+    return node
+
+
+def test_execute_host_joins_another_masters_pool(own_pool, unstarted):
+    user = own_pool("START = false")
+    node = join(unstarted, user)
     assert "@node@" in user.reaches(user.submit(SLEEPER, "queue"), RUNNING)["RemoteHost"]
     node.stop(signal.SIGTERM)
     eventually(lambda: len(user.slots()) == 1)
+
+
+def test_master_started_with_closed_streams_still_holds_its_lock(unstarted):
+    pool = unstarted()
+    pool.admin.out(["sh", "-c", f"condor_master -pidfile {pool.dir}/master.pid <&- >&-"])
+    assert pool.admin.run("condor_master").returncode == 3
+
+
+def test_job_goes_to_another_host_when_the_best_one_cannot_start_it(own_pool, unstarted):
+    user = own_pool()
+    node = join(unstarted, user)
+    (node.dir / "execute").chmod(0o500)
+    eventually(lambda: len(user.slots()) == 2)
+    ad = user.finishes(user.submit("executable = /bin/true", 'rank = regexp("node", Name)', "queue"))
+    assert ad["NumShadowStarts"] == 2 and "@node@" not in ad["LastRemoteHost"]

@@ -190,3 +190,20 @@ def test_personal_pool_serves_its_owner_alone(site, running):
     assert "personal pool of alice" in User(pool, site.bob).refusal("condor_q")
     with Connection(pool, "schedd", site.bob) as schedd:
         assert "personal pool of alice" in schedd.call("submit-begin")
+
+
+def test_allow_read_alone_keeps_others_from_reading(site, running):
+    pool = running(SystemPool(site, "ALLOW_READ = alice@*"))
+    assert User(pool, site.alice).queue() == []
+    assert "permission denied" in User(pool, site.bob).refusal("condor_q")
+
+
+def test_nobody_holds_releases_or_edits_anothers_job(alice, bob):
+    job = alice.submit(SLEEPER, "queue", "hold = true", "queue")
+    eventually(lambda: alice.statuses() == [RUNNING, HELD])
+    for command in ("condor_hold {}", "condor_release {}", "condor_vacate_job {}",
+                    "condor_qedit {} JobPrio 1", "condor_prio +1 {}"):
+        bob.refusal(command.format(job))
+    assert "cannot be changed" in alice.refusal(f"condor_qedit {job} oSuSeR '\"bob\"'")
+    assert alice.rows("condor_q -af JobStatus JobPrio NumShadowStarts") == [
+        ["2", "0", "1"], ["5", "0", "undefined"]]

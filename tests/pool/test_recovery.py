@@ -4,14 +4,15 @@ import os
 import random
 import signal
 import sqlite3
+import subprocess
 from collections import Counter
 from contextlib import closing
 
 import pytest
 
-from tests.support.pool import static_slots
+from tests.support.pool import Pool, static_slots
 from tests.support.processes import Process
-from tests.support.user import HELD, IDLE, RUNNING, SLEEPER, Ev
+from tests.support.user import HELD, IDLE, RUNNING, SLEEPER, Ev, User
 from tests.support.waiting import eventually, stays
 from tests.support.wire import Connection
 
@@ -237,3 +238,96 @@ def test_job_stays_until_its_event_is_written_unless_forced(own_pool):
     agents[0].kill()
     user.finishes(f"{job}.1")
     assert user.life(job) == [Ev.SUBMIT] * 2 + [Ev.ABORTED] * 2
+
+
+def test_job_under_a_stalled_starter_is_dead_before_it_runs_again(own_pool):
+    user = own_pool()
+    user.script("job.sh", """
+        [ -e first ] && { test ! -e /proc/$(cat first)/cwd; exit; }
+        echo $$ > first; until [ -e go ]; do sleep 0.05; done; kill -STOP $PPID; exec sleep 600
+    """)
+    job = user.submit("executable = job.sh", "+JobLeaseDuration = 2", "queue")
+    user.logs(job, Ev.EXECUTE)
+    user.write("go")
+    assert user.finishes(job)["ExitCode"] == 0
+    assert "lease" in user.logs(job, Ev.RECONNECT_FAILED).text
+
+
+def test_job_that_is_terminated_with_its_whole_host_runs_again(own_pool):
+    user = own_pool()
+    job, process = start_waiter(user)
+    starter = Process.find(process.parent)
+    starter.kill(signal.SIGSTOP)
+    process.kill(signal.SIGTERM)
+    starter.kill(signal.SIGTERM)
+    starter.kill(signal.SIGCONT)
+    user.logs(job, Ev.EXECUTE, times=2)
+    user.write("go")
+    assert user.finishes(job)["ExitCode"] == 7
+
+
+def test_removal_just_after_a_restart_still_asks_the_job_to_exit(own_pool):
+    user = own_pool()
+    user.script("job.sh", "trap 'touch asked; exit' TERM; echo $PPID > starter; sleep 600 & wait")
+    job = user.submit("executable = job.sh", "queue")
+    user.logs(job, Ev.EXECUTE)
+    starter = Process.find(int(eventually(lambda: user.lines("starter"))[0]))
+    starter.kill(signal.SIGSTOP)
+    kill_daemon(user, "condor_schedd")
+    user.out(f"condor_rm {job}")
+    starter.kill(signal.SIGCONT)
+    user.finishes(job)
+    assert user.exists("asked")
+
+
+def test_request_that_was_given_up_is_not_carried_out_later(own_pool):
+    user = own_pool()
+    job = user.submit(SLEEPER, "hold = true", "queue")
+    schedd = user.pool.daemon("condor_schedd")
+    schedd.kill(signal.SIGSTOP)
+    assert "did not answer" in user.refusal(f"condor_rm {job}", env={"_CONDOR_TOOL_TIMEOUT": "1"})
+    schedd.kill(signal.SIGCONT)
+    stays(lambda: user.statuses(job) == [HELD], seconds=0.5)
+
+
+def test_queued_jobs_run_after_the_domain_has_changed(own_pool):
+    user = own_pool()
+    job = user.submit("executable = /bin/true", "hold = true", "queue")
+    user.pool.stop()
+    user.pool.admin.write("config.d/20-moved.conf", "UID_DOMAIN = elsewhere.example\n")
+    user.pool.start()
+    user.out(f"condor_release {job}")
+    assert user.finishes(job)["User"].endswith("@elsewhere.example")
+
+
+def test_damaged_history_is_left_alone_and_a_new_one_begun(own_pool):
+    user = own_pool()
+    damaged = user.pool.admin.write("spool/history.1.db", "x" * 5000)
+    job = user.submit("executable = /bin/true", "queue")
+    eventually(lambda: user.run("condor_history -limit 1 -af ClusterId").stdout == f"{job}\n")
+    assert "history.1.db" in user.refusal("condor_history")
+    assert damaged.read_text() == "x" * 5000
+
+
+def test_full_spool_refuses_new_work_and_loses_none(site, running):
+    """It needs `site` only for the mount namespace."""
+    pool = Pool()
+    spool = pool.admin.mkdir("spool")
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size=40m,uid={pool.account.uid}", "none", spool],
+                   check=True)
+    try:
+        user = User(running(pool))
+        job, _ = start_waiter(user)
+        with pytest.raises(OSError), open(spool / "filler", "wb", buffering=0) as filler:
+            while True:
+                filler.write(bytes(1 << 16))
+        assert "full" in user.refusal("condor_submit executable=/bin/true -queue 1")
+        user.write("go")
+        eventually(lambda: "until there is room" in pool.log("SchedLog"))
+        assert "full" in user.refusal(f"condor_rm {job}")
+        assert Ev.TERMINATED not in user.life(job) and len(user.queue()) == 1
+        (spool / "filler").unlink()
+        assert user.finishes(job)["ExitCode"] == 7
+    finally:
+        pool.stop()
+        subprocess.run(["umount", "--lazy", spool], check=True)

@@ -188,7 +188,8 @@ static void slot_that_refuses_is_passed_over_until_verdicts_are_forgotten(void *
         }
         assert_int_equal(matchmaker_pass(world.matchmaker, note_match, &world).matches, 1);
         assert_int_equal(world.open.items[attempt].slot, attempt == 1 ? SLOTS - 2 : SLOTS - 1);
-        match_release_slot(world.open.items[attempt].match, true);
+        assert_non_null(match_refuse(world.open.items[attempt].match));
+        match_release_slot(world.open.items[attempt].match);
         match_release_demand(world.open.items[attempt].match);
     }
     take_apart(&world);

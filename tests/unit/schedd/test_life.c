@@ -10,23 +10,6 @@ enum {
     LIVES = 2000
 };
 
-static bool can_happen(const struct classad *job, enum happening_kind kind)
-{
-    const int64_t status = classad_integer(job, "JobStatus", 0);
-
-    switch (kind) {
-    case HAPPENED_SUBMITTED:
-    case HAPPENED_FORCED:
-        return false;
-    case HAPPENED_ASSIGNED:
-        return status == JOB_IDLE;
-    case HAPPENED_REMOVED:
-        return status != JOB_REMOVED;
-    default:
-        return classad_lookup(job, "PublicClaimId") != NULL;
-    }
-}
-
 static int count_events(const struct buffer *log, const char *number)
 {
     AUTO_FREE char *heading = xasprintf("%s (001.000.000) ", number);
@@ -47,15 +30,22 @@ static void live_one_life(struct dice *dice, const struct classad *details)
 
     job_id_put((struct job_id){ 1, 0 }, job);
     classad_set_integer(job, "JobStatus", JOB_IDLE);
+    classad_set_formula(job, "OnExitHold", roll(dice, 4) == 0 ? "NumJobCompletions == 1" : "false");
+    classad_set_formula(job, "OnExitRemove", roll(dice, 4) == 0 ? "NumJobCompletions > 2" : "true");
     while (!life_is_over(job)) {
-        const enum happening_kind kind = roll(dice, HAPPENED_FORCED + 1);
+        const enum happening_kind kind =
+            HAPPENED_ASSIGNED + roll(dice, HAPPENED_FORCED - HAPPENED_ASSIGNED);
 
-        if (can_happen(job, kind) && (kind != HAPPENED_REMOVED || roll(dice, 4) == 0)) {
+        if (life_allows(job, kind) && kind != HAPPENED_EDITED &&
+            (kind != HAPPENED_REMOVED || roll(dice, 4) == 0)) {
             assert_int_equal(count_events(&log, "005") + count_events(&log, "009"), 0);
             now_s += roll(dice, 20) - 5; /* the clock may step back */
             last_length = log.length;
             life_apply(job, &(struct happening){ kind, details, now_s }, &log);
             assert_true(classad_real(job, "RemoteWallClockTime", 0) >= 0);
+            assert_true(classad_lookup(job, "PublicClaimId") == NULL ||
+                        classad_lookup(job, "PendingStopReason") != NULL ||
+                        classad_integer(job, "JobStatus", 0) == JOB_RUNNING);
         }
     }
 
@@ -65,7 +55,8 @@ static void live_one_life(struct dice *dice, const struct classad *details)
     assert_int_equal(count_events(&log, "009"), is_removed);
     assert_int_equal(count_events(&log, "005"), !is_removed);
     assert_int_equal(count_events(&log, "001"), classad_integer(job, "NumJobStarts", 0));
-    assert_int_equal(classad_lookup(job, "ExitCode") == NULL, is_removed);
+    assert_int_equal(count_events(&log, "012"), classad_integer(job, "NumHolds", 0));
+    assert_int_equal(classad_lookup(job, "CompletionDate") == NULL, is_removed);
     assert_null(classad_lookup(job, "RemoteHost"));
 }
 

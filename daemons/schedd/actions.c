@@ -1,0 +1,247 @@
+#include "daemons/schedd/actions.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "daemons/schedd/admission.h"
+#include "daemons/schedd/claims.h"
+#include "daemons/schedd/jobs.h"
+#include "daemons/schedd/selection.h"
+#include "lib/classad/evaluate.h"
+#include "lib/daemon/query.h"
+#include "lib/job/run.h"
+
+enum verdict {
+    VERDICT_DONE,
+    VERDICT_DENIED,
+    VERDICT_ALREADY_DONE,
+    VERDICT_BAD_STATUS,
+    VERDICT_TOO_LARGE,
+    VERDICT_COUNT,
+};
+
+struct action;
+
+typedef enum verdict action_fn(const struct action *action, struct job *job);
+
+struct action {
+    struct schedd *schedd;
+    action_fn *act;
+    struct classad *details;
+
+    struct reply *reply;
+    struct query query;
+    struct selection selection;
+    const struct owner *caller;
+    bool is_super_user;
+    bool is_done;
+    int64_t verdicts[VERDICT_COUNT];
+};
+
+static void finish(struct action *action)
+{
+    static const char *const names[VERDICT_COUNT] = { "Done", "Denied", "AlreadyDone", "BadStatus",
+                                                      "TooLarge" };
+
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        classad_set_integer(reply_header(action->reply), names[verdict], action->verdicts[verdict]);
+    }
+    reply_finish(action->reply, NULL);
+    classad_unref(action->details);
+    selection_release(&action->selection);
+    query_release(&action->query);
+    free(action);
+}
+
+/* Each slice follows the commit of the one before, and so does the reply. */
+static void act_on_slice(void *context, struct job_id unused, const char *failure)
+{
+    struct action *action = context;
+
+    (void)unused;
+    (void)failure;
+    if (action->is_done) {
+        finish(action);
+        return;
+    }
+    query_begin_slice(&action->query);
+    while (!action->is_done && !query_slice_is_over(&action->query)) {
+        struct job *job = selection_next(&action->selection, &action->schedd->queue);
+
+        action->is_done = job == NULL;
+        if (job != NULL && query_admits(&action->query, job->ad)) {
+            const bool is_allowed = job->cluster->owner == action->caller || action->is_super_user;
+
+            action->verdicts[is_allowed ? action->act(action, job) : VERDICT_DENIED]++;
+        }
+    }
+    store_then(action->schedd->store, (struct sequel){ .run = act_on_slice, .context = action });
+}
+
+/* Keeps a reference to `details`. */
+static int begin(struct request *request, action_fn *act, struct classad *details,
+                 struct error *error)
+{
+    static const struct owner nobody;
+    struct schedd *schedd = request->context;
+    const struct classad *header = request->header;
+    const char *jobs = classad_string(header, "Jobs", "");
+    const bool names_jobs = jobs[strspn(jobs, " ")] != '\0';
+
+    if (!names_jobs && !classad_lookup(header, "Constraint") &&
+        !classad_boolean(header, "All", false)) {
+        return error_set(error, "the request does not say which jobs it is for");
+    }
+    if (strlen(classad_string(header, "Reason", "")) > LONGEST_REASON) {
+        return error_set(error, "a reason can have at most %d bytes", LONGEST_REASON);
+    }
+    if (store_check_room(schedd->store, false, error) < 0) {
+        return -1;
+    }
+
+    struct action *action = NEW(struct action);
+
+    *action = (struct action){
+        .schedd = schedd,
+        .act = act,
+        .details = classad_ref(details),
+        .reply = request_defer(request),
+        .caller = map_get(&schedd->queue.owners, request->peer->user),
+        .is_super_user = schedd_is_super_user(schedd, request->peer),
+    };
+    query_read(&action->query, header);
+    selection_read(&action->selection, header);
+    if (!names_jobs && !action->is_super_user) {
+        action->selection.only = action->caller ? action->caller : &nobody;
+    }
+    act_on_slice(action, (struct job_id){ 0 }, NULL);
+    return 0;
+}
+
+/* A new ad with the request's Reason, or one that names the command and its user. */
+static struct classad *reason_for(const struct request *request, const char *command)
+{
+    AUTO_FREE char *plain = xasprintf("via %s (by user %s)", command, request->peer->account.name);
+    struct classad *details = classad_new();
+
+    classad_set_string(details, "Reason", classad_string(request->header, "Reason", plain));
+    return details;
+}
+
+static enum verdict apply_if_possible(const struct action *action, struct job *job,
+                                      enum happening_kind kind)
+{
+    if (!life_allows(job->ad, kind)) {
+        return VERDICT_BAD_STATUS;
+    }
+    job_apply(action->schedd, job, kind, action->details);
+    return VERDICT_DONE;
+}
+
+static enum verdict remove_job(const struct action *action, struct job *job)
+{
+    return apply_if_possible(action, job, HAPPENED_REMOVED) == VERDICT_DONE ? VERDICT_DONE
+                                                                            : VERDICT_ALREADY_DONE;
+}
+
+static enum verdict force_job(const struct action *action, struct job *job)
+{
+    if (job->status == JOB_REMOVED && job->claim != NULL) {
+        claim_abandon(job->claim, "its removal was forced");
+    }
+    return apply_if_possible(action, job, HAPPENED_FORCED);
+}
+
+int handle_remove_jobs(struct request *request, struct error *error)
+{
+    AUTO(classad) *details = reason_for(request, "condor_rm");
+
+    return begin(request, classad_boolean(request->header, "Force", false) ? force_job : remove_job,
+                 details, error);
+}
+
+static enum verdict hold_job(const struct action *action, struct job *job)
+{
+    return job->status == JOB_HELD ? VERDICT_ALREADY_DONE
+                                   : apply_if_possible(action, job, HAPPENED_HELD);
+}
+
+int handle_hold_jobs(struct request *request, struct error *error)
+{
+    AUTO(classad) *details = reason_for(request, "condor_hold");
+
+    classad_set_integer(details, "HoldReasonCode", HOLD_BY_USER);
+    classad_set_integer(details, "HoldReasonSubCode",
+                        classad_integer(request->header, "SubCode", 0));
+    return begin(request, hold_job, details, error);
+}
+
+static enum verdict release_job(const struct action *action, struct job *job)
+{
+    return apply_if_possible(action, job, HAPPENED_RELEASED);
+}
+
+int handle_release_jobs(struct request *request, struct error *error)
+{
+    AUTO(classad) *details = reason_for(request, "condor_release");
+
+    return begin(request, release_job, details, error);
+}
+
+static enum verdict vacate_job(const struct action *action, struct job *job)
+{
+    return apply_if_possible(action, job, HAPPENED_VACATED);
+}
+
+int handle_vacate_jobs(struct request *request, struct error *error)
+{
+    AUTO(classad) *details = reason_for(request, "condor_vacate_job");
+
+    classad_set_boolean(details, "Fast", classad_boolean(request->header, "Fast", false));
+    return begin(request, vacate_job, details, error);
+}
+
+static enum verdict edit_job(const struct action *action, struct job *job)
+{
+    AUTO(classad) *edited = classad_copy(job->ad);
+    AUTO_BUFFER encoded = { 0 };
+    struct error unused;
+
+    classad_update(edited, action->details);
+    classad_encode(edited, CLASSAD_OWN, &encoded);
+    if (admission_check_size(encoded.length, &unused) < 0) {
+        return VERDICT_TOO_LARGE;
+    }
+    return apply_if_possible(action, job, HAPPENED_EDITED);
+}
+
+int handle_edit_jobs(struct request *request, struct error *error)
+{
+    AUTO(classad) *changes = message_next_ad(request->message, error);
+
+    return changes == NULL || admit_edit(changes, error) < 0
+               ? -1
+               : begin(request, edit_job, changes, error);
+}
+
+static int64_t within_priorities(int64_t number)
+{
+    return MAX(INT32_MIN, MIN(number, INT32_MAX));
+}
+
+static enum verdict shift_priority(const struct action *action, struct job *job)
+{
+    const int64_t by = within_priorities(classad_integer(action->details, "By", 0));
+    AUTO(classad) *changes = classad_new();
+
+    classad_set_integer(changes, "JobPrio", within_priorities(job->priority + by));
+    return apply_if_possible(&(struct action){ .schedd = action->schedd, .details = changes }, job,
+                             HAPPENED_EDITED);
+}
+
+int handle_shift_priority(struct request *request, struct error *error)
+{
+    AUTO(classad) *details = classad_copy(request->header);
+
+    return begin(request, shift_priority, details, error);
+}

@@ -1,0 +1,14 @@
+/* actions.h - answering condor_rm, condor_hold, condor_qedit and their kin.
+ *
+ * Each walks the selected jobs in slices, checks for each that it is the caller's, and replies with
+ * counts once the last change is committed. */
+#pragma once
+
+#include "daemons/schedd/schedd.h"
+
+command_fn handle_remove_jobs;
+command_fn handle_hold_jobs;
+command_fn handle_release_jobs;
+command_fn handle_vacate_jobs;
+command_fn handle_edit_jobs;
+command_fn handle_shift_priority;

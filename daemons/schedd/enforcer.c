@@ -1,0 +1,151 @@
+#include "daemons/schedd/enforcer.h"
+
+#include <sys/param.h>
+
+#include "daemons/schedd/jobs.h"
+#include "daemons/schedd/policy.h"
+#include "lib/base/clock.h"
+
+enum {
+    SLICE_JOBS = 1000,
+    /* Jobs that depend on the time are judged every second, or so many a second if there are more.
+     */
+    TIMED_JOBS_PER_S = 5000,
+};
+
+struct job_ids {
+    ARRAY_FIELDS(struct job_id);
+};
+
+struct enforcer {
+    struct schedd *schedd;
+    struct rules site;
+    int64_t longest_interval_s;
+    struct job_ids due;
+    struct timer *judging;
+    struct job_ids timed;
+    struct timer *tick;
+};
+
+static void make_due(struct enforcer *enforcer, struct job *job)
+{
+    if (!job->is_due) {
+        job->is_due = true;
+        ARRAY_PUSH(&enforcer->due, job_id(job));
+        timer_soon(enforcer->judging);
+    }
+}
+
+static void make_timed(struct enforcer *enforcer, struct job *job)
+{
+    if (!job->is_timed) {
+        job->is_timed = true;
+        ARRAY_PUSH(&enforcer->timed, job_id(job));
+    }
+}
+
+static void judge(struct enforcer *enforcer, struct job *job)
+{
+    const struct ruling ruling = policy_periodic(&enforcer->site, job->ad, clock_wall_s());
+    AUTO(classad) *details = ruling.details;
+
+    if (details != NULL) {
+        /* It stays marked as due until the next tick, or a hold and a release that are both true
+         * would spin. */
+        job_apply(enforcer->schedd, job, ruling.kind, details);
+        make_timed(enforcer, job);
+        return;
+    }
+    if (life_is_over(job->ad)) {
+        job_settle(enforcer->schedd, job);
+    } else if (policy_reads_clock(&enforcer->site, job->ad)) {
+        make_timed(enforcer, job);
+    }
+    job->is_due = false;
+}
+
+static void judge_slice(void *context)
+{
+    struct enforcer *enforcer = context;
+
+    for (int done = 0; done < SLICE_JOBS && enforcer->due.count > 0; done++) {
+        struct job *job =
+            queue_find_job(&enforcer->schedd->queue, enforcer->due.items[--enforcer->due.count]);
+
+        if (job != NULL) {
+            judge(enforcer, job);
+        }
+    }
+    if (enforcer->due.count > 0) {
+        timer_after(enforcer->judging, 0);
+    } else if (enforcer->timed.count > 0) {
+        const int64_t interval_s = 1 + (int64_t)enforcer->timed.count / TIMED_JOBS_PER_S;
+
+        timer_within(enforcer->tick, 1000 * MIN(interval_s, enforcer->longest_interval_s));
+    }
+}
+
+static void on_tick(void *context)
+{
+    struct enforcer *enforcer = context;
+
+    ARRAY_FOREACH(id, &enforcer->timed) {
+        struct job *job = queue_find_job(&enforcer->schedd->queue, *id);
+
+        if (job != NULL) {
+            job->is_timed = job->is_due = false;
+            make_due(enforcer, job);
+        }
+    }
+    ARRAY_RELEASE(&enforcer->timed);
+}
+
+static void add_rule(struct enforcer *enforcer, enum happening_kind kind, const char *knob)
+{
+    const struct site *site = &enforcer->schedd->daemon.site;
+    AUTO_FREE char *reason_knob = xasprintf("%s_REASON", knob);
+    AUTO_FREE char *subcode_knob = xasprintf("%s_SUBCODE", knob);
+    struct expr *condition = site_formula(site, knob);
+
+    if (condition != NULL) {
+        ARRAY_PUSH(&enforcer->site,
+                   (struct rule){ kind, xstrdup(knob), condition, site_formula(site, reason_knob),
+                                  site_formula(site, subcode_knob) });
+    }
+}
+
+static void add_rules(struct enforcer *enforcer, enum happening_kind kind, const char *knob)
+{
+    AUTO_FREE char *list_knob = xasprintf("%s_NAMES", knob);
+    AUTO_STRINGS names = { 0 };
+
+    config_list(enforcer->schedd->daemon.config, list_knob, &names);
+    ARRAY_FOREACH(name, &names) {
+        AUTO_FREE char *named_knob = xasprintf("%s_%s", knob, *name);
+
+        add_rule(enforcer, kind, named_knob);
+    }
+    add_rule(enforcer, kind, knob);
+}
+
+struct enforcer *enforcer_new(struct schedd *schedd)
+{
+    struct enforcer *enforcer = NEW(struct enforcer);
+
+    enforcer->schedd = schedd;
+    enforcer->longest_interval_s = config_integer(schedd->daemon.config, "PERIODIC_EXPR_INTERVAL");
+    enforcer->judging = timer_new(judge_slice, enforcer);
+    enforcer->tick = timer_new(on_tick, enforcer);
+    add_rules(enforcer, HAPPENED_HELD, "SYSTEM_PERIODIC_HOLD");
+    add_rules(enforcer, HAPPENED_RELEASED, "SYSTEM_PERIODIC_RELEASE");
+    add_rules(enforcer, HAPPENED_REMOVED, "SYSTEM_PERIODIC_REMOVE");
+    add_rules(enforcer, HAPPENED_VACATED, "SYSTEM_PERIODIC_VACATE");
+    return enforcer;
+}
+
+void enforcer_note(struct enforcer *enforcer, struct job *job)
+{
+    if (!job->is_due && policy_concerns(&enforcer->site, job->ad)) {
+        make_due(enforcer, job);
+    }
+}

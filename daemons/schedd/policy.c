@@ -1,0 +1,221 @@
+#include "daemons/schedd/policy.h"
+
+#include <string.h>
+
+#include "lib/classad/evaluate.h"
+#include "lib/classad/references.h"
+#include "lib/job/run.h"
+
+struct own_rule {
+    enum happening_kind kind;
+    const char *condition;
+    const char *reason;
+    const char *subcode;
+};
+
+static const struct own_rule periodic_rules[] = {
+    { HAPPENED_HELD, "PeriodicHold", "PeriodicHoldReason", "PeriodicHoldSubCode" },
+    { HAPPENED_RELEASED, "PeriodicRelease", "PeriodicReleaseReason", NULL },
+    { HAPPENED_REMOVED, "PeriodicRemove", "PeriodicRemoveReason", NULL },
+    { HAPPENED_VACATED, "PeriodicVacate", "PeriodicVacateReason", NULL },
+};
+
+static const struct own_rule exit_hold = { HAPPENED_HELD, "OnExitHold", "OnExitHoldReason",
+                                           "OnExitHoldSubCode" };
+
+static const struct time_limit {
+    const char *attribute;
+    const char *since;
+    const char *words;
+    enum hold_code code;
+} time_limits[] = {
+    { "AllowedJobDuration", "JobCurrentStartDate", "job", HOLD_JOB_DURATION },
+    { "AllowedExecuteDuration", "JobCurrentStartExecutingDate", "execute", HOLD_EXECUTE_DURATION },
+};
+
+/* A rule of either origin, as it is judged. */
+struct clause {
+    enum happening_kind kind;
+    const char *origin; /* in HTCondor's words, which scripts look for in reasons */
+    const char *name;
+    enum hold_code code;
+    const struct expr *condition;
+    const struct expr *reason;
+    const struct expr *subcode;
+};
+
+static struct clause own_clause(const struct own_rule *rule, const struct classad *job)
+{
+    return (struct clause){
+        .kind = rule->kind,
+        .origin = "job attribute",
+        .name = rule->condition,
+        .code = HOLD_BY_JOB_POLICY,
+        .condition = classad_lookup(job, rule->condition),
+        .reason = classad_lookup(job, rule->reason),
+        .subcode = rule->subcode ? classad_lookup(job, rule->subcode) : NULL,
+    };
+}
+
+static struct clause site_clause(const struct rule *rule)
+{
+    return (struct clause){ rule->kind,      "system macro", rule->knob,   HOLD_BY_SITE_POLICY,
+                            rule->condition, rule->reason,   rule->subcode };
+}
+
+static struct ruling ruling_for(enum happening_kind kind, const char *reason, enum hold_code code,
+                                int64_t subcode)
+{
+    AUTO_FREE char *bounded = strlen(reason) > LONGEST_REASON
+                                  ? xasprintf("%.*s...", LONGEST_REASON, reason)
+                                  : xstrdup(reason);
+    struct classad *details = classad_new();
+
+    classad_set_string(details, "Reason", bounded);
+    classad_set_integer(details, "HoldReasonCode", code);
+    classad_set_integer(details, "HoldReasonSubCode", subcode);
+    return (struct ruling){ kind, details };
+}
+
+static struct ruling explain(struct clause clause, const struct classad *job, const char *outcome)
+{
+    const struct value given =
+        clause.reason ? expr_evaluate(clause.reason, job, NULL) : (struct value){ 0 };
+    AUTO_BUFFER reason = { 0 };
+    int64_t subcode = 0;
+
+    if (given.type == VALUE_STRING && *given.string != '\0') {
+        buffer_add_text(&reason, given.string);
+    } else {
+        buffer_printf(&reason, "The %s %s expression '", clause.origin, clause.name);
+        expr_print(clause.condition, SYNTAX_OLD, &reason);
+        buffer_printf(&reason, "' evaluated to %s", outcome);
+    }
+    if (clause.subcode != NULL) {
+        (void)value_to_integer(expr_evaluate(clause.subcode, job, NULL), &subcode);
+    }
+    return ruling_for(clause.kind, reason.data, clause.code, subcode);
+}
+
+static struct ruling judge(struct clause clause, const struct classad *job)
+{
+    if (clause.condition == NULL || !expr_holds(clause.condition, job, NULL)) {
+        return (struct ruling){ 0 };
+    }
+    return explain(clause, job, "TRUE");
+}
+
+static bool can_come_true(const struct expr *condition)
+{
+    struct value value;
+
+    return condition != NULL &&
+           (!expr_is_literal(condition, &value) || expr_holds(condition, NULL, NULL));
+}
+
+static bool is_running(const struct classad *job)
+{
+    return classad_integer(job, "JobStatus", 0) == JOB_RUNNING;
+}
+
+static bool has_time_limit(const struct classad *job)
+{
+    return (classad_lookup(job, time_limits[0].attribute) ||
+            classad_lookup(job, time_limits[1].attribute)) &&
+           is_running(job);
+}
+
+bool policy_concerns(const struct rules *site, const struct classad *job)
+{
+    bool is_concerned = site->count > 0 || has_time_limit(job) ||
+                        can_come_true(classad_lookup(job, "LeaveJobInQueue"));
+
+    for (size_t i = 0; i < COUNT_OF(periodic_rules); i++) {
+        is_concerned |= can_come_true(classad_lookup(job, periodic_rules[i].condition));
+    }
+    return is_concerned;
+}
+
+bool policy_reads_clock(const struct rules *site, const struct classad *job)
+{
+    AUTO_REFERENCES read = REFERENCES_EMPTY;
+
+    references_add_attribute(&read, "LeaveJobInQueue", job);
+    for (size_t i = 0; i < COUNT_OF(periodic_rules); i++) {
+        if (life_allows(job, periodic_rules[i].kind)) {
+            references_add_attribute(&read, periodic_rules[i].condition, job);
+        }
+    }
+    ARRAY_FOREACH(rule, site) {
+        if (life_allows(job, rule->kind)) {
+            references_add_expr(&read, rule->condition, job);
+        }
+    }
+    return read.is_volatile || read.is_open || has_time_limit(job) ||
+           map_get(&read.own, "ServerTime") != NULL ||
+           (is_running(job) && map_get(&read.own, "RemoteWallClockTime") != NULL);
+}
+
+static struct ruling check_time_limits(const struct classad *job, int64_t now_s)
+{
+    for (size_t i = 0; i < COUNT_OF(time_limits) && is_running(job); i++) {
+        const struct time_limit *limit = &time_limits[i];
+        const double allowed_s = classad_real(job, limit->attribute, -1);
+
+        if (allowed_s >= 0 &&
+            (double)now_s - classad_real(job, limit->since, (double)now_s) > allowed_s) {
+            AUTO_FREE char *reason = xasprintf(
+                "The job exceeded allowed %s duration of %.0f seconds", limit->words, allowed_s);
+
+            return ruling_for(HAPPENED_HELD, reason, limit->code, 0);
+        }
+    }
+    return (struct ruling){ 0 };
+}
+
+/* What its user has held, only they release. */
+static bool is_open_to(const struct classad *job, enum happening_kind kind)
+{
+    return life_allows(job, kind) &&
+           (kind != HAPPENED_RELEASED || classad_integer(job, "HoldReasonCode", 0) != HOLD_BY_USER);
+}
+
+struct ruling policy_periodic(const struct rules *site, struct classad *job, int64_t now_s)
+{
+    AUTO(classad) *current = classad_new();
+    struct ruling ruling = check_time_limits(job, now_s);
+
+    /* The ad has a run's time only once it has ended, but limits are written as if it were live. */
+    classad_set_parent(current, job);
+    classad_set_integer(current, "ServerTime", now_s);
+    if (is_running(job)) {
+        classad_set_real(current, "RemoteWallClockTime",
+                         classad_real(job, "RemoteWallClockTime", 0) + (double)now_s -
+                             classad_real(job, "JobCurrentStartDate", (double)now_s));
+    }
+    for (size_t i = 0; i < COUNT_OF(periodic_rules) && ruling.details == NULL; i++) {
+        const enum happening_kind kind = periodic_rules[i].kind;
+
+        if (!is_open_to(job, kind)) {
+            continue;
+        }
+        ruling = judge(own_clause(&periodic_rules[i], job), current);
+        ARRAY_FOREACH(rule, site) {
+            if (rule->kind == kind && ruling.details == NULL) {
+                ruling = judge(site_clause(rule), current);
+            }
+        }
+    }
+    return ruling;
+}
+
+struct ruling policy_on_exit(const struct classad *job)
+{
+    const struct own_rule stay = { HAPPENED_VACATED, "OnExitRemove", "OnExitRemoveReason", NULL };
+    const struct ruling hold = judge(own_clause(&exit_hold, job), job);
+
+    if (hold.details != NULL || classad_boolean(job, stay.condition, true)) {
+        return hold;
+    }
+    return explain(own_clause(&stay, job), job, "FALSE");
+}
