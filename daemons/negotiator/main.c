@@ -25,6 +25,7 @@ static void publish_cycles(void *context)
         publish_figure(ad, "Milliseconds", age, past->end_ms - past->start_ms);
         publish_figure(ad, "Matches", age, past->cycle.matches);
         publish_figure(ad, "Rejections", age, past->cycle.rejections);
+        publish_figure(ad, "NumSchedulers", age, past->schedd_count);
         publish_figure(ad, "TotalSlots", age, past->cycle.total_slots);
         publish_figure(ad, "NumIdleJobs", age, past->cycle.idle_jobs);
         publish_figure(ad, "ActiveSubmitterCount", age, past->cycle.submitters);
@@ -35,7 +36,7 @@ static void run_pass(void *context)
 {
     struct negotiator *negotiator = context;
     const struct daemon *daemon = &negotiator->daemon;
-    struct past_cycle past = { .start_ms = clock_wall_ms() };
+    struct past_cycle past = { .start_ms = clock_wall_ms(), .schedd_count = negotiator->schedd_count };
 
     past.cycle = matchmaker_pass(negotiator->matchmaker, issue_match, negotiator);
     past.end_ms = clock_wall_ms();

@@ -14,6 +14,7 @@ struct past_cycle {
     struct cycle cycle;
     int64_t start_ms;
     int64_t end_ms;
+    int64_t schedd_count;
 };
 
 /* A schedd that has introduced itself. */
@@ -46,6 +47,7 @@ struct negotiator {
     struct timer *profile_check;
 
     TAILQ_HEAD(, schedd) schedds;
+    int64_t schedd_count;
 
     struct map issued; /* of the matches under way, by claim id, the oldest first */
     struct map outbox; /* of struct buffer, by startd, during a pass */

@@ -16,6 +16,7 @@ int handle_schedd_here(struct request *request, struct error *error)
     schedd->name = xstrdup(classad_string(request->header, "Name", ""));
     schedd->address = xstrdup(classad_string(request->header, "MyAddress", ""));
     TAILQ_INSERT_TAIL(&negotiator->schedds, schedd, all);
+    negotiator->schedd_count++;
     *channel_data(request->channel) = schedd;
     channel_send(schedd->channel, negotiator->profile, NULL);
     return 0;
@@ -112,6 +113,7 @@ void schedd_left(struct channel *channel, const struct error *why, void *context
         autocluster_free(map_value(entry));
     }
     TAILQ_REMOVE(&negotiator->schedds, schedd, all);
+    negotiator->schedd_count--;
     free(schedd->name);
     free(schedd->address);
 }

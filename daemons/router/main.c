@@ -22,6 +22,15 @@ static int handle_stop_master(struct request *request, struct error *error)
     return 0;
 }
 
+static void show_knob(const struct daemon *daemon, const char *attribute, const char *knob)
+{
+    AUTO(expr) *value = site_formula(&daemon->site, knob);
+
+    if (value != NULL) {
+        classad_set(daemon->ad, attribute, value);
+    }
+}
+
 static const struct command commands[] = {
     { .name = "stop-master", .access = ACCESS_ADMINISTRATOR, .handle = handle_stop_master },
     { 0 },
@@ -34,6 +43,8 @@ int main(int argc, char **argv)
     (void)argc;
     daemon_begin(&daemon, SERVICE_MASTER, argv, "Passes connections to this host's daemons.");
     daemon_settle(&daemon, ACCESS_ADVERTISE_MASTER);
+    show_knob(&daemon, "DetectedCpus", "DETECTED_CPUS");
+    show_knob(&daemon, "DetectedMemory", "DETECTED_MEMORY");
     switchboard_start(daemon.config);
     daemon_serve(&daemon, &(struct daemon_role){ .commands = commands });
 }

@@ -237,6 +237,7 @@ static int take_match(struct startd *startd, const struct classad *match, const 
         .timer = timer_new(on_timer, claim),
         .began_ms = clock_steady_ms(),
     };
+    slot_set_client(slot, token_get(token, "schedd", ""));
     claim->token = TAKE(token);
     map_put(&claim->schedd->claims, claim->id, claim);
     startd->claim_count++;

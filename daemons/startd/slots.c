@@ -1,6 +1,7 @@
 #include "daemons/startd/slots.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "daemons/startd/description.h"
 #include "daemons/startd/layout.h"
@@ -252,6 +253,14 @@ struct slot *slots_claim(struct slots *slots, const char *name, const struct cla
     return slot;
 }
 
+void slot_set_client(struct slot *slot, const char *schedd_name)
+{
+    const char *at = strrchr(schedd_name, '@');
+
+    classad_set_string(slot->ad, "RemoteScheddName", schedd_name);
+    classad_set_string(slot->ad, "ClientMachine", at ? at + 1 : schedd_name);
+}
+
 void slot_set_job(struct slot *slot, const struct classad *job)
 {
     if (job != NULL) {
@@ -284,5 +293,7 @@ void slot_release(struct slot *slot)
     set_state(slot, "Unclaimed");
     classad_remove(slot->ad, "RemoteOwner");
     classad_remove(slot->ad, "RemoteUser");
+    classad_remove(slot->ad, "RemoteScheddName");
+    classad_remove(slot->ad, "ClientMachine");
     publish(slot, ADVERTISE_NOW);
 }

@@ -38,6 +38,9 @@ struct slot *slots_claim(struct slots *slots, const char *name, const struct cla
 /* Fails, saying why, unless the slot and the job accept each other. */
 int slot_check_job(const struct slot *slot, const struct classad *job, struct error *error);
 
+/* Shows whose claim it is. */
+void slot_set_client(struct slot *slot, const char *schedd_name);
+
 /* Shows the job that it runs, or with NULL that it is idle. */
 void slot_set_job(struct slot *slot, const struct classad *job);
 

@@ -6,6 +6,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
+#include "lib/classad/evaluate.h"
 
 #define NOT_DUE INT64_MAX
 
@@ -29,6 +30,7 @@ static struct event_base *loop;
 
 void loop_open(void)
 {
+    evaluate_without_waiting();
     loop = event_base_new();
     ASSERT(loop != NULL);
 }

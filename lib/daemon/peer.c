@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "lib/config/knob.h"
 
 struct peer *peer_new_partner(void)
 {
@@ -32,17 +33,7 @@ bool peer_speaks_for(const struct peer *peer, const char *name)
 
 const char *access_name(unsigned rights)
 {
-    static const char *const names[] = {
-        "READ",
-        "WRITE",
-        "ADMINISTRATOR",
-        "DAEMON",
-        "NEGOTIATOR",
-        "ADVERTISE_STARTD",
-        "ADVERTISE_SCHEDD",
-        "ADVERTISE_MASTER",
-    };
-    const size_t level = (size_t)ffs((int)rights) - 1;
+    const bool is_level = (rights & (ACCESS_PARTNER - 1)) != 0;
 
-    return level < COUNT_OF(names) ? names[level] : "a daemon's own";
+    return is_level ? knob_levels[ffs((int)rights) - 1] : "a daemon's own";
 }

@@ -7,6 +7,7 @@
 
 #include "lib/base/account.h"
 
+/* The levels are in the order of knob_levels, which has their names. */
 enum access {
     ACCESS_READ = 1 << 0,
     ACCESS_WRITE = 1 << 1,

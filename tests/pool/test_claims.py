@@ -215,3 +215,10 @@ def test_slot_types_take_amounts_fractions_and_what_is_left(own_pool):
     """)
     assert [(ad["SlotType"], ad["Cpus"], ad["Memory"]) for ad in user.slots()] == [
         ("Static", 4, 1 << 28), ("Static", 6, 1 << 29), *[("Partitionable", 499995, 1 << 27)] * 2]
+
+
+def test_status_views_have_what_they_show(user):
+    user.logs(user.submit(SLEEPER, "queue"), Ev.EXECUTE)
+    for view in ("-run", "-master", "-negotiator"):
+        eventually(lambda: (text := user.out(f"condor_status {view}")) and "?" not in text)
+    assert user.rows("condor_status -af GPUs TotalSlotGPUs")[0] == ["0", "0"]
