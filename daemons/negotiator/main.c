@@ -36,7 +36,8 @@ static void run_pass(void *context)
 {
     struct negotiator *negotiator = context;
     const struct daemon *daemon = &negotiator->daemon;
-    struct past_cycle past = { .start_ms = clock_wall_ms(), .schedd_count = negotiator->schedd_count };
+    struct past_cycle past = { .start_ms = clock_wall_ms(),
+                               .schedd_count = negotiator->schedd_count };
 
     past.cycle = matchmaker_pass(negotiator->matchmaker, issue_match, negotiator);
     past.end_ms = clock_wall_ms();

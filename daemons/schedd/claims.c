@@ -6,6 +6,8 @@
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/jobs.h"
+#include "daemons/schedd/pacer.h"
+#include "daemons/schedd/schedule.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
@@ -48,6 +50,7 @@ struct claim {
     int64_t lease_ms;     /* of that job */
     int64_t lease_end_ms; /* while it is not attached */
     bool is_expired;
+    bool may_start;          /* the pacer has let the run go */
     struct run_id ended_run; /* whose starter waits to hear that it is recorded */
     bool is_finished;        /* it takes no more jobs */
     unsigned
@@ -135,7 +138,7 @@ static void brief_starter(struct claim *claim)
     if (job != NULL) {
         const bool is_unwanted = classad_lookup(job->ad, "PendingStopReason") != NULL;
 
-        if (claim->is_attached) {
+        if (claim->is_attached && (claim->may_start || is_unwanted)) {
             order_run(claim, is_unwanted ? "stop-run" : "start-run", run_id_of(job->ad), job->ad);
         }
         if (is_unwanted) {
@@ -195,6 +198,7 @@ static void assign(struct claim *claim, struct job *job)
     stop_lingering(claim);
     timer_cancel(claim->timer);
     job_apply(claim->claims->schedd, job, HAPPENED_ASSIGNED, details);
+    claim->may_start = pacer_admits(claim->claims->schedd->pacer, job);
 }
 
 static struct job *next_job(const struct claim *claim)
@@ -238,7 +242,7 @@ static void end_run(struct claim *claim, enum happening_kind kind, const struct 
     job_apply(schedd, job, kind, details);
     if (!is_futile) {
         job->failed_starts = 0;
-    } else if (job->status == JOB_IDLE) {
+    } else if (job->status == JOB_IDLE && !schedule_is_cron(job->ad)) {
         job_rest(schedd, job);
     }
 }
@@ -428,6 +432,12 @@ void claims_take_connection(const char *claim_id, int fd, void *context)
     close_at(&fd);
 }
 
+void claim_clear_to_start(struct claim *claim)
+{
+    claim->may_start = true;
+    brief_starter(claim);
+}
+
 void claim_stop_run(struct claim *claim)
 {
     brief_after_commit(claim);
@@ -521,6 +531,7 @@ void claims_restore_run(struct claims *claims, struct job *job, const char *clai
     }
     claim->job = job;
     claim->owner = job->cluster->owner;
+    claim->may_start = life_has_started(job->ad) || pacer_admits(claims->schedd->pacer, job);
     job->claim = claim;
     claim->lease_ms = run_lease_ms(job->ad);
     await_starter(claim);

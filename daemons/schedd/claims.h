@@ -28,6 +28,9 @@ void claims_resume(struct claims *claims);
 /* Takes ownership of a starter's connection. */
 void claims_take_connection(const char *claim_id, int fd, void *context);
 
+/* The pacer lets its run go. */
+void claim_clear_to_start(struct claim *claim);
+
 /* Has the run stopped, as its job's PendingStopReason asks. */
 void claim_stop_run(struct claim *claim);
 

@@ -56,9 +56,9 @@ static void judge(struct enforcer *enforcer, struct job *job)
         make_timed(enforcer, job);
         return;
     }
-    if (life_is_over(job->ad)) {
-        job_settle(enforcer->schedd, job);
-    } else if (policy_reads_clock(&enforcer->site, job->ad)) {
+    /* Its time to start, or to leave the queue, may have come. */
+    job_settle(enforcer->schedd, job);
+    if (policy_reads_clock(&enforcer->site, job->ad)) {
         make_timed(enforcer, job);
     }
     job->is_due = false;
@@ -145,7 +145,7 @@ struct enforcer *enforcer_new(struct schedd *schedd)
 
 void enforcer_note(struct enforcer *enforcer, struct job *job)
 {
-    if (!job->is_due && policy_concerns(&enforcer->site, job->ad)) {
+    if (!job->is_due && (job->is_early || policy_concerns(&enforcer->site, job->ad))) {
         make_due(enforcer, job);
     }
 }

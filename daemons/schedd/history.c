@@ -1,6 +1,9 @@
 #include "daemons/schedd/history.h"
 
+#include "lib/base/file.h"
+#include "lib/classad/ad_writer.h"
 #include "lib/classad/codec.h"
+#include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
 
 enum {
@@ -75,14 +78,55 @@ static void on_timer(void *context)
     history_flush(context);
 }
 
-void history_init(struct history *history, struct store *store, struct archive *archive)
+void history_init(struct history *history, struct store *store, struct archive *archive,
+                  const char *file_folder)
 {
     *history = (struct history){
         .store = store,
         .archive = archive,
+        .file_folder = file_folder,
         .worker = worker_new(),
         .timer = timer_new(on_timer, history),
     };
+}
+
+struct job_file {
+    char *path;
+    struct buffer text;
+    int status;
+    struct error error;
+};
+
+static void write_job_file(void *context)
+{
+    struct job_file *file = context;
+
+    file->status = file_replace(file->path, file->text.data, file->text.length, 0644, &file->error);
+}
+
+static void on_job_file_written(void *context)
+{
+    AUTO_FREE struct job_file *file = context;
+
+    if (file->status < 0) {
+        log_warning("PER_JOB_HISTORY_DIR: %s", file->error.message);
+    }
+    buffer_release(&file->text);
+    free(file->path);
+}
+
+/* The worker writes it before the archive gets the job, so a crash repeats it and never skips it.
+ */
+static void add_job_file(const struct history *history, const struct job *job)
+{
+    AUTO(classad) *shown = classad_copy(job->ad);
+    AUTO(expr) *global_id = expr_from_value(classad_evaluate(shown, "GlobalJobId", NULL));
+    struct job_file *file = NEW(struct job_file);
+
+    classad_set(shown, "GlobalJobId", global_id);
+    classad_print_long(shown, &file->text);
+    file->path = xasprintf("%s/history.%d.%d", history->file_folder, job->cluster->id, job->proc);
+    worker_run(history->worker, write_job_file, on_job_file_written, file);
 }
 
 static size_t keep_ad(struct archived_jobs *jobs, const struct classad *ad)
@@ -100,6 +144,9 @@ void history_add(struct history *history, const struct job *job)
     struct archived_job item =
         jobs->count > 0 ? jobs->items[jobs->count - 1] : (struct archived_job){ 0 };
 
+    if (history->file_folder != NULL) {
+        add_job_file(history, job);
+    }
     if (item.id.cluster != job->cluster->id) {
         item.owner_at = archived_jobs_keep(jobs, job->cluster->owner->account);
         item.cluster_ad_at = keep_ad(jobs, job->cluster->ad);

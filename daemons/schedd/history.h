@@ -12,11 +12,13 @@ struct history {
     struct store *store;
     struct archive *archive; /* for the worker's use alone */
     struct worker *worker;
+    const char *file_folder; /* for a file of each job's ad; may be NULL */
     struct archived_jobs waiting;
     struct timer *timer;
 };
 
-void history_init(struct history *history, struct store *store, struct archive *archive);
+void history_init(struct history *history, struct store *store, struct archive *archive,
+                  const char *file_folder);
 
 /* Copies what it needs of the job. */
 void history_add(struct history *history, const struct job *job);

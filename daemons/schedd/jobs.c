@@ -5,6 +5,7 @@
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/enforcer.h"
+#include "daemons/schedd/schedule.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
@@ -46,7 +47,10 @@ static void leave(void *context, struct job_id id, const char *failure)
 
 void job_settle(struct schedd *schedd, struct job *job)
 {
-    const bool is_waiting = job->status == JOB_IDLE && job->claim == NULL && !job->is_resting;
+    job->is_early = job->status == JOB_IDLE && schedule_is_early(job->ad, clock_wall_s());
+
+    const bool is_waiting =
+        job->status == JOB_IDLE && job->claim == NULL && !job->is_resting && !job->is_early;
 
     /* First, so that policy has its say before a claim takes the job. */
     enforcer_note(schedd->enforcer, job);
@@ -61,9 +65,10 @@ void job_settle(struct schedd *schedd, struct job *job)
         autoclusters_remove(&schedd->autoclusters, job);
         demand_note_change(schedd->demand, is_last ? ADVERTISE_NOW : ADVERTISE_SOON);
     }
-    if (life_is_over(job->ad)) {
+    if (!job->is_leaving && life_is_over(job->ad)) {
         AUTO_FREE char *path = log_path(job);
 
+        job->is_leaving = true;
         journal_then(schedd->journal, (struct log_name){ job->cluster->owner->account, path },
                      UNTIL_WRITTEN, (struct sequel){ leave, schedd, job_id(job) });
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "daemons/schedd/policy.h"
+#include "daemons/schedd/schedule.h"
 #include "lib/classad/evaluate.h"
 #include "lib/eventlog/event.h"
 #include "lib/job/resources.h"
@@ -70,6 +71,9 @@ static void enter(const struct step *step, enum job_status status)
     classad_set_integer(step->job, "LastJobStatus", status_of(step->job));
     classad_set_integer(step->job, "JobStatus", status);
     classad_set_integer(step->job, "EnteredCurrentStatus", step->now_s);
+    if (status == JOB_IDLE && schedule_is_cron(step->job)) {
+        classad_remove(step->job, "DeferralTime");
+    }
 }
 
 static void submitted(const struct step *step)

@@ -7,9 +7,11 @@
 #include "daemons/schedd/enforcer.h"
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/job_query.h"
+#include "daemons/schedd/pacer.h"
 #include "daemons/schedd/recovery.h"
 #include "daemons/schedd/submit.h"
 #include "daemons/schedd/submit_rules.h"
+#include "daemons/schedd/transform.h"
 #include "lib/base/clock.h"
 
 /* What is still unwritten after this long is written at the next start. */
@@ -119,19 +121,21 @@ static int set_up(struct schedd *schedd, struct error *error)
     umask(077); /* jobs' environments are in the spool */
     schedd->submit_rules = submit_rules_read(&schedd->daemon.site, error);
     schedd->store = schedd->submit_rules ? store_open(spool, error) : NULL;
-    if (schedd->store == NULL) {
+    if (schedd->store == NULL || transforms_read(config, &schedd->transforms, error) < 0) {
         return -1;
     }
     autoclusters_init(&schedd->autoclusters);
     history_init(&schedd->history, schedd->store,
                  archive_new(spool, config_integer(config, "MAX_HISTORY_LOG"),
-                             config_integer(config, "MAX_HISTORY_ROTATIONS")));
+                             config_integer(config, "MAX_HISTORY_ROTATIONS")),
+                 config_text(config, "PER_JOB_HISTORY_DIR"));
     schedd->journal = journal_new(schedd->store, schedd->spawner);
     schedd->settings = classad_new();
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);
     schedd->demand = demand_new(schedd);
     schedd->enforcer = enforcer_new(schedd);
+    schedd->pacer = pacer_new(schedd);
     schedd->figures = timer_new(on_figures_changed, schedd);
     classad_set_string(schedd->daemon.ad, "ScheddIpAddr", schedd->daemon.address);
     return recover(schedd, error);

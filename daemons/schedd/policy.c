@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemons/schedd/schedule.h"
 #include "lib/classad/evaluate.h"
 #include "lib/classad/references.h"
 #include "lib/job/run.h"
@@ -125,9 +126,14 @@ static bool has_time_limit(const struct classad *job)
            is_running(job);
 }
 
+static bool awaits_its_time(const struct classad *job)
+{
+    return classad_lookup(job, "DeferralTime") != NULL && life_allows(job, HAPPENED_ASSIGNED);
+}
+
 bool policy_concerns(const struct rules *site, const struct classad *job)
 {
-    bool is_concerned = site->count > 0 || has_time_limit(job) ||
+    bool is_concerned = site->count > 0 || has_time_limit(job) || awaits_its_time(job) ||
                         can_come_true(classad_lookup(job, "LeaveJobInQueue"));
 
     for (size_t i = 0; i < COUNT_OF(periodic_rules); i++) {
@@ -151,7 +157,7 @@ bool policy_reads_clock(const struct rules *site, const struct classad *job)
             references_add_expr(&read, rule->condition, job);
         }
     }
-    return read.is_volatile || read.is_open || has_time_limit(job) ||
+    return read.is_volatile || read.is_open || has_time_limit(job) || awaits_its_time(job) ||
            map_get(&read.own, "ServerTime") != NULL ||
            (is_running(job) && map_get(&read.own, "RemoteWallClockTime") != NULL);
 }
@@ -171,6 +177,38 @@ static struct ruling check_time_limits(const struct classad *job, int64_t now_s)
         }
     }
     return (struct ruling){ 0 };
+}
+
+/* An idle job whose time has passed can match no slot. It is held or, if it is a cron job, given
+ * its next time, as is one that has none. */
+static struct ruling plan_next_run(const struct classad *job, int64_t now_s)
+{
+    const bool is_late =
+        awaits_its_time(job) && (double)now_s >= classad_real(job, "DeferralTime", 0) +
+                                                     classad_real(job, "DeferralWindow", 0);
+    const bool is_cron = schedule_is_cron(job);
+
+    if (is_late && !is_cron) {
+        return ruling_for(
+            HAPPENED_HELD,
+            "Job missed deferred execution time; a longer deferral_window allows a late start",
+            HOLD_MISSED_START, 0);
+    }
+    if (!is_cron || !life_allows(job, HAPPENED_ASSIGNED) || (awaits_its_time(job) && !is_late)) {
+        return (struct ruling){ 0 };
+    }
+
+    struct error error;
+    const int64_t next_s = schedule_next_cron_time(job, now_s, &error);
+
+    if (next_s < 0) {
+        return ruling_for(HAPPENED_HELD, error.message, HOLD_BAD_CRON, 0);
+    }
+
+    struct classad *changes = classad_new();
+
+    classad_set_integer(changes, "DeferralTime", next_s);
+    return (struct ruling){ HAPPENED_EDITED, changes };
 }
 
 /* What its user has held, only they release. */
@@ -206,7 +244,7 @@ struct ruling policy_periodic(const struct rules *site, struct classad *job, int
             }
         }
     }
-    return ruling;
+    return ruling.details ? ruling : plan_next_run(job, now_s);
 }
 
 struct ruling policy_on_exit(const struct classad *job)

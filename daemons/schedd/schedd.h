@@ -23,6 +23,8 @@ struct schedd {
     struct map hosts; /* of struct host, by startd name */
     struct demand *demand;
     struct enforcer *enforcer;
+    struct pacer *pacer;
+    struct transforms *transforms; /* NULL if there are none */
     struct submit_rules *submit_rules;
     struct timer *figures; /* has its ads sent again */
     bool is_stopping;

@@ -6,6 +6,7 @@
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/submit_rules.h"
+#include "daemons/schedd/transform.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/resources.h"
@@ -120,6 +121,20 @@ static int check_limits(const struct submission *submission, const struct owner 
     return 0;
 }
 
+/* What the site's rules make of a job has to pass the same checks as what its user sent. */
+static int transform(const struct schedd *schedd, const struct cluster *cluster, struct classad *ad,
+                     struct error *error)
+{
+    AUTO_BUFFER encoded = { 0 };
+
+    classad_set_integer(ad, "ProcId", (int64_t)cluster->jobs.count);
+    if (transforms_apply(schedd->transforms, ad, error) < 0) {
+        return -1;
+    }
+    classad_encode(ad, CLASSAD_OWN, &encoded);
+    return admission_check_size(encoded.length, error) < 0 ? -1 : admit_job(cluster, ad, error);
+}
+
 static int stage_ad(struct submission *submission, struct cluster *cluster, struct message *message,
                     struct error *error)
 {
@@ -137,7 +152,8 @@ static int stage_ad(struct submission *submission, struct cluster *cluster, stru
 
     const struct job_id id = { cluster->id, (int32_t)cluster->jobs.count };
 
-    if (admit_job(cluster, ad, error) < 0) {
+    if (admit_job(cluster, ad, error) < 0 ||
+        (schedd->transforms != NULL && transform(schedd, cluster, ad, error) < 0)) {
         return error_prefix(error, "job %d.%d", id.cluster, id.proc);
     }
     store_put_job(schedd->store, id, ad);

@@ -138,6 +138,7 @@ int describe_policy(struct config *config, int slot_id, struct classad *ad, stru
         "(TARGET.RequestMemory ?: 1) <= MY.Memory && (TARGET.RequestDisk ?: 1) <= MY.Disk");
     classad_set_formula(ad, "Requirements", "START && WithinResourceLimits");
     classad_set_formula(ad, "SlotWeight", "Cpus");
+    classad_set_boolean(ad, "HasJobDeferral", true);
     classad_set_integer(ad, "GPUs", 0);
     classad_set_integer(ad, "TotalSlotGPUs", 0);
     for (size_t i = 0; i < COUNT_OF(formulas); i++) {

@@ -1,5 +1,6 @@
 #include "daemons/starter/starter.h"
 
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
@@ -25,6 +26,7 @@ enum {
 enum phase {
     PHASE_IDLE,
     PHASE_CHECKING,
+    PHASE_DEFERRED,
     PHASE_RUNNING,
     PHASE_ENDED,
 };
@@ -45,6 +47,7 @@ struct starter {
     struct sandbox sandbox;
     struct launcher *launcher;
     struct run run;
+    struct timer *deferral;
     struct timer *kill;
     bool is_closing; /* it takes no more jobs */
     struct timer *closing;
@@ -187,6 +190,9 @@ static void stop_run(struct starter *starter, const char *reason, int signal_num
     }
     if (run->stop_reason == NULL) {
         run->stop_reason = xstrndup(reason, LONGEST_REASON);
+    }
+    if (run->phase == PHASE_DEFERRED) {
+        timer_soon(starter->deferral);
     }
 }
 
@@ -379,10 +385,30 @@ static void launch(struct starter *starter)
     }
 }
 
+/* DeferralTime is by the wall clock, which may step, so a long wait is made of short ones. */
+static void launch_when_due(void *context)
+{
+    struct starter *starter = context;
+    struct run *run = &starter->run;
+    const double now_s = (double)clock_wall_ms() / 1000;
+    const double due_s = classad_real(run->job, "DeferralTime", now_s);
+    struct error error;
+
+    run->phase = PHASE_DEFERRED;
+    if (run->stop_reason != NULL) {
+        error_set(&error, "%s", run->stop_reason);
+        end_unstarted(starter, 0, &error);
+    } else if (now_s < due_s) {
+        timer_after(starter->deferral, (int64_t)ceil(1000 * fmin(due_s - now_s, 1)));
+    } else {
+        launch(starter);
+    }
+}
+
 static int handle_run_checked(struct request *request, struct error *error)
 {
     struct starter *starter = request->context;
-    const char *refusal = classad_string(request->header, "Refusal", starter->run.stop_reason);
+    const char *refusal = classad_string(request->header, "Refusal", NULL);
 
     ASSERT(starter->run.phase == PHASE_CHECKING);
     starter->run.slot = message_next_ad(request->message, error);
@@ -393,7 +419,7 @@ static int handle_run_checked(struct request *request, struct error *error)
         error_set(error, "%s", refusal);
         end_unstarted(starter, 0, error);
     } else {
-        launch(starter);
+        launch_when_due(starter);
     }
     return 0;
 }
@@ -441,6 +467,7 @@ void starter_main(const struct forked *forked)
 
     loop_open();
     starter.startd = channel_new_pair(forked->fd, &owner);
+    starter.deferral = timer_new(launch_when_due, &starter);
     starter.kill = timer_new(on_time_to_kill, &starter);
     starter.closing = timer_new(on_closed_for_long, &starter);
     starter.heartbeat = timer_new(on_heartbeat, &starter);

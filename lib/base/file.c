@@ -61,7 +61,10 @@ int file_write_all(int fd, const void *bytes, size_t length)
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                  struct error *error)
 {
-    AUTO_FREE char *draft = xasprintf("%s.XXXXXX", path);
+    /* A hidden name, since programs that watch a folder take whatever appears in it. */
+    const char *slash = strrchr(path, '/');
+    const int folder_length = slash ? (int)(slash + 1 - path) : 0;
+    AUTO_FREE char *draft = xasprintf("%.*s.%s.XXXXXX", folder_length, path, path + folder_length);
     AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
 
     if (fd < 0) {

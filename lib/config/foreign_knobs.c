@@ -18,7 +18,6 @@ static const struct foreign_knob foreign_knobs[] = {
     { "PREEMPTION_REQUIREMENTS", "False", false },
     { "NEGOTIATOR_CONSIDER_PREEMPTION", "False", false },
     { "RUNBENCHMARKS", "False", false },
-    { "JOB_START_DELAY", "0", false },
     { "JOB_STOP_DELAY", "0", false },
     { "DAGMAN_COPY_TO_SPOOL", "False", false },
 

@@ -42,8 +42,6 @@ static const struct missing_feature no_gpus = { REFUSED(
     "GPUs", "remove the request to run the job without one") };
 static const struct missing_feature no_containers = { REFUSED(
     "containers", "start the container from a vanilla job's own script") };
-static const struct missing_feature no_deferral = { REFUSED(
-    "deferred or repeating jobs", "submit the job at that time, from cron or at") };
 static const struct missing_feature no_noop = { REFUSED(
     "jobs that do nothing", "leave the job out, or make its executable /bin/true") };
 static const struct missing_feature no_isolation = { REFUSED(
@@ -140,16 +138,16 @@ const struct submit_command submit_commands[] = {
     { "max_materialize", "JobMaterializeLimit", parse_integer, .missing = &no_factories },
     { "max_idle", "JobMaterializeMaxIdle", parse_integer, .missing = &no_factories,
       .aliases = "materialize_max_idle" },
-    { "deferral_time", "DeferralTime", parse_expression, .missing = &no_deferral },
-    { "cron_minute", "CronMinute", parse_cron_field, .missing = &no_deferral },
-    { "cron_hour", "CronHour", parse_cron_field, .missing = &no_deferral },
-    { "cron_day_of_month", "CronDayOfMonth", parse_cron_field, .missing = &no_deferral },
-    { "cron_month", "CronMonth", parse_cron_field, .missing = &no_deferral },
-    { "cron_day_of_week", "CronDayOfWeek", parse_cron_field, .missing = &no_deferral },
-    { "deferral_window", "DeferralWindow", NULL, .missing = &no_such_option },
-    { "deferral_prep_time", "DeferralPrepTime", NULL, .missing = &no_such_option },
-    { "cron_window", "CronWindow", NULL, .missing = &no_such_option },
-    { "cron_prep_time", "CronPrepTime", NULL, .missing = &no_such_option },
+    { "deferral_time", "DeferralTime", parse_expression, ACTED_ON },
+    { "cron_minute", "CronMinute", parse_cron_field, ACTED_ON },
+    { "cron_hour", "CronHour", parse_cron_field, ACTED_ON },
+    { "cron_day_of_month", "CronDayOfMonth", parse_cron_field, ACTED_ON },
+    { "cron_month", "CronMonth", parse_cron_field, ACTED_ON },
+    { "cron_day_of_week", "CronDayOfWeek", parse_cron_field, ACTED_ON },
+    { "deferral_window", "DeferralWindow", NULL, ACTED_ON },
+    { "deferral_prep_time", "DeferralPrepTime", NULL, ACTED_ON },
+    { "cron_window", "CronWindow", NULL, ACTED_ON },
+    { "cron_prep_time", "CronPrepTime", NULL, ACTED_ON },
     { "noop_job", "IsNoopJob", parse_expression, .missing = &no_noop, .harmless = "false" },
     { "noop_job_exit_code", "NoopJobExitCode", parse_expression, .missing = &no_such_option },
     { "noop_job_exit_signal", "NoopJobExitSignal", parse_expression, .missing = &no_such_option },
@@ -159,7 +157,7 @@ const struct submit_command submit_commands[] = {
     { "max_job_retirement_time", "MaxJobRetirementTime", parse_expression,
       .missing = &no_such_option },
     { "keep_claim_idle", "KeepClaimIdle", parse_expression, .missing = &no_such_option },
-    { "next_job_start_delay", "NextJobStartDelay", parse_expression, .missing = &no_such_option },
+    { "next_job_start_delay", "NextJobStartDelay", parse_expression, ACTED_ON },
     { "want_graceful_removal", "WantGracefulRemoval", parse_expression,
       .missing = &no_such_option },
     { "skip_if_dataflow", "SkipIfDataflow", parse_boolean, .missing = &no_such_option,

@@ -19,8 +19,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tests.bench.cases import CASES, Figure
-from tests.bench.driver import Failure, TimedPool, now
+from tests.bench.cases import CASES
+from tests.bench.driver import Failure, Figure, TimedPool, now
 from tests.bench.subjects import Subject, htcondor, kuntur
 from tests.support.processes import TICKS
 from tests.support.programs import BUILT, discard

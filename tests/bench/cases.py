@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from tests.bench.driver import TimedPool, check, now, poll, pss_kib
+from tests.bench.driver import JOB, Figure, TimedPool, check, lines, now, poll, pss_kib
+from tests.bench.negotiate import CYCLE_ON_DEMAND, negotiate
 from tests.bench.subjects import CPUS
 from tests.support.processes import Process
 from tests.support.user import Ev
@@ -25,22 +26,8 @@ SLOT_TYPE_1_PARTITIONABLE = true
 NUM_SLOTS_TYPE_1 = 100
 """
 
-JOB = "transfer_executable = false\nrequest_cpus = 1\nrequest_memory = 16\nrequest_disk = 1024\n"
 TRUE_JOB = JOB + "executable = /bin/true\nshould_transfer_files = NO\n"
 IDLE_JOB = TRUE_JOB + "arguments = $(Process)\nrequirements = TARGET.NoSuchAttribute =?= true\n"
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    value: float
-    unit: str  # more is better for a rate ("…/s"), less for everything else
-    n: int
-    limit: float | None = None
-
-
-def lines(count: int) -> Callable[[str], bool]:
-    return lambda text: len(text.splitlines()) == count
 
 
 def latency(pool: TimedPool, n: int) -> Iterator[Figure]:
@@ -98,7 +85,7 @@ def submit_many(pool: TimedPool, n: int) -> Iterator[Figure]:
 
 def query(pool: TimedPool, n: int) -> Iterator[Figure]:
     """condor_q on a long queue, and the schedd's memory"""
-    empty = pss_kib(pool.schedd())
+    empty = pss_kib(pool.required_daemon("condor_schedd"))
     queue_idle_jobs(pool, n)
     summary = pool.median_ms(3, lambda text: f"{n} jobs;" in text, "condor_q")
     yield Figure("query condor_q", summary, "ms", n)
@@ -107,14 +94,14 @@ def query(pool: TimedPool, n: int) -> Iterator[Figure]:
     one = pool.median_ms(11, lambda text: text.split() == [str(n // 2)],
                          "condor_q", f"1.{n // 2}", "-af", "ProcId")
     yield Figure("query one job", one, "ms", n)
-    grown = pss_kib(pool.schedd()) - empty
+    grown = pss_kib(pool.required_daemon("condor_schedd")) - empty
     yield Figure("query schedd PSS per job", 1024 * grown / n, "bytes", n)
 
 
 def restart(pool: TimedPool, n: int) -> Iterator[Figure]:
     """kill -9 the schedd: from the start of its successor until condor_q counts every job"""
     queue_idle_jobs(pool, n)
-    old = pool.schedd()
+    old = pool.required_daemon("condor_schedd")
     old.kill()
     while (new := pool.daemon("condor_schedd")) in (None, old):
         time.sleep(0.005)
@@ -207,4 +194,5 @@ CASES = {
     "fill": Case(partial(fill, "fill"), 100, WIDE_MACHINE, about=FILL),
     "fill-500": Case(partial(fill, "fill-500"), 500, WIDE_MACHINE, about="the same with 500 jobs"),
     "idle": Case(idle, 3),
+    "negotiate": Case(negotiate, 20_000, CYCLE_ON_DEMAND),
 }

@@ -10,6 +10,7 @@ import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +22,20 @@ from tests.support.user import Ev, User
 TROUBLE = {2: "executable error", 4: "eviction", 7: "shadow exception", 9: "abort", 12: "hold"}
 
 now = time.perf_counter
+JOB = "transfer_executable = false\nrequest_cpus = 1\nrequest_memory = 16\nrequest_disk = 1024\n"
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str  # more is better for a rate ("…/s"), less for everything else
+    n: int
+    limit: float | None = None
+
+
+def lines(count: int) -> Callable[[str], bool]:
+    return lambda text: len(text.splitlines()) == count
 
 
 class Failure(Exception):
@@ -168,9 +183,9 @@ class TimedPool(Pool):
     def rest(self) -> None:
         time.sleep(self.subject.rest + random.random())  # out of step with any one-second timer
 
-    def schedd(self) -> Process:
-        if (daemon := self.daemon("condor_schedd")) is None:
-            raise Failure("the master has no child named condor_schedd")
+    def required_daemon(self, name: str) -> Process:
+        if (daemon := self.daemon(name)) is None:
+            raise Failure(f"the master has no child named {name}")
         return daemon
 
     def cpu_seconds(self) -> float:

@@ -131,7 +131,8 @@ def test_job_that_cannot_be_started_says_why_and_runs_once_it_can(own_pool):
     ('TARGET.State == "Unclaimed"', "once it is claimed"),
     ("TARGET.Memory >= 1024", "request_memory"),
 ])
-def test_match_that_comes_to_nothing_is_explained_and_not_repeated_at_once(user, requirements, cause):
+def test_match_that_comes_to_nothing_is_explained_and_not_repeated_at_once(user, requirements,
+                                                                           cause):
     job = user.submit(SLEEPER, f"requirements = {requirements}", "queue")
     eventually(lambda: cause in user.out(f"condor_q -better-analyze {job}"))
     eventually(lambda: user.rows("condor_status -negotiator -af LastNegotiationCycleMatches0")

@@ -53,7 +53,8 @@ def test_qedit_makes_an_unmatchable_job_run(user):
 
 def test_job_priority_sets_the_order_of_running(user):
     user.script("job.sh", "echo $1 >> order")
-    job = user.submit("executable = job.sh", "arguments = $(Process)", "request_cpus = 16", "hold = true",
+    job = user.submit("executable = job.sh", "arguments = $(Process)", "request_cpus = 16",
+                      "hold = true",
                       "priority = $(p)", "queue p in 0, 5, 0, 0")
     user.out(f"condor_prio -p 10 {job}.3")
     assert [ad["JobPrio"] for ad in user.queue(job)] == [0, 5, 0, 10]
@@ -98,7 +99,8 @@ def test_on_exit_remove_reruns_until_it_is_true(user):
     job = user.submit("executable = job.sh", "on_exit_remove = ExitCode =?= 0", "queue")
     ad = user.finishes(job)
     assert (ad["ExitCode"], ad["NumJobStarts"]) == (0, 3)
-    assert user.life(job) == [Ev.SUBMIT] + [Ev.EXECUTE, Ev.EVICTED] * 2 + [Ev.EXECUTE, Ev.TERMINATED]
+    assert user.life(job) == [Ev.SUBMIT] + [Ev.EXECUTE, Ev.EVICTED] * 2 + [Ev.EXECUTE,
+                                                                           Ev.TERMINATED]
 
 
 def test_on_exit_hold_keeps_failures_in_the_queue(user):
@@ -113,14 +115,16 @@ def test_on_exit_hold_keeps_failures_in_the_queue(user):
     """)
     assert user.finishes(f"{job}.0")["JobStatus"] == COMPLETED
     ad = user.reaches(f"{job}.1", HELD)
-    assert (ad["HoldReason"], ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == ("exit code 1", 3, 101)
+    assert (ad["HoldReason"], ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == ("exit code 1", 3,
+                                                                                 101)
 
 
 def test_max_retries_and_what_ends_them_early(user):
     user.script("exit.sh", "exit $1")
     retrying = "executable = exit.sh\nmax_retries = 2"
     jobs = [user.submit(retrying, lines, "queue") for lines in (
-        "arguments = 1", "arguments = 0", "arguments = 9\nretry_until = 9", "arguments = 4\nsuccess_exit_code = 4")]
+        "arguments = 1", "arguments = 0", "arguments = 9\nretry_until = 9",
+        "arguments = 4\nsuccess_exit_code = 4")]
     ads = [user.finishes(job) for job in jobs]
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in ads] == [(1, 3), (0, 1), (9, 1), (4, 1)]
 
@@ -129,7 +133,8 @@ def test_hold_codes_when_a_shared_file_is_gone_at_start(user):
     user.script("program", "true")
     user.write("input")
     user.mkdir("results")
-    jobs = {name: user.submit("should_transfer_files = no", "hold = true", lines, "queue") for name, lines in [
+    jobs = {name: user.submit("should_transfer_files = no", "hold = true", lines, "queue") for name,
+            lines in [
         ("program", "executable = program"),
         ("results", "executable = /bin/true\noutput = results/out"),
         ("input", "executable = /bin/cat\ninput = input")]}
@@ -138,7 +143,8 @@ def test_hold_codes_when_a_shared_file_is_gone_at_start(user):
     user.out("condor_release -all")
     for name, code in [("program", 6), ("results", 7), ("input", 8)]:
         ad = user.reaches(jobs[name], HELD)
-        assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (code, 2)  # the subcode is the errno
+        assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (code,
+                                                                   2)  # the subcode is the errno
         assert name in ad["HoldReason"]
 
 
@@ -151,7 +157,8 @@ def test_submit_requirement_refuses_the_whole_submission_and_says_why(user):
 
 def test_system_periodic_hold(user):
     ad = user.reaches(user.submit(SLEEPER, '+Project = "greedy"', "queue"), HELD)
-    assert (ad["HoldReason"], ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == ("too greedy", 26, 5)
+    assert (ad["HoldReason"], ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == ("too greedy", 26,
+                                                                                 5)
 
 
 def test_running_too_long_puts_a_job_on_hold(user):
@@ -179,7 +186,8 @@ def test_job_that_is_released_while_it_is_stopping_waits_for_its_old_run(user):
     user.write("go")
     ad = user.finishes(job)
     assert (ad["ExitCode"], ad["LastHoldReasonSubCode"]) == (0, 8)
-    assert user.life(job) == [Ev.SUBMIT, Ev.EXECUTE, Ev.HELD, Ev.RELEASED, Ev.EXECUTE, Ev.TERMINATED]
+    assert user.life(job) == [Ev.SUBMIT, Ev.EXECUTE, Ev.HELD, Ev.RELEASED, Ev.EXECUTE,
+                              Ev.TERMINATED]
 
 
 @pytest.mark.parametrize("command, trap, lines", [
@@ -188,7 +196,8 @@ def test_job_that_is_released_while_it_is_stopping_waits_for_its_old_run(user):
     ("condor_qedit {} Go=true", "exit", "periodic_vacate = Go && NumShadowStarts == 1"),
 ])
 def test_vacated_job_runs_again(user, command, trap, lines):
-    user.script("job.sh", f"trap '{trap}' TERM; {COUNT_STARTS} [ $n = 2 ] || {{ sleep 600 & wait; }}")
+    user.script("job.sh",
+                f"trap '{trap}' TERM; {COUNT_STARTS} [ $n = 2 ] || {{ sleep 600 & wait; }}")
     job = user.submit("executable = job.sh", lines, "queue")
     eventually(lambda: user.lines("starts"))
     user.out(command.format(f"{job}.0"))
@@ -214,8 +223,10 @@ def test_hold_and_release_that_are_both_true_take_turns_once_a_second(user):
 
 def test_edit_brings_a_named_site_rule_to_bear(user):
     job = user.submit(SLEEPER, "hold = true", "queue 3")
-    assert user.out(f"condor_qedit {job} -constraint 'ProcId > 0' Project '\"over\"' Offset -1") == (
-        'Set attribute "Project" for 2 matching jobs.\nSet attribute "Offset" for 2 matching jobs.\n')
+    assert user.out(
+        f"condor_qedit {job} -constraint 'ProcId > 0' Project '\"over\"' Offset -1") == (
+        'Set attribute "Project" for 2 matching jobs.\n'
+        'Set attribute "Offset" for 2 matching jobs.\n')
     assert all("system macro SYSTEM_PERIODIC_REMOVE_Old" in ad["RemoveReason"]
                for ad in user.all_finish(job, 2))
 

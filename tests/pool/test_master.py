@@ -122,5 +122,6 @@ def test_job_goes_to_another_host_when_the_best_one_cannot_start_it(own_pool, un
     node = join(unstarted, user)
     (node.dir / "execute").chmod(0o500)
     eventually(lambda: len(user.slots()) == 2)
-    ad = user.finishes(user.submit("executable = /bin/true", 'rank = regexp("node", Name)', "queue"))
+    ad = user.finishes(user.submit("executable = /bin/true", 'rank = regexp("node", Name)',
+                                   "queue"))
     assert ad["NumShadowStarts"] == 2 and "@node@" not in ad["LastRemoteHost"]

@@ -313,7 +313,8 @@ def test_full_spool_refuses_new_work_and_loses_none(site, running):
     """It needs `site` only for the mount namespace."""
     pool = Pool()
     spool = pool.admin.mkdir("spool")
-    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size=40m,uid={pool.account.uid}", "none", spool],
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size=40m,uid={pool.account.uid}", "none",
+                    spool],
                    check=True)
     try:
         user = User(running(pool))
