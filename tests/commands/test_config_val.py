@@ -204,3 +204,8 @@ def test_cycle_is_named(site):
     site.write("more", "A = $(B)\nDENY_WRITE = $(A)\n")
     assert "(A -> B -> A)" in site.refusal("condor_config_val A")
     assert site.run("condor_config_val -check").returncode == 1
+
+
+def test_unset_num_cpus_shows_what_was_detected(shell):
+    cpus, detected = shell.out("condor_config_val NUM_CPUS DETECTED_CPUS_LIMIT").split()
+    assert cpus == detected

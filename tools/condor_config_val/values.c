@@ -76,9 +76,14 @@ int show_values(const struct request *request, struct config *config, struct err
         if (add_value(request, config, name, request->shows_raw, &value, error) < 0) {
             return -1;
         }
-        if (raw == NULL || (value.length == 0 && !request->is_verbose)) {
+        /* NUM_CPUS and MEMORY are found by the startd, and show what a reference to them gives. */
+        if (raw == NULL && !request->shows_raw &&
+            macro_expand_name(config_macros(config), name, &value, NULL, error) < 0) {
+            return -1;
+        }
+        if (value.length == 0 && (raw == NULL || !request->is_verbose)) {
             status = report_undefined(name);
-        } else if (request->is_verbose) {
+        } else if (request->is_verbose && raw != NULL) {
             print_definition(name, buffer_text(&value));
             if (print_background(config, name, request->shows_raw, error) < 0) {
                 return -1;
