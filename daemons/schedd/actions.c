@@ -178,6 +178,11 @@ int handle_hold_jobs(struct request *request, struct error *error)
 
 static enum verdict release_job(const struct action *action, struct job *job)
 {
+    /* Whoever releases a job by hand has probably mended it. */
+    if (job->status == JOB_HELD) {
+        job->is_resting = false;
+        job->failed_starts = 0;
+    }
     return apply_if_possible(action, job, HAPPENED_RELEASED);
 }
 

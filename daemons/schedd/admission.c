@@ -28,8 +28,10 @@ static const char *const schedd_names[] = {
 
 /* A submitter sets these, but they cannot be changed afterwards. A starter holds its job to the
  * lease that it was given, so a shorter one would have the job run twice. */
-static const char *const fixed_names[] = { "JobStatus", "JobUniverse", "MyType",
-                                           "JobLeaseDuration" };
+static const char *const fixed_names[] = { "JobStatus", "JobUniverse", "MyType", "JobLeaseDuration",
+                                           /* Time limits, the site's too, count from these. */
+                                           "JobCurrentStartDate", "JobCurrentStartExecutingDate",
+                                           "RemoteWallClockTime" };
 
 int admission_check_size(size_t encoded_bytes, struct error *error)
 {
@@ -129,6 +131,9 @@ int admit_job(const struct cluster *cluster, struct classad *ad, struct error *e
 
     if (status != JOB_IDLE && status != JOB_HELD) {
         return error_set(error, "a job is submitted idle or held, so JobStatus has to be 1 or 5");
+    }
+    if (classad_lookup(ad, "JobLeaseDuration") != NULL && constant_in(ad, "JobLeaseDuration") < 0) {
+        classad_set_integer(ad, "JobLeaseDuration", classad_integer(ad, "JobLeaseDuration", 0));
     }
     if (constant_in(ad, "JobUniverse") != VANILLA_UNIVERSE) {
         return error_set(error, "this schedd runs only the vanilla universe (JobUniverse 5)");

@@ -19,7 +19,10 @@ enum {
     /* Beyond the time that a job has to exit, before its startd is asked to end the claim. */
     STOP_GRACE_MS = 5000,
     KILL_PATIENCE_MS = 10 * 1000, /* for a startd to confirm that */
-    SHORT_RUN_S = 60,             /* a run that is lost sooner may be the cause of its own loss */
+    /* For a starter to come back, and then to repeat what it had said. */
+    RETURN_MS = 10 * 1000,
+    REPEAT_MS = 1000,
+    SHORT_RUN_S = 60, /* a run that is lost sooner may be the cause of its own loss */
 };
 
 struct claims {
@@ -49,6 +52,7 @@ struct claim {
     int64_t run_count;
     int64_t lease_ms;     /* of that job */
     int64_t lease_end_ms; /* while it is not attached */
+    int64_t doubt_end_ms;
     bool is_expired;
     bool may_start;          /* the pacer has let the run go */
     struct run_id ended_run; /* whose starter waits to hear that it is recorded */
@@ -179,6 +183,9 @@ static void brief_after_commit(struct claim *claim)
 
 static void await_starter(struct claim *claim)
 {
+    if (claim->was_attached) {
+        claim->doubt_end_ms = clock_steady_ms() + RETURN_MS;
+    }
     claim->lease_end_ms = clock_steady_ms() + claim->lease_ms + TIME_TO_KILL_MS;
     timer_within(claim->timer, claim->lease_ms + TIME_TO_KILL_MS);
 }
@@ -236,13 +243,16 @@ static void end_run(struct claim *claim, enum happening_kind kind, const struct 
 {
     struct schedd *schedd = claim->claims->schedd;
     struct job *job = TAKE(claim->job);
+    const bool was_stopped = classad_lookup(job->ad, "PendingStopReason") != NULL;
 
     job->claim = NULL;
-    is_futile &= classad_lookup(job->ad, "PendingStopReason") == NULL;
     job_apply(schedd, job, kind, details);
+    if (was_stopped) {
+        return;
+    }
     if (!is_futile) {
         job->failed_starts = 0;
-    } else if (job->status == JOB_IDLE && !schedule_is_cron(job->ad)) {
+    } else if ((job->status == JOB_IDLE && !schedule_is_cron(job->ad)) || job->status == JOB_HELD) {
         job_rest(schedd, job);
     }
 }
@@ -321,6 +331,7 @@ static int handle_starter_attached(struct request *request, struct error *error)
         timer_cancel(claim->timer);
     }
     if (is_return) {
+        claim->doubt_end_ms = clock_steady_ms() + REPEAT_MS;
         job_apply(claim->claims->schedd, claim->job, HAPPENED_RECONNECTED, NULL);
     }
     brief_starter(claim);
@@ -373,6 +384,8 @@ static int handle_run_ended(struct request *request, struct error *error)
         const bool is_futile =
             outcome == RUN_REFUSED ? claim->run_count == 1 : classad_real(result, "Seconds", 0) < 1;
 
+        /* A job is vacated so that it, or its slot, can go elsewhere. */
+        claim->is_finished |= outcome == RUN_EVICTED && claim->job->status == JOB_RUNNING;
         timer_cancel(claim->timer);
         end_run(claim, happenings[outcome], result, is_futile);
         claim->is_finished |= outcome == RUN_REFUSED || classad_boolean(result, "IsLast", false);
@@ -430,6 +443,11 @@ void claims_take_connection(const char *claim_id, int fd, void *context)
         channel_send_fd(child_channel(claim->shadow), "take-connection", take_fd(&fd));
     }
     close_at(&fd);
+}
+
+bool claim_is_in_doubt(const struct claim *claim)
+{
+    return clock_steady_ms() < claim->doubt_end_ms;
 }
 
 void claim_clear_to_start(struct claim *claim)

@@ -2,12 +2,13 @@
 
 #include <sys/param.h>
 
+#include "daemons/schedd/claims.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/policy.h"
 #include "lib/base/clock.h"
 
 enum {
-    SLICE_JOBS = 1000,
+    SLICE_MS = 3,
     /* Jobs that depend on the time are judged every second, or so many a second if there are more.
      */
     TIMED_JOBS_PER_S = 5000,
@@ -21,7 +22,8 @@ struct enforcer {
     struct schedd *schedd;
     struct rules site;
     int64_t longest_interval_s;
-    struct job_ids due;
+    struct job_ids due; /* in order, so that jobs come to be matched in order */
+    size_t next_due;
     struct timer *judging;
     struct job_ids timed;
     struct timer *tick;
@@ -46,39 +48,54 @@ static void make_timed(struct enforcer *enforcer, struct job *job)
 
 static void judge(struct enforcer *enforcer, struct job *job)
 {
-    const struct ruling ruling = policy_periodic(&enforcer->site, job->ad, clock_wall_s());
-    AUTO(classad) *details = ruling.details;
-
-    if (details != NULL) {
-        /* It stays marked as due until the next tick, or a hold and a release that are both true
-         * would spin. */
-        job_apply(enforcer->schedd, job, ruling.kind, details);
+    if (job->claim != NULL && claim_is_in_doubt(job->claim)) {
         make_timed(enforcer, job);
         return;
     }
-    /* Its time to start, or to leave the queue, may have come. */
-    job_settle(enforcer->schedd, job);
-    if (policy_reads_clock(&enforcer->site, job->ad)) {
+
+    const struct ruling ruling = policy_periodic(&enforcer->site, job->ad, clock_wall_s());
+    AUTO(classad) *details = ruling.details;
+
+    /* After any other ruling it stays marked as due until the next tick, or a hold and a release
+     * that are both true would spin. */
+    if (details == NULL || ruling.kind == HAPPENED_EDITED) {
+        job->is_due = job->is_unjudged = false;
+    }
+    if (details != NULL && ruling.kind == HAPPENED_VACATED && !job->is_resting &&
+        classad_lookup(job->ad, "PendingStopReason") == NULL) {
+        job_rest(enforcer->schedd, job); /* the rule may be true of its next run too */
+    }
+    if (details != NULL) {
+        job_apply(enforcer->schedd, job, ruling.kind, details);
+    } else {
+        job_place(enforcer->schedd, job);
+    }
+    if (details != NULL || policy_reads_clock(&enforcer->site, job->ad)) {
         make_timed(enforcer, job);
     }
-    job->is_due = false;
 }
 
 static void judge_slice(void *context)
 {
     struct enforcer *enforcer = context;
+    const int64_t end_ms = clock_steady_ms() + SLICE_MS;
 
-    for (int done = 0; done < SLICE_JOBS && enforcer->due.count > 0; done++) {
+    while (enforcer->next_due < enforcer->due.count && clock_steady_ms() < end_ms) {
         struct job *job =
-            queue_find_job(&enforcer->schedd->queue, enforcer->due.items[--enforcer->due.count]);
+            queue_find_job(&enforcer->schedd->queue, enforcer->due.items[enforcer->next_due++]);
 
         if (job != NULL) {
             judge(enforcer, job);
         }
     }
-    if (enforcer->due.count > 0) {
+    if (enforcer->next_due < enforcer->due.count) {
+        timer_cancel(enforcer->judging); /* it must not run again on this turn of the loop */
         timer_after(enforcer->judging, 0);
-    } else if (enforcer->timed.count > 0) {
+        return;
+    }
+    ARRAY_RELEASE(&enforcer->due);
+    enforcer->next_due = 0;
+    if (enforcer->timed.count > 0) {
         const int64_t interval_s = 1 + (int64_t)enforcer->timed.count / TIMED_JOBS_PER_S;
 
         timer_within(enforcer->tick, 1000 * MIN(interval_s, enforcer->longest_interval_s));
@@ -100,7 +117,8 @@ static void on_tick(void *context)
     ARRAY_RELEASE(&enforcer->timed);
 }
 
-static void add_rule(struct enforcer *enforcer, enum happening_kind kind, const char *knob)
+/* False if the knob is unset. */
+static bool add_rule(struct enforcer *enforcer, enum happening_kind kind, const char *knob)
 {
     const struct site *site = &enforcer->schedd->daemon.site;
     AUTO_FREE char *reason_knob = xasprintf("%s_REASON", knob);
@@ -112,9 +130,11 @@ static void add_rule(struct enforcer *enforcer, enum happening_kind kind, const 
                    (struct rule){ kind, xstrdup(knob), condition, site_formula(site, reason_knob),
                                   site_formula(site, subcode_knob) });
     }
+    return condition != NULL;
 }
 
-static void add_rules(struct enforcer *enforcer, enum happening_kind kind, const char *knob)
+static int add_rules(struct enforcer *enforcer, enum happening_kind kind, const char *knob,
+                     struct error *error)
 {
     AUTO_FREE char *list_knob = xasprintf("%s_NAMES", knob);
     AUTO_STRINGS names = { 0 };
@@ -123,12 +143,17 @@ static void add_rules(struct enforcer *enforcer, enum happening_kind kind, const
     ARRAY_FOREACH(name, &names) {
         AUTO_FREE char *named_knob = xasprintf("%s_%s", knob, *name);
 
-        add_rule(enforcer, kind, named_knob);
+        if (!add_rule(enforcer, kind, named_knob)) {
+            return error_set(error, "%s: %s has %s, but %s is not set",
+                             config_source(enforcer->schedd->daemon.config, list_knob), list_knob,
+                             *name, named_knob);
+        }
     }
-    add_rule(enforcer, kind, knob);
+    (void)add_rule(enforcer, kind, knob);
+    return 0;
 }
 
-struct enforcer *enforcer_new(struct schedd *schedd)
+struct enforcer *enforcer_new(struct schedd *schedd, struct error *error)
 {
     struct enforcer *enforcer = NEW(struct enforcer);
 
@@ -136,16 +161,19 @@ struct enforcer *enforcer_new(struct schedd *schedd)
     enforcer->longest_interval_s = config_integer(schedd->daemon.config, "PERIODIC_EXPR_INTERVAL");
     enforcer->judging = timer_new(judge_slice, enforcer);
     enforcer->tick = timer_new(on_tick, enforcer);
-    add_rules(enforcer, HAPPENED_HELD, "SYSTEM_PERIODIC_HOLD");
-    add_rules(enforcer, HAPPENED_RELEASED, "SYSTEM_PERIODIC_RELEASE");
-    add_rules(enforcer, HAPPENED_REMOVED, "SYSTEM_PERIODIC_REMOVE");
-    add_rules(enforcer, HAPPENED_VACATED, "SYSTEM_PERIODIC_VACATE");
+    if (add_rules(enforcer, HAPPENED_HELD, "SYSTEM_PERIODIC_HOLD", error) < 0 ||
+        add_rules(enforcer, HAPPENED_RELEASED, "SYSTEM_PERIODIC_RELEASE", error) < 0 ||
+        add_rules(enforcer, HAPPENED_REMOVED, "SYSTEM_PERIODIC_REMOVE", error) < 0 ||
+        add_rules(enforcer, HAPPENED_VACATED, "SYSTEM_PERIODIC_VACATE", error) < 0) {
+        return NULL;
+    }
     return enforcer;
 }
 
 void enforcer_note(struct enforcer *enforcer, struct job *job)
 {
-    if (!job->is_due && (job->is_early || policy_concerns(&enforcer->site, job->ad))) {
+    job->is_unjudged = policy_concerns(&enforcer->site, job->ad);
+    if (job->is_unjudged) {
         make_due(enforcer, job);
     }
 }

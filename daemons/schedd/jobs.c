@@ -47,13 +47,15 @@ static void leave(void *context, struct job_id id, const char *failure)
 
 void job_settle(struct schedd *schedd, struct job *job)
 {
-    job->is_early = job->status == JOB_IDLE && schedule_is_early(job->ad, clock_wall_s());
-
-    const bool is_waiting =
-        job->status == JOB_IDLE && job->claim == NULL && !job->is_resting && !job->is_early;
-
-    /* First, so that policy has its say before a claim takes the job. */
     enforcer_note(schedd->enforcer, job);
+    job_place(schedd, job);
+}
+
+void job_place(struct schedd *schedd, struct job *job)
+{
+    const bool is_waiting = job->status == JOB_IDLE && job->claim == NULL && !job->is_resting &&
+                            !job->is_unjudged && !schedule_is_early(job->ad, clock_wall_s());
+
     if (is_waiting && job->autocluster == NULL) {
         autoclusters_add(&schedd->autoclusters, job);
         claims_note_work(schedd->claims);
@@ -83,6 +85,7 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
     (void)jobs_announce(schedd, job->cluster, job->proc + 1, NULL);
     if (kind == HAPPENED_EDITED) {
         autoclusters_remove(&schedd->autoclusters, job);
+        demand_note_change(schedd->demand, ADVERTISE_NOW);
     }
     life_apply(job->ad, &(struct happening){ kind, details, clock_wall_s() },
                path ? &events : NULL);
@@ -97,8 +100,7 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
     } else {
         job_settle(schedd, job);
     }
-    if (job->claim != NULL &&
-        (kind == HAPPENED_HELD || kind == HAPPENED_VACATED || kind == HAPPENED_REMOVED)) {
+    if (job->claim != NULL && classad_lookup(job->ad, "PendingStopReason") != NULL) {
         claim_stop_run(job->claim);
     }
     timer_soon(schedd->figures);
@@ -121,7 +123,7 @@ static void on_rested(void *context)
     timer_free(rest->timer);
     if (job != NULL) {
         job->is_resting = false;
-        job_settle(rest->schedd, job);
+        job_place(rest->schedd, job);
     }
 }
 
@@ -133,7 +135,7 @@ void job_rest(struct schedd *schedd, struct job *job)
     timer_after(rest->timer, INT64_C(1000) * ((1 << job->failed_starts) - 1));
     job->failed_starts = MIN(job->failed_starts + 1, LONGEST_REST_EXPONENT);
     job->is_resting = true;
-    job_settle(schedd, job);
+    job_place(schedd, job);
 }
 
 /* Submit events for one log, which are stored and written as one. */

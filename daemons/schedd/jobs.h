@@ -13,8 +13,10 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
 void job_apply_reason(struct schedd *schedd, struct job *job, enum happening_kind kind,
                       const char *reason);
 
-/* Acts on the state that the job is in: has it wait for a slot, or leave once its log has all. */
+/* For a job that is new or has changed: has policy judge it, and places it. */
 void job_settle(struct schedd *schedd, struct job *job);
+/* Acts on the state that the job is in: has it wait for a slot, or leave once its log has all. */
+void job_place(struct schedd *schedd, struct job *job);
 
 /* Keeps a job whose run came to nothing out of matching for a while: the longer, the more often. */
 void job_rest(struct schedd *schedd, struct job *job);

@@ -126,6 +126,11 @@ static void started(const struct step *step)
     classad_set_integer(step->job, "JobCurrentStartExecutingDate", step->now_s);
     count_one(step->job, "NumJobStarts");
     classad_remove(step->job, "LastStartFailure");
+    copy(step->job, "LastDeferralTime", step->job, "DeferralTime");
+    /* It was on time, so no later run of it can be late. */
+    if (classad_lookup(step->job, "DeferralTime") != NULL && !schedule_is_cron(step->job)) {
+        classad_set_integer(step->job, "DeferralWindow", INT32_MAX);
+    }
     copy(step->event, "ExecuteHost", step->job, "StartdIpAddr");
     copy(step->event, "SlotName", step->job, "RemoteHost");
     describe_slot(step);
@@ -253,6 +258,19 @@ static void note_exit(const struct step *step)
     copy(step->event, by_signal ? "TerminatedBySignal" : "ReturnValue", job, name);
 }
 
+/* The next run will overwrite the exit in the ad, so the log has to tell it. */
+static void log_retry(const struct step *step, struct classad *why)
+{
+    const bool by_signal = classad_boolean(step->job, "ExitBySignal", false);
+    AUTO_FREE char *reason = xasprintf(
+        "It %s %d, and will run again. %s", by_signal ? "died of signal" : "exited with status",
+        (int)classad_integer(step->job, by_signal ? "ExitSignal" : "ExitCode", 0),
+        classad_string(why, "Reason", ""));
+
+    classad_set_string(why, "Reason", reason);
+    log_eviction(step, why);
+}
+
 static void exited(const struct step *step)
 {
     started(step);
@@ -273,7 +291,7 @@ static void exited(const struct step *step)
         log_hold(step, why);
         end_run(step, JOB_HELD);
     } else {
-        log_eviction(step, why);
+        log_retry(step, why);
         end_run(step, JOB_IDLE);
     }
 }
@@ -336,7 +354,16 @@ static void vacated(const struct step *step)
 
 static void edited(const struct step *step)
 {
+    const bool has_new_time = classad_lookup(step->details, "DeferralTime") != NULL;
+    const bool has_new_crontab = schedule_is_cron(step->details);
+
     classad_update(step->job, step->details);
+    if (has_new_crontab && !has_new_time) {
+        classad_remove(step->job, "DeferralTime");
+    }
+    if ((has_new_time || has_new_crontab) && has_run(step->job) && !life_has_started(step->job)) {
+        classad_set_string(step->job, "PendingStopReason", "its time to start was changed");
+    }
 }
 
 static void removed(const struct step *step)

@@ -134,11 +134,11 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);
     schedd->demand = demand_new(schedd);
-    schedd->enforcer = enforcer_new(schedd);
+    schedd->enforcer = enforcer_new(schedd, error);
     schedd->pacer = pacer_new(schedd);
     schedd->figures = timer_new(on_figures_changed, schedd);
     classad_set_string(schedd->daemon.ad, "ScheddIpAddr", schedd->daemon.address);
-    return recover(schedd, error);
+    return schedd->enforcer ? recover(schedd, error) : -1;
 }
 
 static const struct command commands[] = {

@@ -1,11 +1,16 @@
 #include "daemons/schedd/policy.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "daemons/schedd/schedule.h"
 #include "lib/classad/evaluate.h"
 #include "lib/classad/references.h"
 #include "lib/job/run.h"
+
+enum {
+    SKEW_LIMIT_S = 3600
+};
 
 struct own_rule {
     enum happening_kind kind;
@@ -26,12 +31,11 @@ static const struct own_rule exit_hold = { HAPPENED_HELD, "OnExitHold", "OnExitH
 
 static const struct time_limit {
     const char *attribute;
-    const char *since;
     const char *words;
     enum hold_code code;
 } time_limits[] = {
-    { "AllowedJobDuration", "JobCurrentStartDate", "job", HOLD_JOB_DURATION },
-    { "AllowedExecuteDuration", "JobCurrentStartExecutingDate", "execute", HOLD_EXECUTE_DURATION },
+    { "AllowedJobDuration", "job", HOLD_JOB_DURATION },
+    { "AllowedExecuteDuration", "execute", HOLD_EXECUTE_DURATION },
 };
 
 /* A rule of either origin, as it is judged. */
@@ -119,6 +123,12 @@ static bool is_running(const struct classad *job)
     return classad_integer(job, "JobStatus", 0) == JOB_RUNNING;
 }
 
+/* A run that still waits for its time or its turn has used none. */
+static double run_seconds(const struct classad *job, int64_t now_s)
+{
+    return (double)now_s - classad_real(job, "JobCurrentStartExecutingDate", (double)now_s);
+}
+
 static bool has_time_limit(const struct classad *job)
 {
     return (classad_lookup(job, time_limits[0].attribute) ||
@@ -133,7 +143,8 @@ static bool awaits_its_time(const struct classad *job)
 
 bool policy_concerns(const struct rules *site, const struct classad *job)
 {
-    bool is_concerned = site->count > 0 || has_time_limit(job) || awaits_its_time(job) ||
+    bool is_concerned = site->count > 0 || schedule_is_cron(job) || has_time_limit(job) ||
+                        awaits_its_time(job) ||
                         can_come_true(classad_lookup(job, "LeaveJobInQueue"));
 
     for (size_t i = 0; i < COUNT_OF(periodic_rules); i++) {
@@ -168,8 +179,7 @@ static struct ruling check_time_limits(const struct classad *job, int64_t now_s)
         const struct time_limit *limit = &time_limits[i];
         const double allowed_s = classad_real(job, limit->attribute, -1);
 
-        if (allowed_s >= 0 &&
-            (double)now_s - classad_real(job, limit->since, (double)now_s) > allowed_s) {
+        if (allowed_s >= 0 && run_seconds(job, now_s) > allowed_s) {
             AUTO_FREE char *reason = xasprintf(
                 "The job exceeded allowed %s duration of %.0f seconds", limit->words, allowed_s);
 
@@ -177,6 +187,23 @@ static struct ruling check_time_limits(const struct classad *job, int64_t now_s)
         }
     }
     return (struct ruling){ 0 };
+}
+
+static struct ruling start_at(int64_t time_s)
+{
+    struct classad *changes = classad_new();
+
+    classad_set_integer(changes, "DeferralTime", time_s);
+    return (struct ruling){ HAPPENED_EDITED, changes };
+}
+
+/* Such as time() + 60, which would never come. */
+static bool has_moving_time(const struct classad *job)
+{
+    AUTO_REFERENCES read = REFERENCES_EMPTY;
+
+    references_add_attribute(&read, "DeferralTime", job);
+    return read.is_volatile;
 }
 
 /* An idle job whose time has passed can match no slot. It is held or, if it is a cron job, given
@@ -188,6 +215,9 @@ static struct ruling plan_next_run(const struct classad *job, int64_t now_s)
                                                      classad_real(job, "DeferralWindow", 0);
     const bool is_cron = schedule_is_cron(job);
 
+    if (awaits_its_time(job) && has_moving_time(job)) {
+        return start_at(classad_integer(job, "DeferralTime", 0));
+    }
     if (is_late && !is_cron) {
         return ruling_for(
             HAPPENED_HELD,
@@ -198,17 +228,16 @@ static struct ruling plan_next_run(const struct classad *job, int64_t now_s)
         return (struct ruling){ 0 };
     }
 
+    /* An execute host whose clock is ahead may have run it before its time came here. */
+    const int64_t last_s = classad_integer(job, "LastDeferralTime", 0);
     struct error error;
-    const int64_t next_s = schedule_next_cron_time(job, now_s, &error);
+    const int64_t next_s =
+        schedule_next_cron_time(job, MAX(now_s, MIN(last_s, now_s + SKEW_LIMIT_S)), &error);
 
     if (next_s < 0) {
         return ruling_for(HAPPENED_HELD, error.message, HOLD_BAD_CRON, 0);
     }
-
-    struct classad *changes = classad_new();
-
-    classad_set_integer(changes, "DeferralTime", next_s);
-    return (struct ruling){ HAPPENED_EDITED, changes };
+    return start_at(next_s);
 }
 
 /* What its user has held, only they release. */
@@ -228,8 +257,7 @@ struct ruling policy_periodic(const struct rules *site, struct classad *job, int
     classad_set_integer(current, "ServerTime", now_s);
     if (is_running(job)) {
         classad_set_real(current, "RemoteWallClockTime",
-                         classad_real(job, "RemoteWallClockTime", 0) + (double)now_s -
-                             classad_real(job, "JobCurrentStartDate", (double)now_s));
+                         classad_real(job, "RemoteWallClockTime", 0) + run_seconds(job, now_s));
     }
     for (size_t i = 0; i < COUNT_OF(periodic_rules) && ruling.details == NULL; i++) {
         const enum happening_kind kind = periodic_rules[i].kind;

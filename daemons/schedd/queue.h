@@ -32,7 +32,7 @@ struct job {
     uint8_t status;        /* what the tallies count it as */
     uint8_t failed_starts; /* in a row */
     bool is_resting;       /* after such a failure */
-    bool is_early;         /* it is idle, and its DeferralTime is far off */
+    bool is_unjudged;      /* policy has not seen its last change, so it may not run yet */
     bool is_leaving;       /* it waits for its log */
     bool is_due;           /* to be judged by policy */
     bool is_timed;         /* and again as time passes */

@@ -1,5 +1,6 @@
 #include "daemons/schedd/schedule.h"
 
+#include <math.h>
 #include <string.h>
 #include <time.h>
 
@@ -13,6 +14,11 @@ enum {
     HOUR_S = 3600,
     DAY_S = 24 * HOUR_S,
     SUNDAY_AGAIN = 7
+};
+
+/* A job has to have its slot before its time, and is looked at about once a second. */
+enum {
+    SHORTEST_PREPARATION_S = 5
 };
 
 enum field {
@@ -92,12 +98,16 @@ static int read_field(const struct classad *job, enum field field, struct cronta
     }
     text_split(buffer_text(&text), LIST_SEPARATORS, &items);
     crontab->is_any[field] = items.count == 1 && text_equal(items.items[0], "*");
+
+    bool is_valid = items.count > 0;
+
     ARRAY_FOREACH(item, &items) {
-        if (!read_item(*item, range, &crontab->allowed[field])) {
-            return error_set(
-                error, "%s is \"%s\"; write *, numbers from %d to %d, ranges, or steps such as */5",
-                range->attribute, buffer_text(&text), (int)range->lowest, (int)range->highest);
-        }
+        is_valid &= read_item(*item, range, &crontab->allowed[field]);
+    }
+    if (!is_valid) {
+        return error_set(
+            error, "%s is \"%s\"; write *, numbers from %d to %d, ranges, or steps such as */5",
+            range->attribute, buffer_text(&text), (int)range->lowest, (int)range->highest);
     }
     return 0;
 }
@@ -156,5 +166,6 @@ bool schedule_is_early(const struct classad *job, int64_t now_s)
         return schedule_is_cron(job);
     }
     return (double)now_s <
-           classad_real(job, "DeferralTime", 0) - classad_real(job, "DeferralPrepTime", 0);
+           classad_real(job, "DeferralTime", 0) -
+               fmax(classad_real(job, "DeferralPrepTime", 0), SHORTEST_PREPARATION_S);
 }

@@ -20,7 +20,8 @@ struct rewrite {
     struct macro_table *macros;
     const struct classad *original;
     struct classad *job; /* a copy, so that nothing is changed until all has gone well */
-    bool is_trial;       /* only the statements' names are checked */
+    bool is_trial;       /* on an empty ad, to check the statements that have no macros */
+    bool has_unsafe_text;
     bool is_excluded;    /* by its REQUIREMENTS */
     struct strings lent; /* to the macro language */
 };
@@ -202,10 +203,15 @@ static const struct statement {
     statement_fn *run;
     bool has_first_word;
 } statements[] = {
-    { "REQUIREMENTS", require, false },      { "SET", set, true },
-    { "DEFAULT", set_default, true },        { "EVALSET", set_evaluated, true },
-    { "EVALMACRO", define_evaluated, true }, { "COPY", copy, true },
-    { "RENAME", rename_to, true },           { "DELETE", delete_named, true },
+    { "REQUIREMENTS", require, false },
+    { "SET", set, true },
+    { "DEFAULT", set_default, true },
+    { "EVALSET", set_evaluated, true },
+    { "EVALMACRO", define_evaluated, true },
+    { "COPY", copy, true },
+    { "RENAME", rename_to, true },
+    { "DELETE", delete_named, true },
+    { "NAME", NULL, false }, /* a label */
 };
 
 static int run_statement(struct rewrite *rewrite, const struct statement *statement,
@@ -216,12 +222,17 @@ static int run_statement(struct rewrite *rewrite, const struct statement *statem
     if (macro_expand(rewrite->macros, text, NULL, &expanded, NULL, error) < 0) {
         return -1;
     }
+    if (rewrite->has_unsafe_text) {
+        return error_set(error,
+                         "a string of the job that it uses ends in a backslash; remove that");
+    }
 
     const char *start = buffer_text(&expanded) + strspn(buffer_text(&expanded), BLANKS);
     const size_t length = statement->has_first_word ? strcspn(start, BLANKS) : 0;
     AUTO_FREE char *first = xstrndup(start, length);
+    const char *rest = start + length + strspn(start + length, BLANKS);
 
-    return statement->run(rewrite, first, start + length + strspn(start + length, BLANKS), error);
+    return statement->run(rewrite, first, rest + (*rest == '='), error);
 }
 
 static int take_statement(struct macro_reader *reader, const char *line, void *context,
@@ -236,7 +247,11 @@ static int take_statement(struct macro_reader *reader, const char *line, void *c
         if (text == NULL || strspn(text, BLANKS) == 0) {
             continue;
         }
-        if (rewrite->is_trial || rewrite->is_excluded ||
+
+        const bool is_skipped =
+            rewrite->is_trial ? strchr(text, '$') != NULL : rewrite->is_excluded;
+
+        if (is_skipped || statements[i].run == NULL ||
             run_statement(rewrite, &statements[i], text, error) == 0) {
             return 1;
         }
@@ -251,12 +266,20 @@ static const char *attribute_text(const char *name, void *context)
     const char *attribute = text_after_nocase(name, "MY.");
     const struct expr *expr = attribute ? classad_lookup(rewrite->job, attribute) : NULL;
     AUTO_BUFFER text = { 0 };
+    struct value value;
 
     if (expr == NULL) {
         return NULL;
     }
     expr_print(expr, SYNTAX_OLD, &text);
-    return lend(rewrite, text.data);
+    if (!expr_is_literal(expr, &value) || value.type != VALUE_STRING) {
+        return lend(rewrite, text.data);
+    }
+    /* A string comes without its quotes, as in HTCondor. Those within it stay escaped, and only a
+     * last backslash could take it beyond the quotes that the transform puts around it. */
+    buffer_truncate(&text, text.length - 1);
+    rewrite->has_unsafe_text |= text.data[text.length - 1] == '\\';
+    return lend(rewrite, text.data + 1);
 }
 
 static const char *knob_text(const char *name, void *context)

@@ -12,7 +12,8 @@ condor_qedit - change attributes of queued jobs
 
 Sets each attribute to a ClassAd expression, so a string needs quotes that get
 past the shell. Policy and matching see the change at once, and a running job at
-its next start. A job's owner, id, status, universe and lease cannot be changed.
+its next start. A job's owner, id, status, universe, lease and run times
+cannot be changed.
 
 # OPTIONS
 

@@ -269,3 +269,41 @@ def test_reschedule_forces_a_cycle(own_pool):
     assert eventually(lambda: user.rows(cycle)) == [["undefined"]]
     eventually(lambda: user.run("condor_reschedule").returncode == 0)
     eventually(lambda: user.rows(cycle) == [["0"]])
+
+
+def test_policy_sees_a_job_between_two_runs(user):
+    job = user.submit("executable = /bin/false", "on_exit_remove = false",
+                      "periodic_hold = JobStatus == 1 && NumJobStarts >= 1", "queue")
+    assert user.reaches(job, HELD)["NumJobStarts"] == 1
+    assert "exited with status 1" in user.logs(job, Ev.EVICTED).text
+
+
+def test_vacated_job_gives_its_claim_back(user):
+    job = user.submit(SLEEPER, "queue")
+    user.logs(job, Ev.EXECUTE)
+    [before] = user.queue(job)
+    user.out(f"condor_vacate_job {job}")
+    user.logs(job, Ev.EXECUTE, times=2)
+    assert user.queue(job)[0]["PublicClaimId"] != before["PublicClaimId"]
+
+
+def test_job_that_is_released_by_policy_only_to_fail_again_backs_off(user):
+    job = user.submit("executable = /bin/true", "remote_initialdir = /nonexistent",
+                      "periodic_release = true", "queue")
+    began = time.monotonic()
+    user.logs(job, Ev.HELD, times=4)
+    assert time.monotonic() - began > 3.5  # its third rest alone is 3 seconds
+
+
+def test_job_that_policy_vacates_every_time_backs_off(user):
+    job = user.submit(SLEEPER, "periodic_vacate = NumJobStarts >= NumShadowStarts", "queue")
+    began = time.monotonic()
+    user.logs(job, Ev.EXECUTE, times=4)
+    assert time.monotonic() - began > 3.5
+
+
+def test_lease_is_fixed_at_the_submit(user):
+    job = user.submit(SLEEPER, "hold = true", "+Long = 50", "job_lease_duration = 2 * Long",
+                      "queue")
+    user.out(f"condor_qedit {job} Long 1")
+    assert user.queue(job)[0]["JobLeaseDuration"] == 100

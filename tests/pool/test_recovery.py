@@ -5,6 +5,7 @@ import random
 import signal
 import sqlite3
 import subprocess
+import time
 from collections import Counter
 from contextlib import closing
 
@@ -332,3 +333,19 @@ def test_full_spool_refuses_new_work_and_loses_none(site, running):
     finally:
         pool.stop()
         subprocess.run(["umount", "--lazy", spool], check=True)
+
+
+def test_time_that_the_schedd_was_down_does_not_count_against_a_finished_job(own_pool):
+    user = own_pool()
+    user.script("job.sh", "until [ -e go ]; do sleep 0.05; done; touch done")
+    job = user.submit("executable = job.sh", "queue")
+    user.logs(job, Ev.EXECUTE)
+    deadline = int(time.time()) + 3
+    user.out(f"condor_qedit {job} PeriodicRemove 'JobStatus == 2 && time() > {deadline}'")
+    master = user.pool.master()
+    master.kill(signal.SIGSTOP)
+    user.pool.daemon("condor_schedd").kill()
+    user.write("go")
+    eventually(lambda: user.exists("done") and time.time() > deadline + 1)
+    master.kill(signal.SIGCONT)
+    assert user.finishes(job).get("ExitCode") == 0

@@ -18,12 +18,13 @@ POOL_CONFIG = r"""
         DELETE Scribble
     @end
     JOB_TRANSFORM_Patterns @=end
+        NAME Patterns
         REQUIREMENTS Project =?= "patterns"
         RENAME /^Old(.+)/ New\1
         delete /^junk/
         EVALMACRO twice 2 * ProcId
         if defined MY.Note
-            SET Echo $(MY.Note)
+            SET Echo = "$(MY.Note)"
         endif
         SET Place strcat($(BUILDING), $(twice))
     @end
@@ -56,6 +57,14 @@ def test_transform_takes_patterns_and_macros_and_leaves_users_text_alone(user):
     assert user.out(f"condor_q {job} -af Place") == "north0\nnorth2\n"
 
 
+def test_users_quotes_stay_inside_a_transforms_string(user):
+    job = user.submit(SLEEPER, "hold = true", '+Project = "patterns"', r'+Note = "a\" + \"b"',
+                      "queue")
+    assert user.queue(job)[0]["Echo"] == 'a" + "b'
+    user.write("job.sub", SLEEPER + '+Project = "patterns"\n+Note = "a\\"\nqueue\n')
+    assert "backslash" in user.refusal("condor_submit job.sub")
+
+
 def test_transform_cannot_change_the_owner(user):
     user.write("job.sub", SLEEPER + '+Project = "forged"\nqueue\n')
     assert "another Owner" in user.refusal("condor_submit job.sub")
@@ -66,6 +75,8 @@ def test_transform_cannot_change_the_owner(user):
     ("JOB_TRANSFORM_NAMES = A", "JOB_TRANSFORM_A is not set"),
     ("JOB_TRANSFORM_NAMES = A\nJOB_TRANSFORM_A = SETT X 1", "JOB_TRANSFORM_A, line 1"),
     ("JOB_TRANSFORM_NAMES = A\nJOB_TRANSFORM_A = [ set_X = 1; ]", "JOB_TRANSFORM_A, line 1"),
+    ("JOB_TRANSFORM_NAMES = A\nJOB_TRANSFORM_A = SET X (1 +", "JOB_TRANSFORM_A, line 1"),
+    ("SYSTEM_PERIODIC_HOLD_NAMES = A", "SYSTEM_PERIODIC_HOLD_A is not set"),
     ("SUBMIT_REQUIREMENT_NAMES = A", "SUBMIT_REQUIREMENT_A is not set"),
 ])
 def test_rule_that_cannot_be_read_stops_the_start(config, cause):

@@ -88,3 +88,31 @@ def test_cron_job_that_misses_its_time_waits_for_the_next(user):
     user.out(f"condor_qedit {job} DeferralTime {int(time.time()) + 1}")
     eventually(lambda: user.queue(job)[0]["DeferralTime"] >= planned)
     assert user.statuses(job) == [IDLE]
+
+
+def test_time_counted_from_now_comes_and_is_spent_by_the_first_run(user):
+    user.script("job.sh", "[ -e ran ] || { sleep 3; touch ran; exit 1; }")
+    job = user.submit("executable = job.sh", "deferral_time = time() + 2", "deferral_window = 2",
+                      "deferral_prep_time = 0",
+                      "max_retries = 1", "queue")
+    ad = user.finishes(job)
+    assert (ad["ExitCode"], ad["NumJobStarts"]) == (0, 2)
+    assert ad["DeferralTime"] >= ad["QDate"] + 2
+
+
+def test_waiting_in_a_slot_is_no_run_time_and_follows_an_edit(user):
+    job = user.submit("executable = /bin/true", f"deferral_time = {int(time.time()) + 200}",
+                      "deferral_window = 500", "allowed_job_duration = 1",
+                      "periodic_hold = RemoteWallClockTime > 1", "queue")
+    user.reaches(job, RUNNING)
+    stays(lambda: user.statuses(job) == [RUNNING], seconds=3)
+    user.out(f"condor_qedit {job} DeferralTime=QDate AllowedJobDuration=99 PeriodicHold=false")
+    assert user.finishes(job)["NumJobStarts"] == 1
+
+
+def test_edited_crontab_gives_a_new_time(user):
+    job = user.submit(SLEEPER, "cron_month = 2", "cron_day_of_month = 29", "cron_minute = 5",
+                      "requirements = false", "queue")
+    planned = eventually(lambda: user.queue(job)[0].get("DeferralTime"))
+    user.out(f"condor_qedit {job} CronMinute 7")
+    eventually(lambda: user.queue(job)[0].get("DeferralTime") == planned + 120)

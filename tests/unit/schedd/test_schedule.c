@@ -28,6 +28,7 @@ static void next_time_is_the_first_minute_that_fits(void **state)
         { "5-1 * * * *", "CronMinute" },
         { "* */0 * * *", "CronHour" },
         { "* * 0 * *", "CronDayOfMonth" },
+        { ", * * * *", "CronMinute" },
     };
     const int64_t now_s = 1774603025; /* Friday 2026-03-27 10:17:05 there */
 
