@@ -6,7 +6,7 @@ import pytest
 
 from tests.run import Count, run_unit_tests
 from tests.support.pool import faults_in
-from tests.support.programs import sanitizer_environment, take_sanitizer_reports
+from tests.support.programs import reports_folder, sanitizer_environment, take_sanitizer_reports
 
 PASSES = "echo '[ RUN      ] a'; echo '[       OK ] a'"
 
@@ -37,6 +37,12 @@ def test_sanitizer_report_of_a_silenced_program_is_caught(tmp_path, body, word):
     subprocess.run(tmp_path / "a.out", env=sanitizer_environment(), stderr=subprocess.DEVNULL)
     [report] = take_sanitizer_reports()
     assert word in report
+
+
+def test_leak_check_that_was_cut_short_is_no_finding():
+    (reports_folder() / "report.7").write_text("==8==Unable to get registers from thread 7.\n")
+    (reports_folder() / "report.9").write_text("")
+    assert take_sanitizer_reports() == []
 
 
 def test_fault_in_a_daemons_log_is_caught(tmp_path):

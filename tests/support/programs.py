@@ -3,12 +3,14 @@
 import atexit
 import functools
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BUILT = Path(os.environ.get("KUNTUR_BIN") or CHECKOUT / "build" / "bin").resolve()
+VERDICT = re.compile(r"ERROR: |FATAL: |runtime error|CHECK failed|fatal error")
 
 
 def scratch_folder(prefix: str) -> Path:
@@ -57,9 +59,12 @@ def sanitizer_environment() -> dict[str, str]:
 
 
 def take_sanitizer_reports() -> list[str]:
-    """Those made since the last call."""
+    """Those made since the last call.
+
+    A process that is killed during its check for leaks leaves a file that has no verdict.
+    """
     reports = []
     for path in sorted(reports_folder().iterdir()):
         reports.append(path.read_text(errors="replace"))
         path.unlink()
-    return reports
+    return [report for report in reports if VERDICT.search(report)]
