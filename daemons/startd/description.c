@@ -33,6 +33,13 @@ static const struct knob_attribute formulas[] = {
     { "MODIFY_REQUEST_EXPR_REQUESTDISK", "ConsumptionDisk" },
 };
 
+/* What every starter can do, under the names that jobs' requirements ask for. */
+static const char *const abilities[] = {
+    "HasFileTransfer",       "HasPerFileEncryption",
+    "HasJobTransferPlugins", "HasSelfCheckpointTransfers",
+    "HasJobDeferral",        "HasReconnect",
+};
+
 /* Does nothing if the knob is unset. */
 static int set_from_knob(struct config *config, struct knob_attribute names, struct classad *ad,
                          struct error *error)
@@ -102,6 +109,9 @@ void describe_machine(const struct daemon *daemon, const struct hardware *hardwa
             classad_set_string(ad, facts[i].attribute, text);
         }
     }
+    for (size_t i = 0; i < COUNT_OF(abilities); i++) {
+        classad_set_boolean(ad, abilities[i], true);
+    }
     classad_set_string(ad, "StartdIpAddr", daemon->address);
     classad_set_integer(ad, "DetectedCpus", (int64_t)hardware->cores.count);
     classad_set_integer(ad, "DetectedMemory", hardware->memory_mib);
@@ -138,7 +148,6 @@ int describe_policy(struct config *config, int slot_id, struct classad *ad, stru
         "(TARGET.RequestMemory ?: 1) <= MY.Memory && (TARGET.RequestDisk ?: 1) <= MY.Disk");
     classad_set_formula(ad, "Requirements", "START && WithinResourceLimits");
     classad_set_formula(ad, "SlotWeight", "Cpus");
-    classad_set_boolean(ad, "HasJobDeferral", true);
     classad_set_integer(ad, "GPUs", 0);
     classad_set_integer(ad, "TotalSlotGPUs", 0);
     for (size_t i = 0; i < COUNT_OF(formulas); i++) {
