@@ -1,8 +1,5 @@
-/* starter.h - runs one claim's jobs, one after another.
+/* starter.h - serves one claim: takes its runs from the shadow, and its orders from the startd.
  *
- *     idle --start-run--> checking --run-allowed--> running --> ended --run-recorded--> idle
- *
- * A run with a DeferralTime waits for that between checking and running.
  * It keeps a run's result until the schedd has committed it, and says it again to each new shadow.
  * With no word from a shadow for the length of the job's lease, it kills the job and exits. */
 #pragma once
