@@ -14,7 +14,10 @@
  *                SentBytes (by the job), ReceivedBytes
  *   total usage  TotalRemoteUserCpu, TotalRemoteSysCpu, TotalLocalUserCpu, TotalLocalSysCpu,
  *                TotalSentBytes, TotalReceivedBytes
- *   resources    [XUsage, RequestX, X], where X is Cpus, Disk (KiB) or Memory (MiB) */
+ *   resources    [XUsage, RequestX, X, AssignedX] for any X, such as Cpus, Disk (KiB), Memory
+ * (MiB), Gpus, GpusMemory (MiB) or TimeExecute (seconds)
+ *
+ * An event about a whole cluster has -1 as its proc. */
 enum event_kind {
     /* SubmitHost ("<address>"), [LogNotes], [UserNotes] */
     EVENT_SUBMIT = 0,
@@ -29,18 +32,57 @@ enum event_kind {
     EVENT_IMAGE_SIZE = 6,
     /* Message, SentBytes, ReceivedBytes */
     EVENT_SHADOW_EXCEPTION = 7,
+    /* Info */
+    EVENT_GENERIC = 8,
     /* [Reason] */
     EVENT_ABORTED = 9,
+    /* NumberOfPIDs */
+    EVENT_SUSPENDED = 10,
+    EVENT_UNSUSPENDED = 11,
     /* HoldReason, HoldReasonCode, HoldReasonSubCode */
     EVENT_HELD = 12,
     /* [Reason] */
     EVENT_RELEASED = 13,
+    /* TerminatedNormally, and ReturnValue or TerminatedBySignal; [DAGNodeName] */
+    EVENT_POST_SCRIPT = 16,
+    /* CriticalError (1 or 0), Daemon, ExecuteHost, ErrorMsg, [HoldReasonCode, HoldReasonSubCode] */
+    EVENT_REMOTE_ERROR = 21,
     /* DisconnectReason, StartdName, StartdAddr */
     EVENT_DISCONNECTED = 22,
     /* StartdName, StartdAddr, StarterAddr */
     EVENT_RECONNECTED = 23,
     /* Reason, StartdName */
     EVENT_RECONNECT_FAILED = 24,
+    /* Attribute, Value and [PriorValue], the last two as the text of an expression */
+    EVENT_ATTRIBUTE_UPDATE = 33,
+    /* [SkipEventLogNotes] */
+    EVENT_PRE_SKIP = 34,
+    /* SubmitHost, [LogNotes], [UserNotes] */
+    EVENT_CLUSTER_SUBMIT = 35,
+    /* NextProcId, NextRow, Completion (an enum factory_completion), [Notes] */
+    EVENT_CLUSTER_REMOVE = 36,
+    /* Reason, [PauseCode], [HoldCode] */
+    EVENT_FACTORY_PAUSED = 37,
+    /* [Reason] */
+    EVENT_FACTORY_RESUMED = 38,
+    /* Type (an enum transfer_event_type), [QueueingDelay] (seconds), [Host], [Note] */
+    EVENT_FILE_TRANSFER = 40,
+};
+
+enum factory_completion {
+    COMPLETION_ERROR = -1,
+    COMPLETION_INCOMPLETE = 0,
+    COMPLETION_COMPLETE = 1,
+    COMPLETION_PAUSED = 2,
+};
+
+enum transfer_event_type {
+    TRANSFER_EVENT_INPUT_QUEUED = 1,
+    TRANSFER_EVENT_INPUT_STARTED = 2,
+    TRANSFER_EVENT_INPUT_FINISHED = 3,
+    TRANSFER_EVENT_OUTPUT_QUEUED = 4,
+    TRANSFER_EVENT_OUTPUT_STARTED = 5,
+    TRANSFER_EVENT_OUTPUT_FINISHED = 6,
 };
 
 enum {

@@ -5,7 +5,9 @@
 
 enum line_condition {
     LINE_ALWAYS,
-    LINE_IF_SET,       /* its first attribute is present */
+    LINE_IF_SET,       /* its `selector` is present */
+    LINE_IF_UNSET,     /* its `selector` is absent */
+    LINE_IF_EQUAL,     /* its `selector` has the value `selected` */
     LINE_IF_EXITED,    /* TerminatedNormally */
     LINE_IF_SIGNALLED, /* not TerminatedNormally */
     LINE_IF_NO_CORE,   /* signalled, and no CoreFile */
@@ -16,8 +18,10 @@ struct event_line {
     /* Literal text with a field for each attribute: %s text, %d a whole number, and %t seconds
      * shown as "DAYS HH:MM:SS". NULL ends a list of lines. */
     const char *pattern;
-    const char *attributes[2];
+    const char *attributes[3];
     enum line_condition condition;
+    const char *selector;
+    int selected;
 };
 
 struct event_layout {
@@ -28,18 +32,4 @@ struct event_layout {
 /* NULL for a number that is not one of enum event_kind. */
 const struct event_layout *event_layout_of(int kind);
 
-/* The table of resources has a row for each of these, with a cell for each attribute. */
-enum {
-    RESOURCE_COLUMNS = 3
-};
-
-struct event_resource {
-    const char *label; /* NULL ends the list */
-    const char *attributes[RESOURCE_COLUMNS];
-};
-
-extern const struct event_resource event_resources[];
-extern const char *const event_resource_headings[RESOURCE_COLUMNS];
-
-#define EVENT_RESOURCES_TITLE "\tPartitionable Resources :"
 #define EVENT_CLOSING_LINE "..."

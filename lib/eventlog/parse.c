@@ -2,10 +2,9 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "lib/base/text.h"
 #include "lib/eventlog/layout.h"
+#include "lib/eventlog/resource_table.h"
 
 enum {
     DAY_S = 86400,
@@ -153,7 +152,7 @@ static bool take_duration(struct cursor *cursor, int64_t *seconds)
     return true;
 }
 
-/* A text field runs up to what the pattern has after it. */
+/* A text field runs up to what the pattern has after it; the last one runs as far as it can. */
 static bool take_field(struct cursor *cursor, const char *field, const char *attribute,
                        struct classad *found)
 {
@@ -168,9 +167,11 @@ static bool take_field(struct cursor *cursor, const char *field, const char *att
     }
 
     const size_t literal_length = strcspn(field + 2, "%");
-    const char *end = literal_length == 0
-                          ? cursor->end
-                          : memmem(cursor->at, cursor->end - cursor->at, field + 2, literal_length);
+    const size_t left = cursor->end - cursor->at;
+    const char *end = field[2 + literal_length] != '\0'
+                          ? memmem(cursor->at, left, field + 2, literal_length)
+                      : left >= literal_length ? cursor->end - literal_length
+                                               : NULL;
 
     if (end == NULL) {
         return false;
@@ -201,53 +202,10 @@ static bool read_line(const struct event_line *line, struct cursor text, struct 
     classad_update(details, found);
     if (line->condition == LINE_IF_EXITED || line->condition == LINE_IF_SIGNALLED) {
         classad_set_boolean(details, "TerminatedNormally", line->condition == LINE_IF_EXITED);
+    } else if (line->condition == LINE_IF_EQUAL) {
+        classad_set_integer(details, line->selector, line->selected);
     }
     return true;
-}
-
-static void read_cell(struct cursor cell, const char *attribute, struct classad *details)
-{
-    AUTO_FREE char *padded = xstrndup(cell.at, cell.end - cell.at);
-    const char *text = text_trim(padded);
-    int64_t integer = 0;
-    double real = 0;
-
-    if (text_to_integer(text, INT64_MIN, INT64_MAX, &integer)) {
-        classad_set_integer(details, attribute, integer);
-    } else if (text_to_real(text, &real)) {
-        classad_set_real(details, attribute, real);
-    }
-}
-
-/* Counted from the colon, a cell ends where its heading does. `headings` follow their colon. */
-static void read_resource(struct cursor headings, struct cursor row, struct classad *details)
-{
-    const char *colon = memchr(row.at, ':', row.end - row.at);
-    AUTO_FREE char *padded = xstrndup(row.at, colon ? colon - row.at : 0);
-    const char *label = text_trim(padded);
-    const struct event_resource *resource = event_resources;
-
-    while (resource->label != NULL && !text_equal(resource->label, label)) {
-        resource++;
-    }
-    if (colon == NULL || resource->label == NULL) {
-        return;
-    }
-
-    const char *cells = colon + 1;
-    struct cursor cell = { cells, cells };
-
-    for (size_t i = 0; i < RESOURCE_COLUMNS; i++) {
-        const size_t length = strlen(event_resource_headings[i]);
-        const char *heading =
-            memmem(headings.at, headings.end - headings.at, event_resource_headings[i], length);
-
-        if (heading != NULL && heading + length - headings.at > cell.end - cells) {
-            cell.at = cell.end;
-            cell.end = cells + MIN(heading + length - headings.at, row.end - cells);
-            read_cell(cell, resource->attributes[i], details);
-        }
-    }
 }
 
 static struct cursor take_line(struct cursor *cursor)
@@ -262,27 +220,6 @@ static struct cursor take_line(struct cursor *cursor)
     return line;
 }
 
-static void read_resources(struct cursor rest, struct classad *details)
-{
-    enum {
-        LONGEST_HEADINGS = 4096 /* every row searches them */
-    };
-    const size_t title_length = strlen(EVENT_RESOURCES_TITLE);
-    const char *title =
-        memmem(rest.at, rest.end - rest.at, "\n" EVENT_RESOURCES_TITLE, title_length + 1);
-
-    if (title == NULL) {
-        return;
-    }
-    rest.at = title + title_length + 1;
-
-    const struct cursor headings = take_line(&rest);
-
-    while (rest.at < rest.end && headings.end - headings.at <= LONGEST_HEADINGS) {
-        read_resource(headings, take_line(&rest), details);
-    }
-}
-
 struct classad *event_details(const struct event *event)
 {
     const struct event_layout *layout = event_layout_of(event->kind);
@@ -293,7 +230,7 @@ struct classad *event_details(const struct event *event)
         return details;
     }
     if (layout->has_resources) {
-        read_resources(rest, details);
+        resource_table_read(rest.at, rest.end - rest.at, details);
     }
     for (const struct event_line *next = layout->lines; rest.at < rest.end;) {
         const struct cursor text = take_line(&rest);

@@ -1,5 +1,4 @@
 /* Writes an event in HTCondor's text form, by the table in layout.c. */
-#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
@@ -7,6 +6,7 @@
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/eventlog/layout.h"
+#include "lib/eventlog/resource_table.h"
 
 static void write_text(struct value value, struct buffer *out)
 {
@@ -110,91 +110,17 @@ static bool is_wanted(const struct event_line *line, const struct classad *detai
     if (line->condition == LINE_ALWAYS) {
         return true;
     }
-    if (line->condition == LINE_IF_SET) {
-        return is_set(details, line->attributes[0]);
+    if (line->condition == LINE_IF_SET || line->condition == LINE_IF_UNSET) {
+        return is_set(details, line->selector) == (line->condition == LINE_IF_SET);
+    }
+    if (line->condition == LINE_IF_EQUAL) {
+        return classad_integer(details, line->selector, 0) == line->selected;
     }
     if (classad_boolean(details, "TerminatedNormally", false)) {
         return line->condition == LINE_IF_EXITED;
     }
     return line->condition == LINE_IF_SIGNALLED ||
            line->condition == (is_set(details, "CoreFile") ? LINE_IF_CORE : LINE_IF_NO_CORE);
-}
-
-/* Readers find a cell by where its heading ends, so a column is as wide as its widest cell. */
-struct column {
-    int width;
-    bool has_fractions;
-};
-
-/* Whole numbers end where the others have their point. NAN stands for no value. */
-static char *cell_text(double number, bool column_has_fractions)
-{
-    if (!isfinite(number)) {
-        return xstrdup("");
-    }
-    if (number != trunc(number)) {
-        return xasprintf("%.2f", number);
-    }
-    return xasprintf("%.0f%s", number, column_has_fractions ? "   " : "");
-}
-
-static struct column measure_column(const struct classad *details, size_t index)
-{
-    const int heading_width = (int)strlen(event_resource_headings[index]);
-    struct column column = { .width = MAX(heading_width, 8) };
-    int whole_width = 0;
-
-    for (const struct event_resource *row = event_resources; row->label != NULL; row++) {
-        const double number = classad_real(details, row->attributes[index], NAN);
-        AUTO_FREE char *text = cell_text(number, false);
-
-        whole_width = MAX(whole_width, (int)strcspn(text, "."));
-        column.has_fractions |= strchr(text, '.') != NULL;
-    }
-    column.width = MAX(column.width, whole_width + (column.has_fractions ? 3 : 0));
-    return column;
-}
-
-static bool has_row(const struct event_resource *row, const struct classad *details)
-{
-    for (size_t i = 0; i < RESOURCE_COLUMNS; i++) {
-        if (isfinite(classad_real(details, row->attributes[i], NAN))) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void write_resources(const struct classad *details, struct buffer *out)
-{
-    struct column columns[RESOURCE_COLUMNS];
-    const size_t start = out->length;
-
-    buffer_add_text(out, EVENT_RESOURCES_TITLE);
-    for (size_t i = 0; i < RESOURCE_COLUMNS; i++) {
-        columns[i] = measure_column(details, i);
-        buffer_printf(out, " %*s", columns[i].width, event_resource_headings[i]);
-    }
-    buffer_add_text(out, " \n");
-
-    const size_t end_of_headings = out->length;
-
-    for (const struct event_resource *row = event_resources; row->label != NULL; row++) {
-        if (!has_row(row, details)) {
-            continue;
-        }
-        buffer_printf(out, "\t   %-20s :", row->label);
-        for (size_t i = 0; i < RESOURCE_COLUMNS; i++) {
-            const double number = classad_real(details, row->attributes[i], NAN);
-            AUTO_FREE char *text = cell_text(number, columns[i].has_fractions);
-
-            buffer_printf(out, " %*s", columns[i].width, text);
-        }
-        buffer_add_text(out, " \n");
-    }
-    if (out->length == end_of_headings) {
-        buffer_truncate(out, start);
-    }
 }
 
 void event_write(enum event_kind kind, struct job_id id, int64_t time_s,
@@ -204,13 +130,19 @@ void event_write(enum event_kind kind, struct job_id id, int64_t time_s,
 
     ASSERT(layout != NULL);
     write_heading(kind, id, time_s, out);
+
+    const size_t end_of_heading = out->length;
+
     for (const struct event_line *line = layout->lines; line->pattern != NULL; line++) {
         if (is_wanted(line, details)) {
             write_line(line, details, out);
         }
     }
+    if (out->length == end_of_heading) {
+        buffer_add_char(out, '\n');
+    }
     if (layout->has_resources) {
-        write_resources(details, out);
+        resource_table_write(details, out);
     }
     buffer_add_text(out, EVENT_CLOSING_LINE "\n");
 }

@@ -86,6 +86,47 @@ static const struct {
     { EVENT_RECONNECT_FAILED, "Reason=\"lease ended\";StartdName=\"slot1@h\"",
       "024" STAMP "Job reconnection failed\n    lease ended\n"
       "    Can not reconnect to slot1@h, rescheduling job\n...\n" },
+    { EVENT_GENERIC, "Info=\"step 3\"", "008" STAMP "step 3\n...\n" },
+    { EVENT_SUSPENDED, "NumberOfPIDs=3",
+      "010" STAMP "Job was suspended.\n\tNumber of processes actually suspended: 3\n...\n" },
+    { EVENT_UNSUSPENDED, "", "011" STAMP "Job was unsuspended.\n...\n" },
+    { EVENT_POST_SCRIPT, "TerminatedNormally=true;ReturnValue=1;DAGNodeName=\"A\"",
+      "016" STAMP "POST Script terminated.\n\t(1) Normal termination (return value 1)\n"
+      "    DAG Node: A\n...\n" },
+    { EVENT_REMOTE_ERROR,
+      "CriticalError=1;Daemon=\"starter\";ExecuteHost=\"<h:1>\";ErrorMsg=\"no disk\";"
+      "HoldReasonCode=13;HoldReasonSubCode=28",
+      "021" STAMP "Error from starter on <h:1>:\n\tno disk\n\tCode 13 Subcode 28\n...\n" },
+    { EVENT_REMOTE_ERROR, "CriticalError=0;Daemon=\"starter\";ExecuteHost=\"h\";ErrorMsg=\"hi\"",
+      "021" STAMP "Message from starter on h:\n\thi\n...\n" },
+    { EVENT_ATTRIBUTE_UPDATE, "Attribute=\"A\";Value=\"2\";PriorValue=\"1\"",
+      "033" STAMP "Changing job attribute A from 1 to 2\n...\n" },
+    { EVENT_ATTRIBUTE_UPDATE, "Attribute=\"A\";Value=\"2\"",
+      "033" STAMP "Setting job attribute A to 2\n...\n" },
+    { EVENT_PRE_SKIP, "SkipEventLogNotes=\"DAG Node: A\"",
+      "034" STAMP "PRE script return value is PRE_SKIP value\n    DAG Node: A\n...\n" },
+    { EVENT_CLUSTER_SUBMIT, "SubmitHost=\"<h>\"",
+      "035" STAMP "Cluster submitted from host: <h>\n...\n" },
+    { EVENT_CLUSTER_REMOVE, "NextProcId=6;NextRow=3;Completion=1",
+      "036" STAMP "Cluster removed\n\tMaterialized 6 jobs from 3 items.\tComplete\n...\n" },
+    { EVENT_FACTORY_PAUSED, "Reason=\"held\";PauseCode=1",
+      "037" STAMP "Job Materialization Paused\n\theld\n\tPauseCode 1\n...\n" },
+    { EVENT_FACTORY_RESUMED, "", "038" STAMP "Job Materialization Resumed\n...\n" },
+    { EVENT_FILE_TRANSFER, "Type=2;QueueingDelay=4;Host=\"<h>\"",
+      "040" STAMP "Started transferring input files\n\tSeconds spent in queue: 4\n"
+      "\tTransferring to host: <h>\n...\n" },
+    { EVENT_FILE_TRANSFER, "Type=6;Note=\"Left behind: a/b\"",
+      "040" STAMP "Finished transferring output files\n\tLeft behind: a/b\n...\n" },
+    { EVENT_EVICTED,
+      "RequestCpus=1;Cpus=1;RequestGpus=2;Gpus=2;GpusUsage=1.5;AssignedGpus=\"GPU-1,GPU-2\";"
+      "GpusMemoryUsage=900;RequestWidgets=1",
+      "004" STAMP "Job was evicted.\n\t(0) CPU times\n" NO_CPU("Run Remote") NO_CPU("Run Local")
+      NO_BYTES("Run")
+      "\tPartitionable Resources :    Usage  Request Allocated Assigned\n"
+      "\t   Cpus                 :                 1         1 \n"
+      "\t   Gpus (Average)       :     1.50        2         2 \"GPU-1,GPU-2\"\n"
+      "\t   GpusMemory (MB)      :   900                       \n"
+      "\t   Widgets              :                 1           \n...\n" },
 };
 /* clang-format on */
 
@@ -217,7 +258,7 @@ static void lines_that_only_htcondor_writes_are_passed_over(void **state)
                    "ReturnValue=3;CpusUsage=undefined;RequestCpus=2;Cpus=4;Memory=128");
     assert_details("009" STAMP "Job was aborted by the user.\n\tvia condor_rm\n...\n",
                    "Reason=\"via condor_rm\"");
-    assert_details("040" STAMP "Started transferring input files\n\tReason: x\n...\n",
+    assert_details("041" STAMP "Started transferring input files\n\tReason: x\n...\n",
                    "Reason=undefined");
 }
 
