@@ -14,6 +14,7 @@ enum {
 enum spawn_verb {
     SPAWN_FORK, /* comes with the child's socket */
     SPAWN_KILL,
+    SPAWN_RECONFIGURE,
 };
 
 /* What a child is forked to be. */
@@ -29,8 +30,16 @@ struct spawn_order {
     char user[ACCOUNT_NAME_SIZE];
 };
 
-/* Says that a child has ended with all its descendants. With an id of 0: the parent is ready. */
+/* What a parent can do for its children's jobs, on this host and as it is configured. */
+enum spawn_ability {
+    ABLE_TO_USE_CGROUPS = 1,
+    ABLE_TO_LIMIT_MEMORY = 2,
+};
+
+/* Says that a child has ended with all its descendants, and its wait status. With an id of 0 it
+ * says that the parent has read the configuration, and its abilities; or -1 if it has kept the old.
+ */
 struct spawn_report {
     uint64_t id;
-    int64_t wait_status;
+    int64_t status;
 };

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,6 +18,12 @@ enum {
     EXIT_GRACE_MS = 10 * 1000
 };
 
+struct reconfiguration {
+    spawner_done_fn *done;
+    void *context;
+    STAILQ_ENTRY(reconfiguration) among_waiting;
+};
+
 struct spawner {
     const char *program;
     pid_t pid;
@@ -24,6 +31,8 @@ struct spawner {
     struct postbox *postbox;
     struct map children;
     uint64_t last_id;
+    unsigned abilities;
+    STAILQ_HEAD(, reconfiguration) reconfigurations;
 };
 
 struct child {
@@ -66,20 +75,34 @@ static void settle(struct child *child)
     free(child);
 }
 
+static void on_reconfigured(struct spawner *spawner, int64_t status)
+{
+    AUTO_FREE struct reconfiguration *asked = STAILQ_FIRST(&spawner->reconfigurations);
+
+    ASSERT(asked != NULL);
+    STAILQ_REMOVE_HEAD(&spawner->reconfigurations, among_waiting);
+    if (status >= 0) {
+        spawner->abilities = (unsigned)status;
+    }
+    asked->done(status >= 0, asked->context);
+}
+
 static void on_report(void *context)
 {
-    const struct spawner *spawner = context;
+    struct spawner *spawner = context;
     struct spawn_report report;
     const ssize_t count = recv(spawner->fd, &report, sizeof(report), 0);
     struct error error;
 
-    if (count == sizeof(report)) {
+    if (count == sizeof(report) && report.id == 0) {
+        on_reconfigured(spawner, report.status);
+    } else if (count == sizeof(report)) {
         AUTO_FREE char *key = xasprintf("%" PRIu64, report.id);
         struct child *child = map_get(&spawner->children, key);
 
         ASSERT(child != NULL);
         child->is_reaped = true;
-        child->wait_status = (int)report.wait_status;
+        child->wait_status = (int)report.status;
         settle(child);
     } else if (count >= 0 || errno != EAGAIN) {
         error_set(&error, "the warm parent %s has died", spawner->program);
@@ -113,9 +136,26 @@ struct spawner *spawner_start(const char *program, struct error *error)
     struct spawner *spawner = NEW(struct spawner);
 
     *spawner = (struct spawner){ .program = program, .pid = pid, .fd = take_fd(&fd) };
+    spawner->abilities = (unsigned)ready.status;
+    STAILQ_INIT(&spawner->reconfigurations);
     spawner->postbox = postbox_new(spawner->fd);
     watch_enable(watch_new(spawner->fd, WATCH_READ, on_report, spawner), true);
     return spawner;
+}
+
+unsigned spawner_abilities(const struct spawner *spawner)
+{
+    return spawner->abilities;
+}
+
+void spawner_reconfigure(struct spawner *spawner, spawner_done_fn *done, void *context)
+{
+    const struct spawn_order order = { .id = ++spawner->last_id, .verb = SPAWN_RECONFIGURE };
+    struct reconfiguration *asked = NEW(struct reconfiguration);
+
+    *asked = (struct reconfiguration){ .done = done, .context = context };
+    STAILQ_INSERT_TAIL(&spawner->reconfigurations, asked, among_waiting);
+    postbox_send(spawner->postbox, &order, sizeof(order), -1);
 }
 
 void spawner_stop(struct spawner *spawner)

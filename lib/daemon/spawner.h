@@ -14,6 +14,14 @@ struct child;
  * ever dies, so does the daemon. */
 struct spawner *spawner_start(const char *program, struct error *error);
 
+/* A set of `enum spawn_ability`. */
+unsigned spawner_abilities(const struct spawner *spawner);
+
+/* Has the parent read the configuration again, for the children that it forks from now on. If that
+ * fails, it logs why and keeps the old. */
+typedef void spawner_done_fn(bool is_done, void *context);
+void spawner_reconfigure(struct spawner *spawner, spawner_done_fn *done, void *context);
+
 /* Ends the parent and all its children, and waits for that. */
 void spawner_stop(struct spawner *spawner);
 

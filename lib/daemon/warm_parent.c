@@ -34,11 +34,16 @@ struct parent {
     bool has_strays;
 };
 
-static void report(uint64_t id, int wait_status)
+static void report(uint64_t id, int64_t status)
 {
-    const struct spawn_report packet = { id, wait_status };
+    const struct spawn_report packet = { id, status };
 
     (void)local_send(SPAWN_CONTROL_FD, &packet, sizeof(packet), -1);
+}
+
+static void report_ready(const struct parent *parent)
+{
+    report(0, parent->kind->survey ? parent->kind->survey(&parent->site) : 0);
 }
 
 static struct offspring *find_process(const struct parent *parent, pid_t pid)
@@ -100,6 +105,22 @@ static void fork_child(struct parent *parent, const struct spawn_order *order, i
     }
 }
 
+static void reconfigure(struct parent *parent)
+{
+    struct site fresh = { 0 };
+    struct error error;
+
+    if (site_load(&fresh, parent->kind->subsystem, &error) < 0) {
+        log_warning("the old configuration stays: %s", error.message);
+        config_free(fresh.config);
+        report(0, -1);
+        return;
+    }
+    config_free(parent->site.config);
+    parent->site.config = fresh.config;
+    report_ready(parent);
+}
+
 /* False once the daemon is gone. */
 static bool take_order(struct parent *parent)
 {
@@ -114,6 +135,10 @@ static bool take_order(struct parent *parent)
     order.user[sizeof(order.user) - 1] = '\0';
     if (order.verb == SPAWN_FORK) {
         fork_child(parent, &order, fd);
+        return true;
+    }
+    if (order.verb == SPAWN_RECONFIGURE) {
+        reconfigure(parent);
         return true;
     }
     ARRAY_FOREACH(child, &parent->living) {
@@ -279,7 +304,7 @@ void warm_parent_main(const struct warm_parent *kind, char **argv)
     if (set_up(&parent, &error) < 0) {
         log_fatal(&error);
     }
-    report(0, 0);
+    report_ready(&parent);
 
     while (true) {
         struct pollfd inputs[] = {

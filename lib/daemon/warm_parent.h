@@ -20,6 +20,8 @@ struct warm_parent {
     const char *subsystem; /* its log is SUBSYSTEM_LOG */
     /* Once, in the parent. */
     int (*prepare)(const struct site *site, struct error *error);
+    /* After that, and after each new configuration: a set of `enum spawn_ability`. */
+    unsigned (*survey)(const struct site *site);
     /* In a new child, while that is still root. */
     int (*equip)(const struct site *site, const struct account *user, struct error *error);
     /* In the child, as its user. It does not return. */
