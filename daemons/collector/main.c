@@ -1,10 +1,22 @@
-/* condor_collector - holds the pool's ads, streams their changes, and relays matches to execute
- * hosts, which take no connections. */
+/* condor_collector - holds the pool's ads, streams their changes, and relays matches and orders to
+ * execute hosts, which take no connections. */
 #include "daemons/collector/ad_query.h"
+#include "daemons/collector/relay.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/batch.h"
 #include "lib/daemon/daemon.h"
+
+struct collector {
+    struct daemon daemon;
+    struct registry *registry;
+    struct relay relay;
+};
+
+static struct registry *registry_of(const struct request *request)
+{
+    return ((const struct collector *)request->context)->registry;
+}
 
 static unsigned access_for_type(const char *type)
 {
@@ -49,7 +61,7 @@ static void select_by_constraint(const struct request *request, struct ad_list *
     AUTO_AD_LIST all = { 0 };
 
     if (constraint != NULL) {
-        registry_list(request->context, classad_string(request->header, "Type", NULL), &all);
+        registry_list(registry_of(request), classad_string(request->header, "Type", NULL), &all);
     }
     ARRAY_FOREACH(ad, &all) {
         if (expr_holds(constraint, *ad, NULL)) {
@@ -82,7 +94,7 @@ static int handle_change(struct request *request, struct error *error)
         }
     }
     ARRAY_FOREACH(ad, &ads) {
-        registry_change(request->context, change, *ad, is_lasting ? NULL : request->channel);
+        registry_change(registry_of(request), change, *ad, is_lasting ? NULL : request->channel);
     }
     return 0;
 }
@@ -90,21 +102,22 @@ static int handle_change(struct request *request, struct error *error)
 static int handle_query_ads(struct request *request, struct error *error)
 {
     (void)error;
-    ad_query_start(request->context, request);
+    ad_query_start(registry_of(request), request);
     return 0;
 }
 
 static int handle_watch_ads(struct request *request, struct error *error)
 {
     (void)error;
-    registry_watch(request->context, classad_string(request->header, "Type", ""), request->channel);
+    registry_watch(registry_of(request), classad_string(request->header, "Type", ""),
+                   request->channel);
     return 0;
 }
 
 static int handle_take_matches(struct request *request, struct error *error)
 {
     const char *name = classad_string(request->header, "Startd", "");
-    struct channel *startd = registry_source(request->context, "StartD", name);
+    struct channel *startd = registry_source(registry_of(request), "StartD", name);
     AUTO_BATCH verdicts = { request->channel, "matches-taken", { 0 } };
 
     if (startd != NULL) {
@@ -127,7 +140,7 @@ static int handle_take_matches(struct request *request, struct error *error)
 
 static int handle_matches_taken(struct request *request, struct error *error)
 {
-    struct channel *negotiator = registry_source(request->context, "Negotiator", NULL);
+    struct channel *negotiator = registry_source(registry_of(request), "Negotiator", NULL);
 
     /* A claim's id cannot be guessed, so a startd can give verdicts only on its own matches. */
     (void)error;
@@ -137,10 +150,41 @@ static int handle_matches_taken(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_tell_daemon(struct request *request, struct error *error)
+{
+    struct collector *collector = request->context;
+    const char *name = classad_string(request->header, "Name", "");
+    struct channel *daemon =
+        registry_source(collector->registry, classad_string(request->header, "Type", ""), name);
+
+    if (daemon == NULL) {
+        return error_set(error, "%s is not connected to the collector", name);
+    }
+    return relay_order(&collector->relay, request, daemon, error);
+}
+
+static int handle_reply(struct request *request, struct error *error)
+{
+    (void)error;
+    relay_answer(&((struct collector *)request->context)->relay, request);
+    return 0;
+}
+
 static void on_peer_left(struct channel *channel, const struct error *why, void *context)
 {
+    struct collector *collector = context;
+
     (void)why;
-    registry_forget(context, channel);
+    registry_forget(collector->registry, channel);
+    relay_forget(&collector->relay, channel);
+}
+
+static void reconfigure(void *context)
+{
+    const struct collector *collector = context;
+
+    registry_set_lifetime(collector->registry,
+                          config_integer(collector->daemon.config, "CLASSAD_LIFETIME"));
 }
 
 enum {
@@ -157,21 +201,25 @@ static const struct command commands[] = {
       .handle = handle_watch_ads },
     { .name = "take-matches", .access = ACCESS_NEGOTIATOR, .handle = handle_take_matches },
     { .name = "matches-taken", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_matches_taken },
+    { .name = "tell-daemon", .access = ACCESS_ADMINISTRATOR, .handle = handle_tell_daemon },
+    { .name = "reply", .access = ANY_ADVERTISER, .handle = handle_reply },
     { 0 },
 };
 
 int main(int argc, char **argv)
 {
-    struct daemon daemon;
+    struct collector collector = { 0 };
 
     (void)argc;
-    daemon_begin(&daemon, SERVICE_COLLECTOR, argv,
+    daemon_begin(&collector.daemon, SERVICE_COLLECTOR, argv,
                  "Holds the ads of the pool's slots and daemons.");
-    daemon_settle(&daemon, ACCESS_DAEMON);
-    daemon_serve(&daemon,
-                 &(struct daemon_role){
-                     .context = registry_new(config_integer(daemon.config, "CLASSAD_LIFETIME")),
-                     .commands = commands,
-                     .peer_left = on_peer_left,
-                 });
+    daemon_settle(&collector.daemon, ACCESS_DAEMON);
+    collector.registry = registry_new();
+    reconfigure(&collector);
+    daemon_serve(&collector.daemon, &(struct daemon_role){
+                                        .context = &collector,
+                                        .commands = commands,
+                                        .peer_left = on_peer_left,
+                                        .reconfigure = reconfigure,
+                                    });
 }

@@ -109,16 +109,20 @@ static void drop_expired(void *context)
     }
 }
 
-struct registry *registry_new(int64_t default_lifetime_s)
+struct registry *registry_new(void)
 {
     struct registry *registry = NEW(struct registry);
 
     registry->shelves.ignores_case = true;
-    registry->default_lifetime_s = default_lifetime_s;
     registry->expiry = timer_new(drop_expired, registry);
     registry->flush = timer_new(flush_watchers, registry);
     TAILQ_INIT(&registry->nobody.records);
     return registry;
+}
+
+void registry_set_lifetime(struct registry *registry, int64_t default_lifetime_s)
+{
+    registry->default_lifetime_s = default_lifetime_s;
 }
 
 static struct source *source_of(struct registry *registry, struct channel *channel)

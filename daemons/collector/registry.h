@@ -17,7 +17,10 @@ struct ad_list {
 
 void ad_list_release(struct ad_list *ads);
 
-struct registry *registry_new(int64_t default_lifetime_s);
+struct registry *registry_new(void);
+
+/* For ads that name no ClassAdLifetime, from their next change on. */
+void registry_set_lifetime(struct registry *registry, int64_t default_lifetime_s);
 
 /* Applies a change to the ad of that type and name, and tells its watchers. A new ad is kept alive
  * by `source` or, if that is NULL, by its lifetime. */

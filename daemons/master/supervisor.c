@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
+#include "lib/config/reload.h"
 #include "lib/daemon/inheritance.h"
 #include "lib/daemon/log.h"
 #include "lib/daemon/loop.h"
@@ -50,6 +52,7 @@ struct ward {
 
 struct supervisor {
     const struct site *site;
+    struct config *checked_config; /* during a reconfiguration */
     struct supervisor_owner owner;
     int port_fd;
     int order_fds[2];
@@ -286,19 +289,54 @@ static void on_deadline(void *context)
     enter_phase(supervisor, supervisor->phase < PHASE_QUITTING ? PHASE_QUITTING : PHASE_KILLING);
 }
 
+/* The router leads a reconfiguration. */
 static void on_hangup(void *context)
 {
-    (void)context;
-    log_warning("SIGHUP does nothing: to apply a new configuration, stop and start the pool");
+    const struct supervisor *supervisor = context;
+
+    if (supervisor->wards[SERVICE_MASTER].pid != 0) {
+        (void)kill(supervisor->wards[SERVICE_MASTER].pid, SIGHUP);
+    }
+}
+
+static void answer(const struct supervisor *supervisor, const char *text)
+{
+    (void)local_send(supervisor->order_fds[0], text, strlen(text), -1);
+}
+
+/* A daemon that keeps dying may be what the new configuration mends, so it waits no longer. */
+static void check_config(struct supervisor *supervisor)
+{
+    AUTO_STRINGS told_by_router = { 0 };
+    struct error error;
+
+    config_free(supervisor->checked_config);
+    supervisor->checked_config = config_reread(supervisor->site->config, &told_by_router, &error);
+    answer(supervisor, supervisor->checked_config ? READY_MESSAGE : error.message);
+    WARD_FOREACH(ward, supervisor) {
+        if (supervisor->checked_config && ward->program && ward->pid == 0 && !ward->awaits_strays) {
+            timer_after(ward->restart, 0);
+        }
+    }
 }
 
 static void on_order(void *context)
 {
-    const struct supervisor *supervisor = context;
+    struct supervisor *supervisor = context;
     char order = 0;
 
-    if (read(supervisor->order_fds[0], &order, 1) == 1) {
-        (order == ORDER_STOP_FAST ? stop_fast : stop_gracefully)(context);
+    if (read(supervisor->order_fds[0], &order, 1) != 1) {
+        return;
+    }
+    if (order == ORDER_CHECK_CONFIG) {
+        check_config(supervisor);
+    } else if (order == ORDER_ADOPT_CONFIG && supervisor->checked_config != NULL) {
+        config_replace(supervisor->site->config, TAKE(supervisor->checked_config));
+        answer(supervisor, READY_MESSAGE);
+    } else if (order == ORDER_STOP_FAST) {
+        stop_fast(supervisor);
+    } else if (order == ORDER_STOP_GRACEFULLY) {
+        stop_gracefully(supervisor);
     }
 }
 
@@ -356,8 +394,9 @@ int supervisor_start(const struct site *site, const struct port *port,
     if (check_daemon_list(site->config, error) < 0) {
         return -1;
     }
-    if (pipe2(supervisor->order_fds, O_CLOEXEC | O_NONBLOCK) < 0) {
-        return error_set_errno(error, "cannot make a pipe");
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0,
+                   supervisor->order_fds) < 0) {
+        return error_set_errno(error, "cannot make a socket");
     }
     watch_enable(watch_new(supervisor->order_fds[0], WATCH_READ, on_order, supervisor), true);
 

@@ -85,19 +85,26 @@ static struct expr *read_rank(struct negotiator *negotiator, const char *knob)
     return rank;
 }
 
-static void set_up(struct negotiator *negotiator)
+static void configure(void *context)
 {
+    struct negotiator *negotiator = context;
     AUTO(expr) *pre_rank = read_rank(negotiator, "NEGOTIATOR_PRE_JOB_RANK");
     AUTO(expr) *post_rank = read_rank(negotiator, "NEGOTIATOR_POST_JOB_RANK");
 
-    negotiator->matchmaker = matchmaker_new(pre_rank, post_rank);
+    matchmaker_set_ranks(negotiator->matchmaker, pre_rank, post_rank);
+    mirror_check_profile(negotiator);
+    on_interval(negotiator);
+}
+
+static void set_up(struct negotiator *negotiator)
+{
+    negotiator->matchmaker = matchmaker_new(NULL, NULL);
     negotiator->pass = timer_new(run_pass, negotiator);
     negotiator->interval = timer_new(on_interval, negotiator);
     negotiator->profile_check = timer_new(mirror_check_profile, negotiator);
     negotiator->expiry = timer_new(issue_expire, negotiator);
     TAILQ_INIT(&negotiator->schedds);
-    mirror_check_profile(negotiator);
-    on_interval(negotiator);
+    configure(negotiator);
 }
 
 static const struct command commands[] = {
@@ -135,5 +142,6 @@ int main(int argc, char **argv)
                                          .collector_connected = mirror_subscribe,
                                          .collector_lost = mirror_clear,
                                          .refresh = publish_cycles,
+                                         .reconfigure = configure,
                                      });
 }

@@ -8,17 +8,24 @@ struct matchmaker *matchmaker_new(const struct expr *pre_rank, const struct expr
 {
     struct matchmaker *matchmaker = NEW(struct matchmaker);
 
-    matchmaker->pre_rank = pre_rank ? expr_ref(pre_rank) : NULL;
-    matchmaker->post_rank = post_rank ? expr_ref(post_rank) : NULL;
+    matchmaker_set_ranks(matchmaker, pre_rank, post_rank);
     TAILQ_INIT(&matchmaker->listed);
     return matchmaker;
+}
+
+void matchmaker_set_ranks(struct matchmaker *matchmaker, const struct expr *pre_rank,
+                          const struct expr *post_rank)
+{
+    expr_unref(matchmaker->pre_rank);
+    expr_unref(matchmaker->post_rank);
+    matchmaker->pre_rank = pre_rank ? expr_ref(pre_rank) : NULL;
+    matchmaker->post_rank = post_rank ? expr_ref(post_rank) : NULL;
 }
 
 void matchmaker_free(struct matchmaker *matchmaker)
 {
     ASSERT(matchmaker->slot_count == 0 && map_count(&matchmaker->users) == 0);
-    expr_unref(matchmaker->pre_rank);
-    expr_unref(matchmaker->post_rank);
+    matchmaker_set_ranks(matchmaker, NULL, NULL);
     free(matchmaker);
 }
 

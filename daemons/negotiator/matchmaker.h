@@ -49,6 +49,8 @@ struct cycle {
 
 /* The ranks, which may be NULL, are evaluated in the slot: before the job's Rank, and after it. */
 struct matchmaker *matchmaker_new(const struct expr *pre_rank, const struct expr *post_rank);
+void matchmaker_set_ranks(struct matchmaker *matchmaker, const struct expr *pre_rank,
+                          const struct expr *post_rank);
 /* All its slots, demands and matches have to be gone. */
 void matchmaker_free(struct matchmaker *matchmaker);
 

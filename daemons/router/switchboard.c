@@ -10,7 +10,6 @@
 #include "lib/daemon/listener.h"
 #include "lib/daemon/log.h"
 #include "lib/daemon/loop.h"
-#include "lib/daemon/postbox.h"
 
 enum {
     TLS_HANDSHAKE_TYPE = 0x16,
@@ -18,10 +17,6 @@ enum {
     GREETING_TIMEOUT_MS = 20 * 1000,
     /* How many connections may wait for one daemon, beyond what the kernel holds. */
     BACKLOG_LIMIT = 10000,
-};
-
-struct switchboard {
-    struct postbox *routes[SERVICE_COUNT]; /* NULL for a daemon that this host does not run */
 };
 
 struct caller {
@@ -115,21 +110,17 @@ static void on_accepted(int fd, void *context)
     timer_after(caller->deadline, GREETING_TIMEOUT_MS);
 }
 
-void switchboard_start(struct config *config)
+void switchboard_start(struct switchboard *switchboard, struct config *config)
 {
     int is_listening = 0;
     socklen_t size = sizeof(is_listening);
 
-    if (getsockopt(FD_PUBLIC, SOL_SOCKET, SO_ACCEPTCONN, &is_listening, &size) < 0) {
-        return; /* this host only dials out */
-    }
-
-    struct switchboard *switchboard = NEW(struct switchboard);
-
     for (enum service service = 0; service < SERVICE_COUNT; service++) {
-        if (service_is_listed(config, service)) {
-            switchboard->routes[service] = postbox_new(FD_FIRST_ROUTE + (int)service);
-        }
+        switchboard->routes[service] =
+            service_is_listed(config, service) ? postbox_new(FD_FIRST_ROUTE + (int)service) : NULL;
     }
-    listener_start(FD_PUBLIC, on_accepted, switchboard);
+    /* Otherwise this host only dials out. */
+    if (getsockopt(FD_PUBLIC, SOL_SOCKET, SO_ACCEPTCONN, &is_listening, &size) == 0) {
+        listener_start(FD_PUBLIC, on_accepted, switchboard);
+    }
 }

@@ -4,7 +4,12 @@
  * a live TLS connection cannot change process. */
 #pragma once
 
-#include "lib/config/config.h"
+#include "lib/daemon/postbox.h"
+#include "lib/wire/service.h"
 
-/* Serves the inherited port for as long as the process lives. */
-void switchboard_start(struct config *config);
+struct switchboard {
+    struct postbox *routes[SERVICE_COUNT]; /* NULL for a daemon that this host does not run */
+};
+
+/* Fills the switchboard, which has to last as long as the process. */
+void switchboard_start(struct switchboard *switchboard, struct config *config);

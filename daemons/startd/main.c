@@ -60,6 +60,7 @@ int main(int argc, char **argv)
                                      .context = &startd,
                                      .collector_commands = collector_commands,
                                      .refresh = refresh,
+                                     .spawner = startd.spawner,
                                      .stop = stop,
                                  });
 }

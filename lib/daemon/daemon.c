@@ -18,6 +18,7 @@
 #include "lib/daemon/log.h"
 #include "lib/daemon/policy.h"
 #include "lib/daemon/privilege.h"
+#include "lib/daemon/reconfig.h"
 #include "lib/daemon/server.h"
 #include "lib/wire/local.h"
 
@@ -159,6 +160,15 @@ struct dial_plan daemon_dial_plan(const struct daemon *daemon, enum service serv
     };
 }
 
+const char *request_author(const struct request *request)
+{
+    const struct peer *peer = request->peer;
+
+    return (peer->rights & ACCESS_PARTNER) != 0
+               ? classad_string(request->header, "OrderedBy", peer->user)
+               : peer->user;
+}
+
 static int handle_query_config(struct request *request, struct error *error)
 {
     const struct daemon *daemon = request->context;
@@ -198,7 +208,9 @@ static void on_routed(void *context)
     AUTO_CLOSE int fd = extras.passed_fd;
     const char *claim_id = text_after(name, CLAIM_NAME_PREFIX);
 
-    if (fd >= 0 && claim_id == NULL) {
+    if (fd >= 0 && text_equal(name, RECONFIG_NAME)) {
+        reconfig_take_part(state->daemon, role, take_fd(&fd));
+    } else if (fd >= 0 && claim_id == NULL) {
         server_take_remote(state->server, take_fd(&fd));
     } else if (fd >= 0 && role->take_claim_connection != NULL) {
         role->take_claim_connection(claim_id, take_fd(&fd), role->context);

@@ -9,6 +9,7 @@
 
 #include "lib/daemon/advertiser.h"
 #include "lib/daemon/site.h"
+#include "lib/daemon/spawner.h"
 #include "lib/wire/service.h"
 
 struct daemon {
@@ -40,6 +41,14 @@ struct daemon_role {
     /* Brings the figures in its ads up to date. */
     loop_fn *refresh;
 
+    /* Fails, saying why, if the daemon could not run with that configuration. It changes nothing.
+     */
+    int (*check_config)(const struct site *candidate, void *context, struct error *error);
+    /* A configuration that passed the check is in force now. */
+    loop_fn *reconfigure;
+    /* Its warm parent, which reads the configuration again before `reconfigure` is called. */
+    struct spawner *spawner;
+
     /* Has to lead to daemon_exit. */
     void (*stop)(bool is_graceful, void *context);
 };
@@ -51,6 +60,9 @@ _Noreturn void daemon_serve(struct daemon *daemon, const struct daemon_role *rol
 
 /* A plan for dialling another daemon with this one's credentials. */
 struct dial_plan daemon_dial_plan(const struct daemon *daemon, enum service service, void *context);
+
+/* The user behind an order, which the collector may have passed on. */
+const char *request_author(const struct request *request);
 
 /* For a failure before daemon_serve: tells the master why, and exits. */
 _Noreturn void daemon_give_up(const struct error *why);

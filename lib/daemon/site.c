@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "lib/base/text.h"
+#include "lib/config/reload.h"
 #include "lib/daemon/log.h"
 
 enum {
@@ -51,6 +52,18 @@ int site_load(struct site *site, const char *subsystem, struct error *error)
         return 0;
     }
     return find_service_account(site->config, &site->account, error);
+}
+
+int site_reload(struct site *site, struct error *error)
+{
+    AUTO_STRINGS told_elsewhere = { 0 };
+    struct config *successor = config_reread(site->config, &told_elsewhere, error);
+
+    if (successor == NULL) {
+        return -1;
+    }
+    config_replace(site->config, successor);
+    return 0;
 }
 
 const char *site_text(const struct site *site, const char *knob)

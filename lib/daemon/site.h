@@ -17,6 +17,9 @@ struct site {
 /* The result lasts as long as the process. */
 int site_load(struct site *site, const char *subsystem, struct error *error);
 
+/* Reads the configuration again, in place. A failure leaves the old one in force. */
+int site_reload(struct site *site, struct error *error);
+
 /* A knob that has to have a value; it ends the process if it has none. */
 const char *site_text(const struct site *site, const char *knob);
 
