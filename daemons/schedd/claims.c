@@ -28,7 +28,6 @@ enum {
 struct claims {
     struct schedd *schedd;
     struct map by_id;
-    int64_t limit;
     TAILQ_HEAD(, claim) lingering;
     struct timer *work;
 };
@@ -567,7 +566,6 @@ struct claims *claims_new(struct schedd *schedd)
     struct claims *claims = NEW(struct claims);
 
     claims->schedd = schedd;
-    claims->limit = config_integer(schedd->daemon.config, "MAX_JOBS_RUNNING");
     claims->work = timer_new(on_work, claims);
     TAILQ_INIT(&claims->lingering);
     return claims;
@@ -575,7 +573,8 @@ struct claims *claims_new(struct schedd *schedd)
 
 int64_t claims_room(const struct claims *claims)
 {
-    return claims->limit - (int64_t)map_count(&claims->by_id);
+    return config_integer(claims->schedd->daemon.config, "MAX_JOBS_RUNNING") -
+           (int64_t)map_count(&claims->by_id);
 }
 
 void claims_note_work(struct claims *claims)

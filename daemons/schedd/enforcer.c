@@ -118,55 +118,112 @@ static void on_tick(void *context)
 }
 
 /* False if the knob is unset. */
-static bool add_rule(struct enforcer *enforcer, enum happening_kind kind, const char *knob)
+static bool add_rule(const struct site *site, struct rules *rules, enum happening_kind kind,
+                     const char *knob)
 {
-    const struct site *site = &enforcer->schedd->daemon.site;
     AUTO_FREE char *reason_knob = xasprintf("%s_REASON", knob);
     AUTO_FREE char *subcode_knob = xasprintf("%s_SUBCODE", knob);
     struct expr *condition = site_formula(site, knob);
 
     if (condition != NULL) {
-        ARRAY_PUSH(&enforcer->site,
+        ARRAY_PUSH(rules,
                    (struct rule){ kind, xstrdup(knob), condition, site_formula(site, reason_knob),
                                   site_formula(site, subcode_knob) });
     }
     return condition != NULL;
 }
 
-static int add_rules(struct enforcer *enforcer, enum happening_kind kind, const char *knob,
-                     struct error *error)
+static int add_rules(const struct site *site, struct rules *rules, enum happening_kind kind,
+                     const char *knob, struct error *error)
 {
     AUTO_FREE char *list_knob = xasprintf("%s_NAMES", knob);
     AUTO_STRINGS names = { 0 };
 
-    config_list(enforcer->schedd->daemon.config, list_knob, &names);
+    config_list(site->config, list_knob, &names);
     ARRAY_FOREACH(name, &names) {
         AUTO_FREE char *named_knob = xasprintf("%s_%s", knob, *name);
 
-        if (!add_rule(enforcer, kind, named_knob)) {
+        if (!add_rule(site, rules, kind, named_knob)) {
             return error_set(error, "%s: %s has %s, but %s is not set",
-                             config_source(enforcer->schedd->daemon.config, list_knob), list_knob,
-                             *name, named_knob);
+                             config_source(site->config, list_knob), list_knob, *name, named_knob);
         }
     }
-    (void)add_rule(enforcer, kind, knob);
+    (void)add_rule(site, rules, kind, knob);
     return 0;
 }
 
-struct enforcer *enforcer_new(struct schedd *schedd, struct error *error)
+static int read_rules(const struct site *site, struct rules *rules, struct error *error)
+{
+    if (add_rules(site, rules, HAPPENED_HELD, "SYSTEM_PERIODIC_HOLD", error) < 0 ||
+        add_rules(site, rules, HAPPENED_RELEASED, "SYSTEM_PERIODIC_RELEASE", error) < 0 ||
+        add_rules(site, rules, HAPPENED_REMOVED, "SYSTEM_PERIODIC_REMOVE", error) < 0) {
+        return -1;
+    }
+    return add_rules(site, rules, HAPPENED_VACATED, "SYSTEM_PERIODIC_VACATE", error);
+}
+
+static void release_rules(struct rules *rules)
+{
+    ARRAY_FOREACH(rule, rules) {
+        free(rule->knob);
+        expr_unref(rule->condition);
+        expr_unref(rule->reason);
+        expr_unref(rule->subcode);
+    }
+    ARRAY_RELEASE(rules);
+}
+
+int enforcer_check_config(const struct site *site, struct error *error)
+{
+    struct rules rules = { 0 };
+    const int status = read_rules(site, &rules, error);
+
+    release_rules(&rules);
+    return status;
+}
+
+static bool are_same_conditions(const struct rules *a, const struct rules *b)
+{
+    bool are_same = a->count == b->count;
+
+    for (size_t i = 0; are_same && i < a->count; i++) {
+        are_same = a->items[i].kind == b->items[i].kind &&
+                   expr_equal(a->items[i].condition, b->items[i].condition);
+    }
+    return are_same;
+}
+
+void enforcer_configure(struct enforcer *enforcer)
+{
+    struct schedd *schedd = enforcer->schedd;
+    struct rules before = enforcer->site;
+    struct error checked_before;
+
+    enforcer->site = (struct rules){ 0 };
+    enforcer->longest_interval_s = config_integer(schedd->daemon.config, "PERIODIC_EXPR_INTERVAL");
+    (void)read_rules(&schedd->daemon.site, &enforcer->site, &checked_before);
+
+    const bool has_changed = !are_same_conditions(&before, &enforcer->site);
+
+    release_rules(&before);
+    for (const struct cluster *cluster = queue_cluster_from(&schedd->queue, 0);
+         has_changed && cluster != NULL;
+         cluster = queue_cluster_from(&schedd->queue, cluster->id + 1)) {
+        for (size_t proc = 0; proc < MIN(cluster->jobs.count, (size_t)cluster->announced); proc++) {
+            if (cluster->jobs.items[proc] != NULL) {
+                make_due(enforcer, cluster->jobs.items[proc]);
+            }
+        }
+    }
+}
+
+struct enforcer *enforcer_new(struct schedd *schedd)
 {
     struct enforcer *enforcer = NEW(struct enforcer);
 
     enforcer->schedd = schedd;
-    enforcer->longest_interval_s = config_integer(schedd->daemon.config, "PERIODIC_EXPR_INTERVAL");
     enforcer->judging = timer_new(judge_slice, enforcer);
     enforcer->tick = timer_new(on_tick, enforcer);
-    if (add_rules(enforcer, HAPPENED_HELD, "SYSTEM_PERIODIC_HOLD", error) < 0 ||
-        add_rules(enforcer, HAPPENED_RELEASED, "SYSTEM_PERIODIC_RELEASE", error) < 0 ||
-        add_rules(enforcer, HAPPENED_REMOVED, "SYSTEM_PERIODIC_REMOVE", error) < 0 ||
-        add_rules(enforcer, HAPPENED_VACATED, "SYSTEM_PERIODIC_VACATE", error) < 0) {
-        return NULL;
-    }
     return enforcer;
 }
 

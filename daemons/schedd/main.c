@@ -113,15 +113,40 @@ static void stop(bool is_graceful, void *context)
     }
 }
 
+static int check_config(const struct site *site, void *context, struct error *error)
+{
+    struct submit_rules *rules = submit_rules_read(site, error);
+    struct transforms *transforms = NULL;
+    const int status = rules ? transforms_read(site->config, &transforms, error) : -1;
+
+    (void)context;
+    submit_rules_free(rules);
+    transforms_free(transforms);
+    return status < 0 ? -1 : enforcer_check_config(site, error);
+}
+
+static void configure(void *context)
+{
+    struct schedd *schedd = context;
+    struct error checked_before;
+
+    submit_rules_free(schedd->submit_rules);
+    schedd->submit_rules = submit_rules_read(&schedd->daemon.site, &checked_before);
+    transforms_free(TAKE(schedd->transforms));
+    (void)transforms_read(schedd->daemon.config, &schedd->transforms, &checked_before);
+    enforcer_configure(schedd->enforcer);
+    pacer_configure(schedd->pacer);
+    demand_note_limit(schedd->demand);
+}
+
 static int set_up(struct schedd *schedd, struct error *error)
 {
     struct config *config = schedd->daemon.config;
     const char *spool = site_text(&schedd->daemon.site, "SPOOL");
 
     umask(077); /* jobs' environments are in the spool */
-    schedd->submit_rules = submit_rules_read(&schedd->daemon.site, error);
-    schedd->store = schedd->submit_rules ? store_open(spool, error) : NULL;
-    if (schedd->store == NULL || transforms_read(config, &schedd->transforms, error) < 0) {
+    if (check_config(&schedd->daemon.site, schedd, error) < 0 ||
+        (schedd->store = store_open(spool, error)) == NULL) {
         return -1;
     }
     autoclusters_init(&schedd->autoclusters);
@@ -134,11 +159,12 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);
     schedd->demand = demand_new(schedd);
-    schedd->enforcer = enforcer_new(schedd, error);
+    schedd->enforcer = enforcer_new(schedd);
     schedd->pacer = pacer_new(schedd);
     schedd->figures = timer_new(on_figures_changed, schedd);
     classad_set_string(schedd->daemon.ad, "ScheddIpAddr", schedd->daemon.address);
-    return schedd->enforcer ? recover(schedd, error) : -1;
+    configure(schedd);
+    return recover(schedd, error);
 }
 
 static const struct command commands[] = {
@@ -188,6 +214,9 @@ int main(int argc, char **argv)
                                       .collector_commands = collector_commands,
                                       .collector_connected = hosts_subscribe,
                                       .refresh = refresh,
+                                      .check_config = check_config,
+                                      .reconfigure = configure,
+                                      .spawner = schedd->spawner,
                                       .stop = stop,
                                   });
 }

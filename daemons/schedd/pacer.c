@@ -54,15 +54,20 @@ static void on_timer(void *context)
     }
 }
 
-struct pacer *pacer_new(struct schedd *schedd)
+void pacer_configure(struct pacer *pacer)
 {
-    struct config *config = schedd->daemon.config;
-    struct pacer *pacer = NEW(struct pacer);
+    struct config *config = pacer->schedd->daemon.config;
 
-    pacer->schedd = schedd;
     pacer->burst_size = config_integer(config, "JOB_START_COUNT");
     pacer->delay_s = config_integer(config, "JOB_START_DELAY");
     pacer->longest_own_delay_s = config_integer(config, "MAX_NEXT_JOB_START_DELAY");
+}
+
+struct pacer *pacer_new(struct schedd *schedd)
+{
+    struct pacer *pacer = NEW(struct pacer);
+
+    pacer->schedd = schedd;
     pacer->timer = timer_new(on_timer, pacer);
     TAILQ_INIT(&pacer->waiting);
     return pacer;

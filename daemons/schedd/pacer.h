@@ -5,6 +5,8 @@
 #include "daemons/schedd/schedd.h"
 
 struct pacer *pacer_new(struct schedd *schedd);
+/* Reads its knobs. */
+void pacer_configure(struct pacer *pacer);
 
 /* True if the job's new run may start now. Otherwise claim_clear_to_start follows in its turn. */
 bool pacer_admits(struct pacer *pacer, const struct job *job);

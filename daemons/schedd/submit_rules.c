@@ -30,14 +30,29 @@ struct submit_rules *submit_rules_read(const struct site *site, struct error *er
             .only_warns = config_boolean(site->config, warning_knob),
         };
 
+        ARRAY_PUSH(rules, rule);
         if (rule.condition == NULL) {
             error_set(error, "%s: SUBMIT_REQUIREMENT_NAMES has %s, but %s is not set",
                       config_source(site->config, "SUBMIT_REQUIREMENT_NAMES"), *name, knob);
+            submit_rules_free(rules);
             return NULL;
         }
-        ARRAY_PUSH(rules, rule);
     }
     return rules;
+}
+
+void submit_rules_free(struct submit_rules *rules)
+{
+    if (rules == NULL) {
+        return;
+    }
+    ARRAY_FOREACH(rule, rules) {
+        free(rule->name);
+        expr_unref(rule->condition);
+        expr_unref(rule->reason);
+    }
+    ARRAY_RELEASE(rules);
+    free(rules);
 }
 
 int submit_rules_check(const struct submit_rules *rules, const struct classad *schedd,

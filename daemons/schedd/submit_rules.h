@@ -8,6 +8,7 @@
 struct submit_rules;
 
 struct submit_rules *submit_rules_read(const struct site *site, struct error *error);
+void submit_rules_free(struct submit_rules *rules);
 
 /* Fails with the reason of the first that the job breaks. One that only warns sets `*warning`,
  * which the caller frees, if that is still NULL. */

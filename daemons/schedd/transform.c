@@ -337,6 +337,14 @@ int transforms_read(struct config *config, struct transforms **transforms, struc
     return 0;
 }
 
+void transforms_free(struct transforms *transforms)
+{
+    if (transforms != NULL) {
+        strings_release(&transforms->knobs);
+        free(transforms);
+    }
+}
+
 int transforms_apply(const struct transforms *transforms, struct classad *job, struct error *error)
 {
     ARRAY_FOREACH(knob, &transforms->knobs) {

@@ -13,5 +13,7 @@ struct transforms;
  * none. */
 int transforms_read(struct config *config, struct transforms **transforms, struct error *error);
 
+void transforms_free(struct transforms *transforms);
+
 /* Applies each in turn. One that fails has changed nothing. */
 int transforms_apply(const struct transforms *transforms, struct classad *job, struct error *error);

@@ -69,8 +69,8 @@ Start a pool from a configuration of its own:
 
 The other daemons cannot be run by hand, and are found beside the master. Any
 other name in *DAEMON_LIST* is skipped with a warning. A bad value in the
-configuration stops the start. A new configuration takes a stop and a start:
-SIGHUP does nothing.
+configuration stops the start. SIGHUP to the master does what
+*condor_reconfig*(1) does; the other daemons ignore it.
 
 # SEE ALSO
 

@@ -117,6 +117,7 @@ void config_free(struct config *config)
     strings_release(&config->prefixes);
     strings_release(&config->files);
     strings_release(&config->warnings);
+    strings_release(&config->spare_copies);
     map_release(&config->texts);
     map_release(&config->detected);
     MAP_FOREACH(entry, &config->kept) {

@@ -22,9 +22,10 @@ struct config {
     const char *untrusted; /* why root may not rely on something that was read, or NULL */
     struct strings files;  /* in the order of reading */
     struct strings warnings;
-    struct map texts;    /* expanded values, by name */
-    struct map detected; /* by name */
-    struct map kept;     /* owns every string that the fields above only point to */
+    struct map texts;            /* expanded values, by name */
+    struct map detected;         /* by name */
+    struct map kept;             /* owns every string that the fields above only point to */
+    struct strings spare_copies; /* those of them that config_replace found kept already */
 };
 
 /* config.c */
@@ -37,6 +38,11 @@ const char *config_keep(struct config *config, const char *text);
 
 /* The truth of `text`, or its number, if it fits the row. Otherwise the error says what would. */
 int knob_read(const struct knob *knob, const char *text, struct value *value, struct error *error);
+
+/* load.c */
+
+/* Fills an empty configuration. `root_file` is as in a request. */
+int config_read_sources(struct config *config, const char *root_file, struct error *error);
 
 /* detected.c */
 

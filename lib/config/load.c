@@ -310,18 +310,24 @@ static int read_files(struct config *config, const char *named, struct error *er
     return read_user_file(config, error);
 }
 
-struct config *config_load(const struct config_request *request, struct error *error)
+int config_read_sources(struct config *config, const char *root_file, struct error *error)
 {
-    AUTO(config) *config = config_new(request);
-    const char *named = request->root_file ? request->root_file : getenv("CONDOR_CONFIG");
+    const char *named = root_file ? root_file : getenv("CONDOR_CONFIG");
 
     named = named && *named ? named : NULL;
     if ((named == NULL || !text_equal(named, "ONLY_ENV")) && read_files(config, named, error) < 0) {
-        return NULL;
+        return -1;
     }
     if (read_environment(config, error) < 0) {
-        return NULL;
+        return -1;
     }
     config->is_loaded = true;
-    return trust_conclude(config, error) < 0 ? NULL : TAKE(config);
+    return trust_conclude(config, error);
+}
+
+struct config *config_load(const struct config_request *request, struct error *error)
+{
+    AUTO(config) *config = config_new(request);
+
+    return config_read_sources(config, request->root_file, error) < 0 ? NULL : TAKE(config);
 }

@@ -132,6 +132,11 @@ struct advertiser *advertiser_new(const struct dial_plan *plan, loop_fn *refresh
     return advertiser;
 }
 
+void advertiser_set_interval(struct advertiser *advertiser, int64_t interval_s)
+{
+    advertiser->interval_ms = 1000 * interval_s;
+}
+
 void advertiser_update(struct advertiser *advertiser, struct classad *ad, enum urgency urgency)
 {
     AUTO_FREE char *key = ad_key(ad);

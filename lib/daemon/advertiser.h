@@ -18,6 +18,8 @@ enum urgency {
 struct advertiser *advertiser_new(const struct dial_plan *plan, loop_fn *refresh,
                                   int64_t interval_s);
 
+void advertiser_set_interval(struct advertiser *advertiser, int64_t interval_s);
+
 /* The ad, which has MyType and Name of its own, is new or has changed. A reference is kept. */
 void advertiser_update(struct advertiser *advertiser, struct classad *ad, enum urgency urgency);
 void advertiser_withdraw(struct advertiser *advertiser, const struct classad *ad);

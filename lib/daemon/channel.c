@@ -139,7 +139,8 @@ static struct reply *owe_reply(struct channel *channel, const struct classad *he
 static int dispatch(struct channel *channel, struct message *message, struct error *error)
 {
     const struct classad *header = message->header;
-    const char *name = classad_string(header, "Command", NULL);
+    const char *name =
+        classad_string(header, "Command", classad_lookup(header, "ReplyTo") ? "reply" : NULL);
 
     if (!channel->is_greeted) {
         channel->is_greeted = true;

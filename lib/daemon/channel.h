@@ -2,7 +2,8 @@
  *
  * Daemons tell each other things in notices. Requests come from tools, and a channel takes its next
  * message only once the last request is answered and the answer has left, which keeps replies in
- * order and memory bounded. Handlers never see the transport. */
+ * order and memory bounded. Handlers never see the transport. A daemon that sends a request gets
+ * its reply as a notice named "reply". */
 #pragma once
 
 #include "lib/auth/tls.h"

@@ -14,7 +14,7 @@ enum inherited_fd {
 
     /* The router also gets these. */
     FD_PUBLIC = DAEMON_FD_COUNT, /* the TCP port, if the host has one */
-    FD_ORDERS,                   /* a pipe to the master, for `enum master_order` bytes */
+    FD_ORDERS,                   /* packets to the master, of `enum master_order` bytes */
     FD_FIRST_ROUTE,              /* the sending end of each service's FD_ROUTE */
     ROUTER_FD_COUNT = FD_FIRST_ROUTE + SERVICE_COUNT,
 };
@@ -27,6 +27,9 @@ enum inherited_fd {
 /* The server name of a claim's shadow is this and the claim's id. */
 #define CLAIM_NAME_PREFIX "claim-"
 
+/* With this name, which no caller can ask for, the router sends a socket for a reconfiguration. */
+#define RECONFIG_NAME "reconfig"
+
 enum {
     SERVER_NAME_SIZE = 64
 };
@@ -35,6 +38,8 @@ enum {
 enum master_order {
     ORDER_STOP_GRACEFULLY = 'g',
     ORDER_STOP_FAST = 'f',
+    ORDER_CHECK_CONFIG = 'c', /* answered with READY_MESSAGE, or with what is wrong */
+    ORDER_ADOPT_CONFIG = 'a', /* the one that was checked; answered with READY_MESSAGE */
 };
 
 /* For a program that only Kuntur starts: answers -help and -version, and refuses to run by hand. */

@@ -107,17 +107,13 @@ static void fork_child(struct parent *parent, const struct spawn_order *order, i
 
 static void reconfigure(struct parent *parent)
 {
-    struct site fresh = { 0 };
     struct error error;
 
-    if (site_load(&fresh, parent->kind->subsystem, &error) < 0) {
+    if (site_reload(&parent->site, &error) < 0) {
         log_warning("the old configuration stays: %s", error.message);
-        config_free(fresh.config);
         report(0, -1);
         return;
     }
-    config_free(parent->site.config);
-    parent->site.config = fresh.config;
     report_ready(parent);
 }
 

@@ -28,6 +28,13 @@ struct macro_table *macro_table_new(const struct macro_dialect *dialect, void *c
     return table;
 }
 
+void macro_table_rebind(struct macro_table *table, const struct macro_dialect *dialect,
+                        void *context)
+{
+    table->dialect = dialect;
+    table->context = context;
+}
+
 void macro_table_free(struct macro_table *table)
 {
     if (table == NULL) {

@@ -66,6 +66,9 @@ struct macro_dialect {
 
 /* `dialect` and `context` are borrowed for the table's life. The caller owns the result. */
 struct macro_table *macro_table_new(const struct macro_dialect *dialect, void *context);
+/* For an owner that has moved its dialect and itself. */
+void macro_table_rebind(struct macro_table *table, const struct macro_dialect *dialect,
+                        void *context);
 void macro_table_free(struct macro_table *table);
 DEFINE_AUTO(macro_table, macro_table_free)
 
