@@ -1,0 +1,51 @@
+#include "lib/job/url.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "lib/base/text.h"
+
+char *url_method(const char *url)
+{
+    const char *method = url;
+    const char *end = url;
+
+    for (; isalnum((unsigned char)*end) || (*end != '\0' && strchr("+-._", *end) != NULL); end++) {
+        method = *end == '+' ? end + 1 : method;
+    }
+    if (!isalpha((unsigned char)*url) || method == end || text_after(end, "://") == NULL) {
+        return NULL;
+    }
+
+    char *lower = xstrndup(method, end - method);
+
+    for (char *letter = lower; *letter != '\0'; letter++) {
+        *letter = (char)tolower((unsigned char)*letter);
+    }
+    return lower;
+}
+
+static char *replace(const char *text, const char *secret, size_t length, const char *stand_in)
+{
+    AUTO_BUFFER out = { 0 };
+    const char *end = text + strlen(text);
+
+    for (const char *found; length > 1 && (found = memmem(text, end - text, secret, length));) {
+        buffer_add(&out, text, found - text);
+        buffer_add_text(&out, stand_in);
+        text = found + length;
+    }
+    buffer_add_text(&out, text);
+    return buffer_take(&out);
+}
+
+char *url_hide_secrets(const char *url, const char *text)
+{
+    const char *mark = strstr(url, "://");
+    const char *authority = mark ? mark + strlen("://") : url;
+    const char *at = memrchr(authority, '@', strcspn(authority, "/"));
+    const char *query = strchrnul(at ?: authority, '?');
+    AUTO_FREE char *without_query = replace(text, query, strlen(query), "?...");
+
+    return replace(without_query, authority, at ? at + 1 - authority : 0, "...@");
+}
