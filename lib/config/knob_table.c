@@ -171,6 +171,15 @@ const struct knob knob_table[] = {
     TEXT("EXTENDED_SUBMIT_COMMANDS", NULL,
          "the site's own submit commands, as an ad of names and sample values"),
 
+    /* Transfers to and from URLs */
+    BOOLEAN("ENABLE_URL_TRANSFERS", "true", "whether an execute host runs transfer plug-ins"),
+    TEXT("FILETRANSFER_PLUGINS", "$(LIBEXEC)/curl_plugin",
+         "the site's plug-ins; of two that serve a method, the later wins"),
+    INTEGER("FILETRANSFER_PLUGIN_CLASSAD_TIMEOUT", "20", 1, MANY,
+            "seconds in which a plug-in has to say what it can do"),
+    INTEGER("MAX_FILE_TRANSFER_PLUGIN_LIFETIME", "72000", 1, MANY,
+            "seconds after which a plug-in is killed, and its job held"),
+
     /* The startd */
     TEXT("STARTD_NAME", NULL, "the startd's name, if not the host's"),
     EXPRESSION("NUM_CPUS", NULL, "cores to offer, in place of those found",
