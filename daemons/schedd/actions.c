@@ -6,6 +6,7 @@
 #include "daemons/schedd/admission.h"
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/jobs.h"
+#include "daemons/schedd/local_run.h"
 #include "daemons/schedd/selection.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/query.h"
@@ -29,7 +30,8 @@ struct action {
     action_fn *act;
     struct classad *details;
 
-    struct reply *reply;
+    struct reply *reply;  /* NULL if the schedd acts by itself, */
+    struct sequel sequel; /* and then goes on with this */
     struct query query;
     struct selection selection;
     const struct owner *caller;
@@ -43,10 +45,15 @@ static void finish(struct action *action)
     static const char *const names[VERDICT_COUNT] = { "Done", "Denied", "AlreadyDone", "BadStatus",
                                                       "TooLarge" };
 
-    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        classad_set_integer(reply_header(action->reply), names[verdict], action->verdicts[verdict]);
+    if (action->reply == NULL) {
+        store_then(action->schedd->store, action->sequel);
+    } else {
+        for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+            classad_set_integer(reply_header(action->reply), names[verdict],
+                                action->verdicts[verdict]);
+        }
+        reply_finish(action->reply, NULL);
     }
-    reply_finish(action->reply, NULL);
     classad_unref(action->details);
     selection_release(&action->selection);
     query_release(&action->query);
@@ -144,10 +151,46 @@ static enum verdict remove_job(const struct action *action, struct job *job)
                                                                             : VERDICT_ALREADY_DONE;
 }
 
+bool actions_remove_dependents(struct schedd *schedd, struct job *job, struct sequel then)
+{
+    const char *text = classad_string(job->ad, "OtherJobRemoveRequirements", "");
+    struct error unused;
+    AUTO(expr) *constraint = job->status == JOB_REMOVED && !job->is_swept && *text != '\0'
+                                 ? expr_parse(text, SYNTAX_OLD, &unused)
+                                 : NULL;
+
+    if (constraint == NULL) {
+        return false;
+    }
+
+    AUTO(classad) *header = classad_new();
+    AUTO_FREE char *reason = xasprintf(
+        "removed because <OtherJobRemoveRequirements = %.*s> fired when job (%d.%d) was removed",
+        LONGEST_REASON, text, job->cluster->id, job->proc);
+    struct action *action = NEW(struct action);
+
+    *action = (struct action){
+        .schedd = schedd,
+        .act = remove_job,
+        .details = classad_new(),
+        .sequel = then,
+        .selection.only = job->cluster->owner,
+        .caller = job->cluster->owner,
+    };
+    job->is_swept = true;
+    classad_set_string(action->details, "Reason", reason);
+    classad_set(header, "Constraint", constraint);
+    query_read(&action->query, header);
+    store_then(schedd->store, (struct sequel){ .run = act_on_slice, .context = action });
+    return true;
+}
+
 static enum verdict force_job(const struct action *action, struct job *job)
 {
     if (job->status == JOB_REMOVED && job->claim != NULL) {
         claim_abandon(job->claim, "its removal was forced");
+    } else if (job->status == JOB_REMOVED && job->local_run != NULL) {
+        local_run_abandon(job->local_run, "its removal was forced");
     }
     return apply_if_possible(action, job, HAPPENED_FORCED);
 }

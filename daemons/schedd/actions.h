@@ -12,3 +12,7 @@ command_fn handle_release_jobs;
 command_fn handle_vacate_jobs;
 command_fn handle_edit_jobs;
 command_fn handle_shift_priority;
+
+/* For a job that is about to leave. If it was removed, this removes those of its owner's jobs that
+ * its OtherJobRemoveRequirements names, and runs `then`. False if there is nothing (more) to do. */
+bool actions_remove_dependents(struct schedd *schedd, struct job *job, struct sequel then);

@@ -4,8 +4,7 @@
 #include "lib/classad/evaluate.h"
 
 enum {
-    AD_LIMIT_BYTES = 4 * 1024 * 1024,
-    VANILLA_UNIVERSE = 5
+    AD_LIMIT_BYTES = 4 * 1024 * 1024
 };
 
 static const char *const identity_names[] = { "Owner", "User", "OsUser" };
@@ -135,8 +134,12 @@ int admit_job(const struct cluster *cluster, struct classad *ad, struct error *e
     if (classad_lookup(ad, "JobLeaseDuration") != NULL && constant_in(ad, "JobLeaseDuration") < 0) {
         classad_set_integer(ad, "JobLeaseDuration", classad_integer(ad, "JobLeaseDuration", 0));
     }
-    if (constant_in(ad, "JobUniverse") != VANILLA_UNIVERSE) {
-        return error_set(error, "this schedd runs only the vanilla universe (JobUniverse 5)");
+
+    const int64_t universe = constant_in(ad, "JobUniverse");
+
+    if (universe != JOB_UNIVERSE_VANILLA && (universe < 0 || !job_is_local(ad))) {
+        return error_set(error, "this schedd runs only the vanilla, scheduler and local universes "
+                                "(JobUniverse 5, 7 and 12)");
     }
     return 0;
 }

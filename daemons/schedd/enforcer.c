@@ -4,6 +4,7 @@
 
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/jobs.h"
+#include "daemons/schedd/local_run.h"
 #include "daemons/schedd/policy.h"
 #include "lib/base/clock.h"
 
@@ -48,7 +49,8 @@ static void make_timed(struct enforcer *enforcer, struct job *job)
 
 static void judge(struct enforcer *enforcer, struct job *job)
 {
-    if (job->claim != NULL && claim_is_in_doubt(job->claim)) {
+    if ((job->claim != NULL && claim_is_in_doubt(job->claim)) ||
+        (job->local_run != NULL && local_run_is_in_doubt(job->local_run))) {
         make_timed(enforcer, job);
         return;
     }

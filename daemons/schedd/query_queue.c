@@ -1,5 +1,6 @@
 /* query_queue.c - answering condor_q, in slices, and from the counts wherever those will do. */
 #include "daemons/schedd/job_query.h"
+#include "daemons/schedd/locals.h"
 #include "daemons/schedd/selection.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
@@ -101,6 +102,14 @@ static void finish(struct queue_query *work)
     free(work);
 }
 
+static const char *refusal_of(const struct schedd *schedd, const struct job *job)
+{
+    if (job->is_local && job->status == JOB_IDLE) {
+        return locals_refusal(schedd->locals, job);
+    }
+    return job->autocluster ? job->autocluster->refusal : NULL;
+}
+
 static void answer_slice(void *context)
 {
     struct queue_query *work = context;
@@ -118,7 +127,7 @@ static void answer_slice(void *context)
         if (job == NULL) {
             break;
         }
-        job_view_set_refusal(&work->view, job->autocluster ? job->autocluster->refusal : NULL);
+        job_view_set_refusal(&work->view, refusal_of(work->schedd, job));
         if (!query_admits(query, job_view_of(&work->view, job->ad))) {
             continue;
         }

@@ -54,6 +54,7 @@ struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad 
         .proc = proc,
         .priority = priority_in(ad),
         .status = status_in(ad),
+        .is_local = job_is_local(ad),
     };
     if (cluster->jobs.count == 0) {
         cluster->first_proc = proc;
@@ -149,7 +150,7 @@ void queue_remove_job(struct queue *queue, struct job *job)
     struct cluster *cluster = job->cluster;
     struct job **jobs = cluster->jobs.items;
 
-    ASSERT(job->claim == NULL && job->autocluster == NULL);
+    ASSERT(job->claim == NULL && job->local_run == NULL && job->autocluster == NULL);
     count_job(queue, job, -1);
     jobs[job->proc] = NULL;
     free_job(job);

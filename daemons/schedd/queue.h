@@ -6,6 +6,7 @@
 
 struct autocluster;
 struct claim;
+struct local_run;
 
 struct tally {
     int64_t of[JOB_STATUS_COUNT];
@@ -24,13 +25,16 @@ struct owner {
 struct job {
     struct cluster *cluster;
     struct classad *ad;              /* its parent is the cluster's */
-    struct claim *claim;             /* while it has a run */
+    struct claim *claim;             /* while it has a run in a slot */
+    struct local_run *local_run;     /* or on this host */
     struct autocluster *autocluster; /* while it waits for one */
-    size_t place;                    /* in that */
+    size_t place;                    /* in that, or in its line of local jobs */
     int32_t proc;
     int32_t priority;
     uint8_t status;        /* what the tallies count it as */
     uint8_t failed_starts; /* in a row */
+    bool is_local;         /* of the scheduler or the local universe */
+    bool is_swept;         /* its OtherJobRemoveRequirements has been acted on */
     bool is_resting;       /* after such a failure */
     bool is_unjudged;      /* policy has not seen its last change, so it may not run yet */
     bool is_leaving;       /* it waits for its log */

@@ -2,6 +2,7 @@
 
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/jobs.h"
+#include "daemons/schedd/local_run.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
 
@@ -70,7 +71,9 @@ static void resume_cluster(struct schedd *schedd, struct cluster *cluster)
 
         const char *claim_id = classad_string((*job)->ad, "PublicClaimId", NULL);
 
-        if (claim_id != NULL) {
+        if (claim_id != NULL && (*job)->is_local) {
+            local_run_restore(schedd, *job);
+        } else if (claim_id != NULL) {
             claims_restore_run(schedd->claims, *job, claim_id);
         }
         job_settle(schedd, *job);
@@ -95,5 +98,5 @@ int recover(struct schedd *schedd, struct error *error)
     }
     claims_resume(schedd->claims);
     log_info("the queue has %lld jobs", (long long)tally_total(&schedd->queue.tally));
-    return 0;
+    return local_runs_resume(schedd, error);
 }

@@ -146,6 +146,11 @@ void draft_warn_at(struct draft *draft, const struct macro_origin *origin, const
     draft->request->hooks->warn(buffer_text(&message), draft->request->context);
 }
 
+bool draft_is_local(const struct draft *draft)
+{
+    return draft->universe == UNIVERSE_SCHEDULER || draft->universe == UNIVERSE_LOCAL;
+}
+
 bool draft_honours(const struct draft *draft, const char *name)
 {
     enum spelling spelling;

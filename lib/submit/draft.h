@@ -89,6 +89,9 @@ const char *draft_text(struct draft *draft, const char *name);
 /* Brings a setting's text up to date for this job. False if that is empty. */
 bool draft_expand(struct draft *draft, struct setting *setting);
 
+/* True in the scheduler and local universes. */
+bool draft_is_local(const struct draft *draft);
+
 /* True if jobs should ask machines for what a command needs: always in a dry run. */
 bool draft_honours(const struct draft *draft, const char *name);
 /* Warns or refuses, unless this is a dry run. */

@@ -225,7 +225,7 @@ static void add_access_to_files(struct requirements *requirements)
     const bool can_transfer = draft_honours(draft, "should_transfer_files");
     const bool names_domain = mentions(requirements, "FileSystemDomain");
 
-    if (draft->universe == UNIVERSE_SCHEDULER || draft->universe == UNIVERSE_LOCAL) {
+    if (draft_is_local(draft)) {
         return;
     }
     if (text_equal_nocase(should, "NO")) {
@@ -285,7 +285,10 @@ void step_requirements(struct draft *draft)
         draft_refuse(draft, setting,
                      "this refers to itself; write $(requirements) to extend an earlier line");
     }
-    add_given(&requirements, site_expression(draft, "APPEND_REQ_VANILLA", "APPEND_REQUIREMENTS"));
+    add_given(&requirements,
+              site_expression(draft,
+                              draft_is_local(draft) ? "APPEND_REQUIREMENTS" : "APPEND_REQ_VANILLA",
+                              "APPEND_REQUIREMENTS"));
     if (draft->universe != UNIVERSE_GRID) {
         add_platform(&requirements);
         add_resources(&requirements);

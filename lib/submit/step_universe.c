@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lib/base/version.h"
+#include "lib/job/job_id.h"
 #include "lib/submit/files.h"
 #include "lib/submit/steps.h"
 #include "lib/submit/values.h"
@@ -9,7 +10,8 @@
 struct universe_row {
     const char *name;
     int64_t number; /* JobUniverse */
-    /* NULL if Kuntur runs it, always as a vanilla job. docs/missing.md lists the others. */
+    /* NULL if Kuntur runs it: in a slot, always as a vanilla job. docs/missing.md lists the others.
+     */
     const struct missing_feature *missing;
     const char *needs; /* a command without which it makes no sense */
 };
@@ -20,11 +22,11 @@ struct universe_row {
 
 static const struct universe_row universes[] = {
     [UNIVERSE_VANILLA] = { "vanilla", 5, NULL, NULL },
-    [UNIVERSE_SCHEDULER] = { "scheduler", 7, LACKING("scheduler", USE_VANILLA), NULL },
+    [UNIVERSE_SCHEDULER] = { "scheduler", JOB_UNIVERSE_SCHEDULER, NULL, NULL },
     [UNIVERSE_GRID] = { "grid", 9, LACKING("grid", USE_VANILLA), "grid_resource" },
     [UNIVERSE_JAVA] = { "java", 10, NULL, NULL },
     [UNIVERSE_PARALLEL] = { "parallel", 11, NULL, "machine_count" },
-    [UNIVERSE_LOCAL] = { "local", 12, LACKING("local", USE_VANILLA), NULL },
+    [UNIVERSE_LOCAL] = { "local", JOB_UNIVERSE_LOCAL, NULL, NULL },
     [UNIVERSE_VM] = { "vm", 13, LACKING("vm", USE_VANILLA), "vm_type" },
     [UNIVERSE_DOCKER] = { "docker", 5, LACKING("docker", START_IT_YOURSELF), "docker_image" },
     [UNIVERSE_CONTAINER] = { "container", 5, LACKING("container", START_IT_YOURSELF), NULL },
@@ -137,8 +139,8 @@ void step_universe(struct draft *draft)
         draft_refuse(draft, setting, "this universe needs %s; add that command", row->needs);
     }
     draft_set_integer(draft, "JobUniverse",
-                      draft->request->is_dry_run ? row->number
-                                                 : universes[UNIVERSE_VANILLA].number);
+                      draft->request->is_dry_run || draft_is_local(draft) ? row->number
+                                                                          : JOB_UNIVERSE_VANILLA);
 }
 
 void step_machine_count(struct draft *draft)
