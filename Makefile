@@ -65,8 +65,11 @@ $(BUILD)/obj/%.a: $$(filter-out $(BUILD)/obj/$$*/main.o,$$(call objects,$$*/*.c)
 	@rm -f $@
 	@$(AR) rcs $@ $(filter %.o,$^)
 
+# A minder launches its job as a starter does.
+BORROWED_shadow := $(BUILD)/obj/daemons/starter.a
+
 $(DAEMONS:%=$(BUILD)/bin/condor_%): $(BUILD)/bin/condor_%: $(BUILD)/obj/daemons/%/main.o \
-                                    $(BUILD)/obj/daemons/%.a $(ARCHIVES)
+                                    $(BUILD)/obj/daemons/%.a $$(BORROWED_$$*) $(ARCHIVES)
 	$(call link,-pie)
 
 $(TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,tools/$$*.c tools/$$*/*.c) $(ARCHIVES)

@@ -59,6 +59,7 @@ struct supervisor {
     struct ward wards[SERVICE_COUNT];
     enum phase phase;
     struct timer *deadline;
+    ARRAY(pid_t) schedd_sessions; /* of every schedd that it has started */
     bool has_failed;
     struct error failure; /* why the pool could not start */
 };
@@ -66,6 +67,20 @@ struct supervisor {
 #define WARD_FOREACH(ward, supervisor)                                                             \
     for (struct ward * (ward) = (supervisor)->wards; (ward) < (supervisor)->wards + SERVICE_COUNT; \
          (ward)++)
+
+/* A scheduler or local job runs on when its schedd dies, under a minder that the next schedd finds.
+ * That leads a process group in the old schedd's session, which no job can join. */
+static bool is_minder(const struct supervisor *supervisor, pid_t pid)
+{
+    const pid_t session = getsid(pid);
+    bool is_of_schedd = false;
+
+    ARRAY_FOREACH(known, &supervisor->schedd_sessions) {
+        is_of_schedd |= *known == session;
+    }
+    return is_of_schedd && session != pid && getpgid(pid) == pid &&
+           (supervisor->phase <= PHASE_VACATING || supervisor->wards[SERVICE_SCHEDD].pid != 0);
+}
 
 static bool is_ward(pid_t pid, void *context)
 {
@@ -76,7 +91,7 @@ static bool is_ward(pid_t pid, void *context)
             return true;
         }
     }
-    return false;
+    return is_minder(supervisor, pid);
 }
 
 static void advance(struct supervisor *supervisor);
@@ -166,13 +181,16 @@ static int launch(struct ward *ward, struct error *error)
     }
 
     const size_t count = ward->service == SERVICE_MASTER ? ROUTER_FD_COUNT : DAEMON_FD_COUNT;
-    const pid_t pid = process_start(ward->program, fds, count, error);
+    const pid_t pid = process_start(ward->program, fds, count, true, error);
 
     if (pid < 0) {
         return -1;
     }
     log_info("started %s as process %d", ward->program, pid);
     ward->pid = pid;
+    if (ward->service == SERVICE_SCHEDD) {
+        ARRAY_PUSH(&ward->supervisor->schedd_sessions, pid);
+    }
     watch_free(ward->ready_watch);
     close_at(&ward->ready_fd);
     ward->ready_fd = take_fd(&our_end);

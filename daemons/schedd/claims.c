@@ -7,7 +7,6 @@
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/pacer.h"
-#include "daemons/schedd/schedule.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
@@ -22,7 +21,6 @@ enum {
     /* For a starter to come back, and then to repeat what it had said. */
     RETURN_MS = 10 * 1000,
     REPEAT_MS = 1000,
-    SHORT_RUN_S = 60, /* a run that is lost sooner may be the cause of its own loss */
 };
 
 struct claims {
@@ -236,32 +234,19 @@ static void on_work(void *context)
     }
 }
 
-/* A job that is to run again rests first if its run came to nothing, or ended at once. */
 static void end_run(struct claim *claim, enum happening_kind kind, const struct classad *details,
                     bool is_futile)
 {
-    struct schedd *schedd = claim->claims->schedd;
     struct job *job = TAKE(claim->job);
-    const bool was_stopped = classad_lookup(job->ad, "PendingStopReason") != NULL;
 
     job->claim = NULL;
-    job_apply(schedd, job, kind, details);
-    if (was_stopped) {
-        return;
-    }
-    if (!is_futile) {
-        job->failed_starts = 0;
-    } else if ((job->status == JOB_IDLE && !schedule_is_cron(job->ad)) || job->status == JOB_HELD) {
-        job_rest(schedd, job);
-    }
+    job_end_run(claim->claims->schedd, job, kind, details, is_futile);
 }
 
 void claim_abandon(struct claim *claim, const char *reason)
 {
     if (claim->job != NULL) {
         const struct job_id id = job_id(claim->job);
-        const int64_t ran_s =
-            clock_wall_s() - classad_integer(claim->job->ad, "JobCurrentStartDate", 0);
         AUTO(classad) *details = classad_new();
 
         reason =
@@ -270,7 +255,7 @@ void claim_abandon(struct claim *claim, const char *reason)
                  classad_string(claim->slot, "Name", "a slot"), reason);
         classad_set_string(details, "Reason", reason);
         end_run(claim, claim->is_expired ? HAPPENED_LOST : HAPPENED_INTERRUPTED, details,
-                ran_s < SHORT_RUN_S || !life_has_started(claim->job->ad));
+                job_has_run_briefly(claim->job));
     }
     release(claim);
 }
@@ -362,12 +347,6 @@ static int handle_run_started(struct request *request, struct error *error)
 
 static int handle_run_ended(struct request *request, struct error *error)
 {
-    static const enum happening_kind happenings[] = {
-        [RUN_EXITED] = HAPPENED_EXITED,
-        [RUN_EVICTED] = HAPPENED_INTERRUPTED,
-        [RUN_FAILED] = HAPPENED_FAILED,
-        [RUN_REFUSED] = HAPPENED_INTERRUPTED,
-    };
     struct claim *claim = request->context;
     AUTO(classad) *result = run_result_vetted(request->header, error);
 
@@ -386,7 +365,7 @@ static int handle_run_ended(struct request *request, struct error *error)
         /* A job is vacated so that it, or its slot, can go elsewhere. */
         claim->is_finished |= outcome == RUN_EVICTED && claim->job->status == JOB_RUNNING;
         timer_cancel(claim->timer);
-        end_run(claim, happenings[outcome], result, is_futile);
+        end_run(claim, life_happening_of(result), result, is_futile);
         claim->is_finished |= outcome == RUN_REFUSED || classad_boolean(result, "IsLast", false);
 
         /* The next run shares the commit of this one's end. */

@@ -2,9 +2,12 @@
 
 #include <sys/param.h>
 
+#include "daemons/schedd/actions.h"
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/enforcer.h"
+#include "daemons/schedd/local_run.h"
+#include "daemons/schedd/locals.h"
 #include "daemons/schedd/schedule.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -12,7 +15,8 @@
 #include "lib/classad/evaluate.h"
 
 enum {
-    LONGEST_REST_EXPONENT = 8
+    LONGEST_REST_EXPONENT = 8,
+    SHORT_RUN_S = 60,
 };
 
 struct rest {
@@ -38,7 +42,8 @@ static void leave(void *context, struct job_id id, const char *failure)
     struct job *job = queue_find_job(&schedd->queue, id);
 
     (void)failure;
-    if (job != NULL) {
+    if (job != NULL &&
+        !actions_remove_dependents(schedd, job, (struct sequel){ leave, schedd, id })) {
         history_add(&schedd->history, job);
         queue_remove_job(&schedd->queue, job);
         timer_soon(schedd->figures);
@@ -53,10 +58,13 @@ void job_settle(struct schedd *schedd, struct job *job)
 
 void job_place(struct schedd *schedd, struct job *job)
 {
-    const bool is_waiting = job->status == JOB_IDLE && job->claim == NULL && !job->is_resting &&
-                            !job->is_unjudged && !schedule_is_early(job->ad, clock_wall_s());
+    const bool is_waiting = job->status == JOB_IDLE && job->claim == NULL &&
+                            job->local_run == NULL && !job->is_resting && !job->is_unjudged &&
+                            !schedule_is_early(job->ad, clock_wall_s());
 
-    if (is_waiting && job->autocluster == NULL) {
+    if (job->is_local) {
+        locals_place(schedd->locals, job, is_waiting);
+    } else if (is_waiting && job->autocluster == NULL) {
         autoclusters_add(&schedd->autoclusters, job);
         claims_note_work(schedd->claims);
         demand_note_change(schedd->demand, ADVERTISE_NOW);
@@ -102,6 +110,8 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
     }
     if (job->claim != NULL && classad_lookup(job->ad, "PendingStopReason") != NULL) {
         claim_stop_run(job->claim);
+    } else if (job->local_run != NULL && classad_lookup(job->ad, "PendingStopReason") != NULL) {
+        local_run_stop(job->local_run);
     }
     timer_soon(schedd->figures);
 }
@@ -136,6 +146,28 @@ void job_rest(struct schedd *schedd, struct job *job)
     job->failed_starts = MIN(job->failed_starts + 1, LONGEST_REST_EXPONENT);
     job->is_resting = true;
     job_place(schedd, job);
+}
+
+void job_end_run(struct schedd *schedd, struct job *job, enum happening_kind kind,
+                 const struct classad *details, bool is_futile)
+{
+    const bool was_stopped = classad_lookup(job->ad, "PendingStopReason") != NULL;
+
+    job_apply(schedd, job, kind, details);
+    if (was_stopped) {
+        return;
+    }
+    if (!is_futile) {
+        job->failed_starts = 0;
+    } else if ((job->status == JOB_IDLE && !schedule_is_cron(job->ad)) || job->status == JOB_HELD) {
+        job_rest(schedd, job);
+    }
+}
+
+bool job_has_run_briefly(const struct job *job)
+{
+    return !life_has_started(job->ad) ||
+           clock_wall_s() - classad_integer(job->ad, "JobCurrentStartDate", 0) < SHORT_RUN_S;
 }
 
 /* Submit events for one log, which are stored and written as one. */

@@ -18,6 +18,13 @@ void job_settle(struct schedd *schedd, struct job *job);
 /* Acts on the state that the job is in: has it wait for a slot, or leave once its log has all. */
 void job_place(struct schedd *schedd, struct job *job);
 
+/* Applies a happening that ends its run. If it is to run again it first rests, when that run came
+ * to nothing or ended at once. */
+void job_end_run(struct schedd *schedd, struct job *job, enum happening_kind kind,
+                 const struct classad *details, bool is_futile);
+/* True if its run is so young that it may be the cause of its own loss. */
+bool job_has_run_briefly(const struct job *job);
+
 /* Keeps a job whose run came to nothing out of matching for a while: the longer, the more often. */
 void job_rest(struct schedd *schedd, struct job *job);
 

@@ -7,6 +7,7 @@
 #include "lib/classad/evaluate.h"
 #include "lib/eventlog/event.h"
 #include "lib/job/resources.h"
+#include "lib/job/run.h"
 
 struct step {
     struct classad *job;
@@ -106,6 +107,9 @@ static void assigned(const struct step *step)
 
 static void describe_slot(const struct step *step)
 {
+    if (job_is_local(step->job)) {
+        return;
+    }
     for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
         const struct resource_names *names = &resource_names[kind];
         double request = 0;
@@ -382,6 +386,18 @@ static void removed(const struct step *step)
 static void forced(const struct step *step)
 {
     classad_set_boolean(step->job, "LeaveJobInQueue", false);
+}
+
+enum happening_kind life_happening_of(const struct classad *result)
+{
+    static const enum happening_kind happenings[] = {
+        [RUN_EXITED] = HAPPENED_EXITED,
+        [RUN_EVICTED] = HAPPENED_INTERRUPTED,
+        [RUN_FAILED] = HAPPENED_FAILED,
+        [RUN_REFUSED] = HAPPENED_INTERRUPTED,
+    };
+
+    return happenings[classad_integer(result, "Outcome", 0)];
 }
 
 bool life_allows(const struct classad *job, enum happening_kind kind)

@@ -40,6 +40,9 @@ struct happening {
     int64_t now_s;
 };
 
+/* The happening that ends a run with that result (lib/job/run.h). */
+enum happening_kind life_happening_of(const struct classad *result);
+
 /* False if that cannot happen to the job as it is. */
 bool life_allows(const struct classad *job, enum happening_kind kind);
 

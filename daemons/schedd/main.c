@@ -7,6 +7,7 @@
 #include "daemons/schedd/enforcer.h"
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/job_query.h"
+#include "daemons/schedd/locals.h"
 #include "daemons/schedd/pacer.h"
 #include "daemons/schedd/recovery.h"
 #include "daemons/schedd/submit.h"
@@ -24,6 +25,7 @@ struct process {
     struct schedd schedd; /* first, so that either is the context */
     struct timer *exit_check;
     int64_t exit_deadline_ms;
+    bool is_hurried;
 };
 
 static void refresh_submitter(struct schedd *schedd, struct owner *owner)
@@ -87,10 +89,14 @@ static void on_peer_left(struct channel *channel, const struct error *why, void 
 
 static void exit_when_idle(void *context)
 {
-    const struct process *process = context;
+    struct process *process = context;
     const struct schedd *schedd = &process->schedd;
+    const bool has_runs = locals_are_running(schedd->locals);
 
-    if ((store_is_idle(schedd->store) && journal_is_idle(schedd->journal)) ||
+    if (has_runs && !process->is_hurried) {
+        process->exit_deadline_ms = clock_steady_ms() + STOP_PATIENCE_MS;
+    }
+    if ((!has_runs && store_is_idle(schedd->store) && journal_is_idle(schedd->journal)) ||
         clock_steady_ms() >= process->exit_deadline_ms) {
         spawner_stop(schedd->spawner);
         daemon_exit();
@@ -98,12 +104,13 @@ static void exit_when_idle(void *context)
     timer_after(process->exit_check, STOP_CHECK_MS);
 }
 
-/* Running jobs are left alone. Their starters reconnect to the next schedd. */
+/* Jobs in slots are left alone: their starters reconnect to the next schedd. */
 static void stop(bool is_graceful, void *context)
 {
     struct process *process = context;
 
-    (void)is_graceful;
+    process->is_hurried |= !is_graceful;
+    locals_vacate_all(process->schedd.locals, is_graceful);
     if (!process->schedd.is_stopping) {
         process->schedd.is_stopping = true;
         submit_reserve_ids(&process->schedd);
@@ -158,6 +165,7 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->settings = classad_new();
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);
+    schedd->locals = locals_new(schedd);
     schedd->demand = demand_new(schedd);
     schedd->enforcer = enforcer_new(schedd);
     schedd->pacer = pacer_new(schedd);

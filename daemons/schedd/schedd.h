@@ -20,6 +20,7 @@ struct schedd {
     int32_t last_cluster_id;
 
     struct claims *claims;
+    struct locals *locals;
     struct map hosts; /* of struct host, by startd name */
     struct demand *demand;
     struct enforcer *enforcer;

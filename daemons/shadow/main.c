@@ -1,8 +1,11 @@
-/* condor_shadow - the schedd's warm parent. It forks a shadow for each claim, and an agent for each
- * user whose jobs have a log, each running as that user. */
+/* condor_shadow - the schedd's warm parent. It forks a shadow for each claim, an agent for each
+ * user whose jobs have a log, and a minder for each scheduler or local job, each running as that
+ * user. */
 #include <sys/prctl.h>
 
 #include "daemons/shadow/agent.h"
+#include "daemons/shadow/minder.h"
+#include "daemons/shadow/scratch.h"
 #include "daemons/shadow/shadow.h"
 #include "lib/daemon/loop.h"
 
@@ -12,6 +15,9 @@ static void run(const struct forked *forked)
     if (forked->role == ROLE_AGENT) {
         (void)prctl(PR_SET_NAME, "condor_agent");
         agent_start(forked);
+    } else if (forked->role == ROLE_MINDER) {
+        (void)prctl(PR_SET_NAME, "condor_minder");
+        minder_start(forked);
     } else {
         shadow_start(forked);
     }
@@ -21,5 +27,7 @@ static void run(const struct forked *forked)
 int main(int argc, char **argv)
 {
     (void)argc;
-    warm_parent_main(&(struct warm_parent){ .subsystem = "SHADOW", .run = run }, argv);
+    warm_parent_main(
+        &(struct warm_parent){ .subsystem = "SHADOW", .prepare = scratch_prepare, .run = run },
+        argv);
 }

@@ -1,6 +1,5 @@
 #include "daemons/starter/runner.h"
 
-#include <math.h>
 #include <signal.h>
 #include <string.h>
 
@@ -107,21 +106,19 @@ static void launch(struct runner *runner)
     }
 }
 
-/* DeferralTime is by the wall clock, which may step, so a long wait is made of short ones. */
 static void launch_when_due(void *context)
 {
     struct runner *runner = context;
     struct run *run = &runner->run;
-    const double now_s = (double)clock_wall_ms() / 1000;
-    const double due_s = classad_real(run->job, "DeferralTime", now_s);
+    const int64_t wait_ms = run_deferral_ms(run->job, clock_wall_ms());
     struct error error;
 
     run->phase = PHASE_DEFERRED;
     if (run->stop_reason != NULL) {
         error_set(&error, "%s", run->stop_reason);
         end_unstarted(runner, 0, &error);
-    } else if (now_s < due_s) {
-        timer_after(runner->deferral, (int64_t)ceil(1000 * fmin(due_s - now_s, 1)));
+    } else if (wait_ms > 0) {
+        timer_after(runner->deferral, wait_ms);
     } else {
         launch(runner);
     }
@@ -147,21 +144,6 @@ void runner_proceed(struct runner *runner, struct classad *slot, const char *ref
     }
 }
 
-/* The attribute has a signal's name or number. */
-static int signal_in(const struct classad *job, const char *attribute)
-{
-    const char *text = classad_string(job, attribute, "");
-    const char *name = text_after_nocase(text, "SIG") ? text + strlen("SIG") : text;
-
-    for (int number = 1; number < SIGRTMIN; number++) {
-        if (number == classad_integer(job, attribute, 0) ||
-            (sigabbrev_np(number) != NULL && text_equal_nocase(name, sigabbrev_np(number)))) {
-            return number;
-        }
-    }
-    return SIGTERM;
-}
-
 /* One that is being checked ends when the startd has answered. A repeat does nothing, unless it
  * kills. */
 static void stop(struct runner *runner, const char *reason, int signal_number)
@@ -184,12 +166,12 @@ static void stop(struct runner *runner, const char *reason, int signal_number)
 void runner_stop(struct runner *runner, const struct classad *order)
 {
     stop(runner, classad_string(order, "PendingStopReason", "the schedd has stopped the job"),
-         signal_in(order, "PendingStopSignal"));
+         run_signal(order, "PendingStopSignal"));
 }
 
 void runner_vacate(struct runner *runner, const char *reason)
 {
-    stop(runner, reason, signal_in(runner->run.job, "KillSig"));
+    stop(runner, reason, run_signal(runner->run.job, "KillSig"));
 }
 
 static void on_time_to_kill(void *context)

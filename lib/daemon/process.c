@@ -41,7 +41,8 @@ static void plan_descriptors(posix_spawn_file_actions_t *actions, const int *fds
     posix_spawn_file_actions_addclosefrom_np(actions, count);
 }
 
-pid_t process_start(const char *program, const int *fds, size_t count, struct error *error)
+pid_t process_start(const char *program, const int *fds, size_t count, bool leads_session,
+                    struct error *error)
 {
     AUTO_FREE char *path = path_beside_program(program);
     char *const arguments[] = { path, NULL };
@@ -55,7 +56,9 @@ pid_t process_start(const char *program, const int *fds, size_t count, struct er
     sigaddset(&blocked, SIGQUIT);
     sigaddset(&blocked, SIGHUP);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setflags(&attributes, leads_session
+                                              ? POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK
+                                              : POSIX_SPAWN_SETSIGMASK);
     posix_spawnattr_setsigmask(&attributes, &blocked);
     posix_spawn_file_actions_init(&actions);
     plan_descriptors(&actions, fds, (int)count);

@@ -6,10 +6,10 @@
 
 #include "lib/base/error.h"
 
-/* Starts the program of that name beside this one, in a session of its own and with its signals
- * blocked. Its descriptor i is `fds[i]`, or /dev/null if that is negative, and it gets no others.
- */
-pid_t process_start(const char *program, const int *fds, size_t count, struct error *error);
+/* Starts the program of that name beside this one, with its signals blocked. Its descriptor i is
+ * `fds[i]`, or /dev/null if that is negative, and it gets no others. */
+pid_t process_start(const char *program, const int *fds, size_t count, bool leads_session,
+                    struct error *error);
 
 /* "exited with status 1" or "was killed by SIGSEGV". The caller frees it. */
 char *process_describe_end(int wait_status);

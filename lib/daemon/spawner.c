@@ -121,7 +121,7 @@ struct spawner *spawner_start(const char *program, struct error *error)
     }
 
     const int fds[] = { -1, -1, STDERR_FILENO, [SPAWN_CONTROL_FD] = ends[1] };
-    const pid_t pid = process_start(program, fds, COUNT_OF(fds), error);
+    const pid_t pid = process_start(program, fds, COUNT_OF(fds), false, error);
     AUTO_CLOSE int fd = ends[0];
 
     close_at(&ends[1]);

@@ -240,9 +240,16 @@ static void reap(struct parent *parent)
     }
 }
 
+static bool is_minder(pid_t pid, void *context)
+{
+    const struct offspring *child = find_process(context, pid);
+
+    return child != NULL && child->order.role == ROLE_MINDER;
+}
+
 static _Noreturn void end_everything(struct parent *parent)
 {
-    while (process_kill_strays(NULL, NULL) > 0) {
+    while (process_kill_strays(is_minder, parent) > 0) {
         (void)wait(NULL);
         while (waitpid(-1, NULL, WNOHANG) > 0) {
         }

@@ -51,3 +51,10 @@ int job_id_compare(struct job_id a, struct job_id b)
     }
     return (a.proc > b.proc) - (a.proc < b.proc);
 }
+
+bool job_is_local(const struct classad *job)
+{
+    const int64_t universe = classad_integer(job, "JobUniverse", 0);
+
+    return universe == JOB_UNIVERSE_SCHEDULER || universe == JOB_UNIVERSE_LOCAL;
+}

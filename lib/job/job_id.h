@@ -27,6 +27,16 @@ enum job_status {
     JOB_STATUS_COUNT,
 };
 
+/* The values of JobUniverse that a queue can hold. */
+enum {
+    JOB_UNIVERSE_VANILLA = 5,
+    JOB_UNIVERSE_SCHEDULER = 7,
+    JOB_UNIVERSE_LOCAL = 12,
+};
+
+/* True if it runs on its submit host, with no slot. */
+bool job_is_local(const struct classad *job);
+
 /* Reads "7.3", or "7" or "7." for a whole cluster. */
 bool job_id_parse(const char *text, struct job_id *id);
 

@@ -1,8 +1,11 @@
 #include "lib/job/run.h"
 
+#include <math.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 
 enum {
@@ -80,6 +83,28 @@ int64_t run_vacate_ms(const struct classad *job, const struct classad *slot)
     (void)value_to_integer(classad_evaluate(slot, "MachineMaxVacateTime", job), &machine_s);
     (void)value_to_integer(classad_evaluate(job, "JobMaxVacateTime", slot), &job_s);
     return 1000 * MAX(0, MIN(MIN(machine_s, job_s), LONGEST_LEASE_S));
+}
+
+int run_signal(const struct classad *job, const char *attribute)
+{
+    const char *text = classad_string(job, attribute, "");
+    const char *name = text_after_nocase(text, "SIG") ? text + strlen("SIG") : text;
+
+    for (int number = 1; number < SIGRTMIN; number++) {
+        if (number == classad_integer(job, attribute, 0) ||
+            (sigabbrev_np(number) != NULL && text_equal_nocase(name, sigabbrev_np(number)))) {
+            return number;
+        }
+    }
+    return SIGTERM;
+}
+
+/* The wall clock may step, so a long wait is made of short ones. */
+int64_t run_deferral_ms(const struct classad *job, int64_t now_ms)
+{
+    const double wait_ms = 1000 * classad_real(job, "DeferralTime", 0) - (double)now_ms;
+
+    return wait_ms > 0 ? (int64_t)ceil(fmin(wait_ms, 1000)) : 0;
 }
 
 int64_t run_lease_ms(const struct classad *job)

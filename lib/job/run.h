@@ -48,6 +48,12 @@ struct classad *run_result_vetted(const struct classad *header, struct error *er
 /* How long the job has between the signal that asks it to exit and SIGKILL. */
 int64_t run_vacate_ms(const struct classad *job, const struct classad *slot);
 
+/* The signal whose name or number the attribute has, or else SIGTERM. */
+int run_signal(const struct classad *job, const char *attribute);
+
+/* 0 once the job's DeferralTime has come; before, how long to wait until asking again. */
+int64_t run_deferral_ms(const struct classad *job, int64_t now_ms);
+
 /* How long a run goes on without word from its shadow. */
 int64_t run_lease_ms(const struct classad *job);
 

@@ -247,6 +247,7 @@ static void explain_waiting(const struct explanation *page)
 
     if (universe == UNIVERSE_SCHEDULER || universe == UNIVERSE_LOCAL) {
         buffer_add_text(page->out, "needs no slot, and waits for the schedd to start it");
+        add_reason(page, ": ", "LastRejMatchReason");
     } else if (page->pool->slots.count == 0) {
         buffer_add_text(page->out, "waits because there are no slots");
     } else if (verdicts[WILLING] > 0) {

@@ -57,7 +57,7 @@ def test_a_job_runs_without_a_feature_that_it_is_warned_of(user, line):
 
 
 @pytest.mark.parametrize("lines", [
-    "universe = scheduler", "universe = local", "universe = grid\ngrid_resource = batch slurm",
+    "universe = grid\ngrid_resource = batch slurm",
     "universe = vm\nvm_type = kvm\nvm_memory = 64", "machine_count = 2\nuniverse = parallel",
     "universe = docker\ndocker_image = d", "universe = container\ncontainer_image = c.sif",
     "container_image = c.sif", "request_gpus = 1", "noop_job = true"])
