@@ -89,7 +89,7 @@ static int start_child(struct plugin_call *call, const struct buffer *order)
     call->fd = ends[0];
     error_set(&call->error, "the process that runs transfer plug-ins ended without an answer");
     call->pid = process_start("kuntur_plugins", (const int[]){ order_fd, their_fd, STDERR_FILENO },
-                              3, &call->error);
+                              3, false, &call->error);
     return call->pid < 0 ? -1 : 0;
 }
 
