@@ -28,6 +28,8 @@ struct settings {
     bool shows_status;
     bool debugs;
     bool echoes;
+    bool restyles;
+    struct event_style style;
     bool reads_all;
 };
 
@@ -87,13 +89,13 @@ static int take_job_count(struct option_use *use, struct error *error)
 
 static int take_echo(struct option_use *use, struct error *error)
 {
-    if (*use->modifiers != '\0') {
-        return error_set(error,
-                         "Kuntur does not have HTCondor's option -echo:%s; -echo alone "
-                         "prints events as the log has them",
-                         use->modifiers);
-    }
-    return option_set_flag(use, error);
+    struct settings *settings = use->target;
+
+    settings->echoes = true;
+    settings->restyles |= *use->modifiers != '\0';
+    return event_style_parse(use->modifiers, &settings->style, error) < 0
+               ? error_prefix(error, "-echo:%s", use->modifiers)
+               : 0;
 }
 
 static int take_event_id(struct option_use *use, struct error *error)
@@ -125,8 +127,8 @@ static const struct option_row options[] = {
       .help = "print a line when a job is submitted, starts or ends" },
     { .name = "debug", .shortest = 1, .has_modifiers = true, .apply = option_set_flag, SETS(debugs),
       .help = "print those lines on standard error" },
-    { .name = "echo", .has_modifiers = true, .apply = take_echo, SETS(echoes),
-      .help = "print the jobs' events" },
+    { .name = "echo", .has_modifiers = true, .apply = take_echo,
+      .help = "print the jobs' events; -echo:JSON, -echo:XML, -echo:UTC and others convert them" },
     { .name = "log", .value = "LOG", .apply = option_set_text, SETS(log),
       .help = "another way to name the log" },
     { .name = "1", .apply = take_every_cluster },
@@ -216,7 +218,12 @@ static void follow(const struct settings *settings, const struct event *event,
 {
     const bool has_ended = event->kind == EVENT_TERMINATED || event->kind == EVENT_ABORTED;
 
-    if (settings->echoes) {
+    if (settings->restyles) {
+        AUTO_BUFFER text = { 0 };
+
+        event_restyle(event, &settings->style, clock_wall_s(), &text);
+        fwrite(text.data, 1, text.length, stdout);
+    } else if (settings->echoes) {
         fwrite(event->text, 1, event->length, stdout);
     }
     if (settings->shows_status || settings->debugs) {

@@ -5,10 +5,13 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/queue.h>
+#include <sys/socket.h>
 
 #include "lib/base/array.h"
+#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
+#include "lib/daemon/scribe.h"
 
 enum {
     APPEND_BYTES = 1024 * 1024,
@@ -17,6 +20,8 @@ enum {
      */
     FORGET_DELAY_MS = 3000,
     RETRY_DELAY_MS = 2000,
+    /* No job waits for the site's log or for mail, so past this many entries a failure is final. */
+    BACKLOG_LIMIT = 100000,
 };
 
 struct waiter {
@@ -42,6 +47,14 @@ struct numbers {
     ARRAY_FIELDS(int64_t);
 };
 
+/* A comparison after a crash reads one file, from the stored offset. So a log is rotated only when
+ * none of its written events is stored, and gets no more until its new offset is. */
+enum rotation {
+    ROTATION_NONE,
+    ROTATION_DUE,
+    ROTATION_UNDER_WAY,
+};
+
 struct log {
     struct agent *agent;
     int64_t id;
@@ -50,8 +63,10 @@ struct log {
     struct timer *sender; /* lets the events of one commit leave together */
     struct timer *timer;  /* syncs, retries, and at last forgets the log */
     bool is_failing;
+    enum rotation rotation;
 
     TAILQ_HEAD(entries, entry) unwritten;
+    size_t unwritten_count;
     size_t sent_count; /* of those, that the agent is writing */
     int64_t end;       /* of the last event written */
 
@@ -63,8 +78,9 @@ struct log {
 struct agent {
     struct journal *journal;
     char *account;
-    struct child *child; /* NULL until it is needed */
-    struct map logs;     /* by path */
+    struct child *child;    /* NULL until it is needed */
+    struct channel *scribe; /* in its place, for the site */
+    struct map logs;        /* by path */
 };
 
 struct journal {
@@ -74,21 +90,61 @@ struct journal {
     struct map logs;   /* by key */
     int64_t last_id;   /* of a log or an entry */
     size_t unwritten_count;
+    int64_t rotation_size;
+    int64_t rotations_kept;
+    journal_observer_fn *observer;
+    void *observer_context;
 };
 
 static command_fn handle_appended;
 static command_fn handle_synced;
+static command_fn handle_rotated;
 static void on_agent_ended(const struct error *why, bool is_failure, void *context);
 
 static const struct command agent_commands[] = {
     { .name = "appended", .access = ACCESS_PARTNER, .handle = handle_appended },
     { .name = "synced", .access = ACCESS_PARTNER, .handle = handle_synced },
+    { .name = "rotated", .access = ACCESS_PARTNER, .handle = handle_rotated },
     { 0 },
 };
+
+static bool is_sites(const struct agent *agent)
+{
+    return text_equal(agent->account, JOURNAL_SITE);
+}
+
+static bool is_mail(const struct log *log)
+{
+    return text_equal(log->path, JOURNAL_MAIL);
+}
+
+static void on_scribe_lost(struct channel *channel, const struct error *why, void *context)
+{
+    (void)channel;
+    (void)context;
+    log_fatal(why);
+}
+
+/* Both ends are in this process. */
+static struct channel *open_scribe(struct agent *agent)
+{
+    struct channel_owner theirs = { .closed = on_scribe_lost };
+    int ends[2];
+
+    ASSERT(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) == 0);
+    scribe_equip(&theirs);
+    (void)channel_new_pair(ends[1], &theirs);
+    return channel_new_pair(ends[0], &(struct channel_owner){ .commands = agent_commands,
+                                                              .context = agent,
+                                                              .closed = on_scribe_lost });
+}
 
 /* NULL between an agent's hanging up and its end. */
 static struct channel *agent_channel(struct agent *agent)
 {
+    if (is_sites(agent)) {
+        return agent->scribe = agent->scribe ?: open_scribe(agent);
+    }
     if (agent->child == NULL) {
         const struct child_owner owner = { agent_commands, agent, on_agent_ended };
 
@@ -107,29 +163,45 @@ static void send_to_agent(struct log *log, const char *command, int64_t compare_
     if (compare_from >= 0) {
         classad_set_integer(header, "CompareFrom", compare_from);
     }
+    if (is_sites(log->agent)) {
+        classad_set_boolean(header, "Public", true);
+        classad_set_integer(header, "Kept", log->agent->journal->rotations_kept);
+    }
     if (channel != NULL) {
         channel_send(channel, header, text);
     }
+}
+
+/* How much more a log takes before it is rotated. */
+static int64_t room_in(const struct log *log)
+{
+    const struct journal *journal = log->agent->journal;
+
+    return is_sites(log->agent) && journal->rotation_size > 0 && journal->rotations_kept > 0
+               ? journal->rotation_size - log->end
+               : INT64_MAX;
 }
 
 static void send_events(void *context)
 {
     struct log *log = context;
     const struct entry *first = TAILQ_FIRST(&log->unwritten);
+    const int64_t room = is_mail(log) ? 0 : MIN(room_in(log), APPEND_BYTES);
     AUTO_BUFFER text = { 0 };
 
-    if (log->sent_count > 0) {
+    if (log->sent_count > 0 || log->rotation != ROTATION_NONE) {
         return;
     }
     for (const struct entry *entry = first;
          entry != NULL && entry->is_durable && entry->may_be_written == first->may_be_written &&
-         text.length < APPEND_BYTES;
+         (entry == first || (int64_t)text.length < room);
          entry = TAILQ_NEXT(entry, queue)) {
         buffer_add_text(&text, entry->text);
         log->sent_count++;
     }
     if (log->sent_count > 0) {
-        send_to_agent(log, "append", first->may_be_written ? log->end : -1, &text);
+        send_to_agent(log, is_mail(log) ? "mail" : "append", first->may_be_written ? log->end : -1,
+                      &text);
     }
 }
 
@@ -164,6 +236,9 @@ static void on_timer(void *context)
 {
     struct log *log = context;
 
+    if (log->rotation == ROTATION_UNDER_WAY) {
+        return;
+    }
     if (TAILQ_EMPTY(&log->unwritten) && log->unsynced.count == 0) {
         forget(log);
         return;
@@ -198,12 +273,20 @@ static void retire_sent(struct log *log, const char *failure)
         AUTO_FREE struct entry *entry = TAILQ_FIRST(&log->unwritten);
 
         TAILQ_REMOVE(&log->unwritten, entry, queue);
+        log->unwritten_count--;
         log->agent->journal->unwritten_count--;
-        ARRAY_PUSH(&log->unsynced, entry->number);
+        if (is_mail(log)) {
+            store_drop_events(log->agent->journal->store, entry->number);
+        } else {
+            ARRAY_PUSH(&log->unsynced, entry->number);
+        }
         wake_waiters(entry, UNTIL_WRITTEN, failure);
         free(entry->text);
     }
-    timer_within(log->timer, SYNC_DELAY_MS);
+    if (failure == NULL && room_in(log) <= 0) {
+        log->rotation = ROTATION_DUE;
+    }
+    timer_within(log->timer, log->rotation == ROTATION_DUE ? 0 : SYNC_DELAY_MS);
     send_events(log);
 }
 
@@ -226,7 +309,7 @@ static void try_again_later(struct log *log, const char *failure)
 static bool may_pass(int64_t number)
 {
     return number == ENOSPC || number == EDQUOT || number == EIO || number == ESTALE ||
-           number == EMFILE || number == ENFILE || number == ENOMEM;
+           number == EMFILE || number == ENFILE || number == ENOMEM || number == EAGAIN;
 }
 
 /* An agent is believed only about its own user's logs. */
@@ -245,16 +328,62 @@ static int handle_appended(struct request *request, struct error *error)
     if (log == NULL || log->sent_count == 0) {
         return error_set(error, "an agent answered what it was not asked");
     }
+
+    const struct journal *journal = log->agent->journal;
+    const bool is_users = !is_sites(log->agent) && !is_mail(log);
+
     if (failure != NULL && !log->is_failing) {
-        log_warning("events of %s: %s", log->agent->account, failure);
+        log_warning("events of %s: %s", is_sites(log->agent) ? "EVENT_LOG" : log->agent->account,
+                    failure);
     }
     log->is_failing = failure != NULL;
-    if (failure != NULL && may_pass(classad_integer(request->header, "Errno", 0))) {
+    if (failure != NULL && may_pass(classad_integer(request->header, "Errno", 0)) &&
+        (is_users || log->unwritten_count < BACKLOG_LIMIT)) {
         try_again_later(log, failure);
-    } else {
-        log->end = classad_integer(request->header, "End", log->end);
-        retire_sent(log, failure);
+        return 0;
     }
+    log->end = classad_integer(request->header, "End", log->end);
+    retire_sent(log, failure);
+    if (failure == NULL && is_users && journal->observer != NULL) {
+        journal->observer((struct log_name){ log->agent->account, log->path },
+                          journal->observer_context);
+    }
+    return 0;
+}
+
+static void on_ready_to_rotate(void *context, struct job_id job, const char *failure)
+{
+    (void)job;
+    (void)failure;
+    send_to_agent(context, "rotate", -1, NULL);
+}
+
+static void on_rotation_stored(void *context, struct job_id job, const char *failure)
+{
+    struct log *log = context;
+
+    (void)job;
+    (void)failure;
+    log->rotation = ROTATION_NONE;
+    timer_within(log->timer, FORGET_DELAY_MS);
+    send_events(log);
+}
+
+static int handle_rotated(struct request *request, struct error *error)
+{
+    struct log *log = log_in(request);
+    const char *failure = classad_string(request->header, "Failure", NULL);
+
+    if (log == NULL || log->rotation != ROTATION_UNDER_WAY) {
+        return error_set(error, "an agent answered what it was not asked");
+    }
+    if (failure != NULL) {
+        log_warning("EVENT_LOG grows past its limit: %s", failure);
+    }
+    log->end = 0;
+    store_log(log, 0);
+    store_then(log->agent->journal->store,
+               (struct sequel){ .run = on_rotation_stored, .context = log });
     return 0;
 }
 
@@ -280,7 +409,15 @@ static int handle_synced(struct request *request, struct error *error)
     store_log(log, log->syncing_end);
     unsynced->count -= count;
     memmove(unsynced->items, unsynced->items + count, unsynced->count * sizeof(int64_t));
-    timer_within(log->timer, unsynced->count > 0 ? SYNC_DELAY_MS : FORGET_DELAY_MS);
+    if (log->rotation != ROTATION_DUE) {
+        timer_within(log->timer, unsynced->count > 0 ? SYNC_DELAY_MS : FORGET_DELAY_MS);
+    } else if (unsynced->count > 0) {
+        timer_within(log->timer, 0);
+    } else {
+        log->rotation = ROTATION_UNDER_WAY;
+        store_then(log->agent->journal->store,
+                   (struct sequel){ .run = on_ready_to_rotate, .context = log });
+    }
     return 0;
 }
 
@@ -308,6 +445,18 @@ struct journal *journal_new(struct store *store, struct spawner *spawner)
     journal->store = store;
     journal->spawner = spawner;
     return journal;
+}
+
+void journal_set_rotation(struct journal *journal, int64_t size, int64_t kept)
+{
+    journal->rotation_size = size;
+    journal->rotations_kept = kept;
+}
+
+void journal_observe(struct journal *journal, journal_observer_fn *appended, void *context)
+{
+    journal->observer = appended;
+    journal->observer_context = context;
 }
 
 static struct log *find_log(const struct journal *journal, struct log_name name)
@@ -349,6 +498,7 @@ static struct entry *add_entry(struct log *log, int64_t number, const char *text
     entry->number = number;
     entry->text = xstrdup(text);
     TAILQ_INSERT_TAIL(&log->unwritten, entry, queue);
+    log->unwritten_count++;
     log->agent->journal->unwritten_count++;
     return entry;
 }

@@ -14,7 +14,8 @@ Reads _LOG_, the file that a submit file names with *log*, and returns once
 every job in it, or the given job or cluster, has completed or been removed. A
 held job has not ended. How a job ended makes no difference to the exit status.
 
-It needs no daemon and no configuration. It wakes as soon as the log grows, and
+The log may be text, XML or JSON. It needs no daemon and no configuration.
+It wakes as soon as the log grows, and
 also looks once a second, for logs that another host writes over NFS. It follows
 a log that is emptied or replaced. Text that is not an event is passed over,
 with a warning that gives its line.
@@ -40,8 +41,10 @@ with a warning that gives its line.
 *-debug*
 	Print those lines on standard error.
 
-*-echo*
-	Print the jobs' events as the log has them.
+*-echo*[:_STYLE_[,_STYLE_]...]
+	Print the jobs' events as the log has them or, with a style, converted: to
+	*XML*, *JSON* or else text, with times in *UTC*, to the millisecond
+	(*SUB_SECOND*), and with the year (*ISO_DATE*) or without (*LEGACY*).
 
 *-log* _LOG_
 	Another way to name the log.
@@ -79,7 +82,7 @@ HTCondor's program succeeds for a log that does not mention the job, and under
 
 A job that starts is waited for even if the log lacks its submit event.
 
-Logs in XML or JSON are not read, and *-echo* takes no format.
+*-echo* does not read *DEFAULT_USERLOG_FORMAT_OPTIONS*.
 
 # SEE ALSO
 

@@ -5,6 +5,7 @@
  * logs show one string (RunRemoteUsage). */
 #pragma once
 
+#include "lib/base/array.h"
 #include "lib/job/job_id.h"
 
 /* Each comment lists the details of its kind. One in brackets leaves its line out when it is
@@ -21,7 +22,7 @@
 enum event_kind {
     /* SubmitHost ("<address>"), [LogNotes], [UserNotes] */
     EVENT_SUBMIT = 0,
-    /* ExecuteHost ("<address>"), [SlotName], [Cpus], [Disk], [Memory] */
+    /* ExecuteHost ("<address>"), [SlotName], [ExecuteProps] (an ad) */
     EVENT_EXECUTE = 1,
     /* run usage, [Reason], resources */
     EVENT_EVICTED = 4,
@@ -53,6 +54,8 @@ enum event_kind {
     EVENT_RECONNECTED = 23,
     /* Reason, StartdName */
     EVENT_RECONNECT_FAILED = 24,
+    /* any attributes */
+    EVENT_JOB_AD_INFORMATION = 28,
     /* Attribute, Value and [PriorValue], the last two as the text of an expression */
     EVENT_ATTRIBUTE_UPDATE = 33,
     /* [SkipEventLogNotes] */
@@ -90,7 +93,23 @@ enum {
     EVENT_LONGEST_TEXT = 8000
 };
 
-/* Adds one whole event, closing line included, with `time_s` (since 1970) shown as local time.
- * Control characters in the details are escaped, so no text can add a line. */
+/* An event whose job and time are known from elsewhere. */
+struct job_event {
+    enum event_kind kind;
+    struct classad *details;
+};
+
+struct job_events {
+    ARRAY_FIELDS(struct job_event);
+};
+
+#define AUTO_JOB_EVENTS __attribute__((cleanup(job_events_release))) struct job_events
+
+/* Adds a copy of the details. */
+void job_events_add(struct job_events *events, enum event_kind kind, const struct classad *details);
+void job_events_release(struct job_events *events);
+
+/* Adds one whole event as text, closing line included, with `time_s` (since 1970) shown as local
+ * time. Control characters in the details are escaped, so no text can add a line. */
 void event_write(enum event_kind kind, struct job_id id, int64_t time_s,
                  const struct classad *details, struct buffer *out);

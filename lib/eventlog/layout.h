@@ -24,12 +24,31 @@ struct event_line {
     int selected;
 };
 
+/* What follows the lines. */
+enum event_tail {
+    TAIL_NONE,
+    TAIL_RESOURCES,  /* a table of them */
+    TAIL_PROPERTIES, /* the attributes of ExecuteProps, each on an indented line */
+    TAIL_ATTRIBUTES, /* all the details, each on a line */
+};
+
 struct event_layout {
+    const char *type;               /* its MyType in XML and JSON */
+    const char *constant;           /* its name in HTCondor's interfaces */
     const struct event_line *lines; /* the first follows the event's heading */
-    bool has_resources;             /* a table of them follows the lines */
+    enum event_tail tail;
+    const char *fixed; /* an ad of what XML and JSON always say of it; may be NULL */
 };
 
 /* NULL for a number that is not one of enum event_kind. */
 const struct event_layout *event_layout_of(int kind);
+
+/* True if an event with those details has that line. */
+bool event_line_applies(const struct event_line *line, const struct classad *details);
+
+/* XML and JSON show a line of CPU times as one string. These give its attribute, which the caller
+ * frees, or NULL for any other line; and the line that is that string. */
+char *event_usage_name(const struct event_line *line);
+struct event_line event_usage_line(const struct event_line *line);
 
 #define EVENT_CLOSING_LINE "..."

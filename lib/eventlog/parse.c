@@ -3,8 +3,11 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "lib/eventlog/layout.h"
+#include "lib/base/text.h"
+#include "lib/classad/ad_reader.h"
+#include "lib/classad/evaluate.h"
 #include "lib/eventlog/resource_table.h"
+#include "lib/eventlog/write.h"
 
 enum {
     DAY_S = 86400,
@@ -77,13 +80,22 @@ static bool take_date(struct cursor *cursor, struct event *event)
            take_between(cursor, 1, 31, &event->time.tm_mday);
 }
 
+static bool take_fraction(struct cursor *cursor, int *milliseconds)
+{
+    const char *start = cursor->at;
+
+    for (int weight = 100; cursor->at < cursor->end && isdigit((unsigned char)*cursor->at);
+         weight /= 10) {
+        *milliseconds += weight * (*cursor->at++ - '0');
+    }
+    return cursor->at > start;
+}
+
 static bool take_date_and_time(struct cursor *cursor, struct event *event)
 {
-    int64_t fraction = 0;
-
     if (!take_date(cursor, event) || !(take_char(cursor, ' ') || take_char(cursor, 'T')) ||
         !take_time_of_day(cursor, &event->time) ||
-        (take_char(cursor, '.') && !take_integer(cursor, &fraction))) {
+        (take_char(cursor, '.') && !take_fraction(cursor, &event->milliseconds))) {
         return false;
     }
     event->is_utc = take_char(cursor, 'Z');
@@ -110,6 +122,44 @@ bool event_parse_heading(const char *line, size_t length, struct event *event)
         return false;
     }
     found.heading_length = cursor.at - line;
+    *event = found;
+    return true;
+}
+
+/* NULL unless the text is an ad. */
+static struct classad *ad_in(const char *text, size_t length, enum event_form form)
+{
+    AUTO(ad_reader) *reader =
+        ad_reader_from_bytes("", text, length, form == EVENTS_AS_XML ? AD_FORM_XML : AD_FORM_JSON);
+    struct classad *ad = NULL;
+    struct error ignored;
+
+    return ad_reader_next(reader, &ad, &ignored) > 0 ? ad : NULL;
+}
+
+static bool get_between(const struct classad *ad, const char *name, int lowest, int highest,
+                        int *number)
+{
+    const int64_t wide = classad_integer(ad, name, -1);
+
+    *number = (int)wide;
+    return wide >= lowest && wide <= highest;
+}
+
+bool event_parse_markup(const char *text, size_t length, enum event_form form, struct event *event)
+{
+    AUTO(classad) *ad = ad_in(text, length, form);
+    const char *time = ad ? classad_string(ad, "EventTime", "") : "";
+    struct cursor cursor = { time, time + strlen(time) };
+    struct event found = { .text = text, .length = length, .form = form };
+
+    if (!take_date_and_time(&cursor, &found) ||
+        !get_between(ad, "EventTypeNumber", 0, 999, &found.kind) ||
+        !get_between(ad, "Cluster", -1, INT32_MAX, &found.id.cluster) ||
+        !get_between(ad, "Proc", -1, INT32_MAX, &found.id.proc) ||
+        !get_between(ad, "Subproc", -1, INT32_MAX, &found.subproc)) {
+        return false;
+    }
     *event = found;
     return true;
 }
@@ -220,18 +270,85 @@ static struct cursor take_line(struct cursor *cursor)
     return line;
 }
 
+/* From lines of `Name = expression`. */
+static void read_attributes(struct cursor rest, struct classad *ad)
+{
+    for ((void)take_line(&rest); rest.at < rest.end;) {
+        const struct cursor line = take_line(&rest);
+        AUTO_FREE char *name = xstrndup(line.at, line.end - line.at);
+        char *equals = strchr(name, '=');
+        struct error ignored;
+
+        if (equals != NULL) {
+            *equals = '\0';
+            if (classad_is_plain_name(text_trim(name))) {
+                (void)classad_set_text(ad, text_trim(name), equals + 1, &ignored);
+            }
+        }
+    }
+}
+
+static void read_tail(enum event_tail tail, struct cursor text, struct classad *details)
+{
+    AUTO(classad) *properties = classad_new();
+
+    if (tail == TAIL_RESOURCES) {
+        resource_table_read(text.at, text.end - text.at, details);
+    } else if (tail != TAIL_NONE) {
+        read_attributes(text, tail == TAIL_ATTRIBUTES ? details : properties);
+    }
+    if (classad_own_count(properties) > 0) {
+        AUTO(expr) *nested = expr_from_value(classad_value(properties));
+
+        classad_set(details, "ExecuteProps", nested);
+    }
+}
+
+static struct classad *details_in_markup(const struct event *event)
+{
+    static const char *const heading[] = { "MyType", "EventTypeNumber", "EventTime", "Cluster",
+                                           "Proc",   "Subproc" };
+    const struct event_layout *layout = event_layout_of(event->kind);
+    struct classad *details = ad_in(event->text, event->length, event->form);
+
+    for (size_t i = 0; i < COUNT_OF(heading); i++) {
+        classad_remove(details, heading[i]);
+    }
+    for (const struct event_line *line = layout ? layout->lines : NULL; line && line->pattern;
+         line++) {
+        AUTO_FREE char *name = event_usage_name(line);
+        AUTO_FREE char *text = xstrdup(name ? classad_string(details, name, "") : "");
+
+        if (name != NULL) {
+            const struct event_line usage = event_usage_line(line);
+
+            (void)read_line(&usage, (struct cursor){ text, text + strlen(text) }, details);
+            classad_remove(details, name);
+        }
+    }
+    /* HTCondor leaves it out when it is true. */
+    if (event->kind == EVENT_REMOTE_ERROR && classad_lookup(details, "CriticalError") == NULL) {
+        classad_set_integer(details, "CriticalError", 1);
+    }
+    return details;
+}
+
 struct classad *event_details(const struct event *event)
 {
+    if (event->form != EVENTS_AS_TEXT) {
+        return details_in_markup(event);
+    }
+
+    static const struct event_line unknown = { .pattern = "%s", .attributes = { "EventHead" } };
     const struct event_layout *layout = event_layout_of(event->kind);
     struct classad *details = classad_new();
     struct cursor rest = { event->text + event->heading_length, event->text + event->length };
 
     if (layout == NULL) {
+        (void)read_line(&unknown, take_line(&rest), details);
         return details;
     }
-    if (layout->has_resources) {
-        resource_table_read(rest.at, rest.end - rest.at, details);
-    }
+    read_tail(layout->tail, rest, details);
     for (const struct event_line *next = layout->lines; rest.at < rest.end;) {
         const struct cursor text = take_line(&rest);
         const struct event_line *line = next;
@@ -242,4 +359,25 @@ struct classad *event_details(const struct event *event)
         next = line->pattern != NULL ? line + 1 : next;
     }
     return details;
+}
+
+void event_restyle(const struct event *event, const struct event_style *style, int64_t now_s,
+                   struct buffer *out)
+{
+    const struct event_heading heading = { event->kind, event->id, event->subproc,
+                                           event_time_s(event, now_s) * 1000 +
+                                               event->milliseconds };
+
+    /* Lines that are not understood are kept. */
+    if (event->form == EVENTS_AS_TEXT && style->form == EVENTS_AS_TEXT) {
+        event_write_heading(&heading, style, out);
+        buffer_add(out, event->text + event->heading_length, event->length - event->heading_length);
+        return;
+    }
+
+    AUTO(classad) *details = event_details(event);
+    struct event_style chosen = *style;
+
+    chosen.has_fraction |= style->form != EVENTS_AS_TEXT && event->milliseconds != 0;
+    event_write_styled(&heading, details, &chosen, out);
 }

@@ -183,6 +183,38 @@ void resource_table_write(const struct classad *details, struct buffer *out)
     }
 }
 
+static void copy(const struct classad *from, const char *attribute, struct classad *to)
+{
+    const struct value value = classad_evaluate(from, attribute, NULL);
+    double number = 0;
+
+    if (value_to_real(value, &number)) {
+        AUTO(expr) *constant = expr_from_value(value);
+
+        classad_set(to, attribute, constant);
+    }
+}
+
+void resource_table_copy(const struct classad *details, struct classad *ad)
+{
+    AUTO_STRINGS resources = { 0 };
+
+    list_resources(details, &resources);
+    ARRAY_FOREACH(resource, &resources) {
+        AUTO_FREE char *name = xasprintf(ASSIGNED "%s", *resource);
+        AUTO_FREE char *assigned = xstrndup(assignment(details, *resource) ?: "", LONGEST_HEADINGS);
+
+        for (size_t i = 0; i < COLUMNS; i++) {
+            AUTO_FREE char *attribute = attribute_of(*resource, i);
+
+            copy(details, attribute, ad);
+        }
+        if (*assigned != '\0') {
+            classad_set_string(ad, name, assigned);
+        }
+    }
+}
+
 static void read_cell(const char *cell, size_t length, const char *attribute,
                       struct classad *details)
 {

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lib/eventlog/layout.h"
-
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 void event_splitter_add(struct event_splitter *splitter, const void *bytes, size_t length)
@@ -54,48 +52,72 @@ static void pass_line(struct event_splitter *splitter, size_t length)
     splitter->lines++;
 }
 
+/* True if the line is that word, and then only blanks. */
+static bool is_line(const char *line, size_t length, const char *word)
+{
+    return starts_with(line, length, word) && is_blank(line + strlen(word));
+}
+
+/* True, and sets `*form`, if an event starts with that line. */
+static bool opens_event(const char *line, size_t length, enum event_form *form)
+{
+    struct event heading;
+
+    if (is_line(line, length, "<c>") || is_line(line, length, "{")) {
+        *form = *line == '{' ? EVENTS_AS_JSON : EVENTS_AS_XML;
+        return true;
+    }
+    *form = EVENTS_AS_TEXT;
+    return event_parse_heading(line, length, &heading);
+}
+
+/* People wrap an XML log in these, to make a document of it. */
+static bool is_wrapping(const char *line, size_t length)
+{
+    return starts_with(line, length, "<?xml") || starts_with(line, length, "<!DOCTYPE") ||
+           is_line(line, length, "<classads>") || is_line(line, length, "</classads>");
+}
+
 static enum event_outcome scan_between_events(struct event_splitter *splitter, const char *line,
                                               size_t length, struct error *error)
 {
     const size_t mark = starts_with(line, length, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    struct event heading;
 
     pass_line(splitter, length);
-    if (event_parse_heading(line + mark, length - mark, &heading)) {
+    if (opens_event(line + mark, length - mark, &splitter->form)) {
         splitter->start += mark;
         splitter->first_line = splitter->lines;
         splitter->is_skipping = false;
         return EVENT_NOT_YET;
     }
-    if (is_blank(line + mark)) {
+    if (is_blank(line + mark) || is_wrapping(line + mark, length - mark)) {
         splitter->start = splitter->scanned;
         return EVENT_NOT_YET;
     }
-    return skip(splitter, splitter->lines,
-                line[mark] == '<' || line[mark] == '{'
-                    ? "this looks like XML or JSON, but only the text form of a job log is read"
-                    : "this is not an event of a job log",
-                error);
+    return skip(splitter, splitter->lines, "this is not an event of a job log", error);
 }
 
 static enum event_outcome scan_in_event(struct event_splitter *splitter, const char *line,
                                         size_t length, struct event *event, struct error *error)
 {
-    struct event heading;
+    enum event_form next_form = EVENTS_AS_TEXT;
 
-    if (event_parse_heading(line, length, &heading)) {
+    if (opens_event(line, length, &next_form)) {
         return skip(splitter, splitter->first_line, "this event was cut short", error);
     }
     pass_line(splitter, length);
-    if (!starts_with(line, length, EVENT_CLOSING_LINE) ||
-        !is_blank(line + strlen(EVENT_CLOSING_LINE))) {
+    if (!is_line(line, length, event_closing_lines[splitter->form])) {
         return EVENT_NOT_YET;
     }
 
+    const char *text = splitter->bytes.data + splitter->start;
     const size_t size = splitter->scanned - splitter->start;
-    const bool parses = event_parse_heading(splitter->bytes.data + splitter->start, size, event);
 
-    ASSERT(parses);
+    if (splitter->form == EVENTS_AS_TEXT ? !event_parse_heading(text, size, event)
+                                         : !event_parse_markup(text, size, splitter->form, event)) {
+        return skip(splitter, splitter->first_line,
+                    "this is not an ad with an EventTypeNumber and an EventTime", error);
+    }
     event->length = size;
     splitter->start = splitter->scanned;
     splitter->first_line = 0;

@@ -11,12 +11,13 @@ enum {
 
 struct event_splitter {
     struct buffer bytes;
-    size_t start;        /* of the unfinished event or, outside one, of the next line */
-    size_t scanned;      /* where the next line starts */
-    int64_t lines;       /* before `scanned` */
-    int64_t first_line;  /* of the unfinished event; 0 outside one */
-    bool is_skipping;    /* damage was reported, and no event has started since */
-    bool is_within_line; /* the start of the next line was too long to keep */
+    size_t start;         /* of the unfinished event or, outside one, of the next line */
+    size_t scanned;       /* where the next line starts */
+    int64_t lines;        /* before `scanned` */
+    int64_t first_line;   /* of the unfinished event; 0 outside one */
+    enum event_form form; /* of the unfinished event */
+    bool is_skipping;     /* damage was reported, and no event has started since */
+    bool is_within_line;  /* the start of the next line was too long to keep */
 };
 
 enum event_outcome {

@@ -73,10 +73,10 @@ def test_answers(shell, arguments, status, said):
     ("-num 0 job.log", "1 or more"),
     ("-wait soon job.log", "whole number"),
     ("-allevents -num 1 job.log", "cannot be used with"),
-    ("-echo:JSON job.log", "-echo:JSON"),
+    ("-echo:UTC,YAML job.log", '"YAML" is not XML, JSON'),
     ("fifo", "not a regular file"),
     (".", "not a regular file"),
-    ("xml.log", "xml.log: line 1: this looks like XML"),
+    ("xml.log", "xml.log: line 1: this is not an ad with an EventTypeNumber"),
 ])
 def test_refusals(shell, arguments, complaint):
     shell.write("job.log", LOG)
@@ -85,6 +85,24 @@ def test_refusals(shell, arguments, complaint):
     os.mkfifo(shell.dir / "fifo")
     shell.account.own(shell.dir / "fifo")
     assert complaint in shell.refusal(f"condor_wait {arguments}")
+
+
+@pytest.mark.parametrize("form, opening", [("JSON", "{\n"), ("xml", "<c>\n")])
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_a_log_is_read_in_any_form(shell, form, opening, saved):
+    shell.write("job.log", LOG)
+    converted = shell.out(f"condor_wait -all -echo:{form} job.log")
+    assert converted.startswith(opening)
+    shell.write("other.log", saved(converted).encode())
+    for options in ("-status -wait 0", "-all -echo:JSON", "-num 1"):
+        ours, theirs = (shell.run(f"condor_wait {options} {log}.log") for log in ("other", "job"))
+        assert (ours.returncode, ours.stdout, ours.stderr) == (theirs.returncode, theirs.stdout, "")
+
+
+def test_echo_converts_times(shell):
+    shell.write("job.log", "099 (001.000.000) 2026-01-31 07:00:00.25 New\n\tmore\n...\n")
+    said = shell.out("condor_wait -all -echo:LEGACY,UTC,SUB_SECOND job.log", env={"TZ": "EST5"})
+    assert said == "099 (001.000.000) 01/31 12:00:00.250Z New\n\tmore\n...\n"
 
 
 def test_debug_leaves_standard_output_to_scripts(shell):

@@ -2,25 +2,26 @@
  * are written again as exactly one event. */
 #include <sys/param.h>
 
-#include "lib/eventlog/layout.h"
 #include "lib/eventlog/splitter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void rewrite(const struct event *event)
+static void rewrite(const struct event *event, enum event_form form)
 {
+    const int64_t now_s = 1769860800;
+    const int64_t time_s = event_time_s(event, now_s);
     AUTO(classad) *details = event_details(event);
-    const int64_t time_s = event_time_s(event, 1769860800);
     AUTO_BUFFER text = { 0 };
     struct event_splitter splitter = { 0 };
     struct event again;
     struct error error;
 
     /* A heading has room for the years 1 to 9999. */
-    if (event_layout_of(event->kind) == NULL || time_s < 0 || time_s > UINT32_MAX) {
+    if (time_s < 0 || time_s > UINT32_MAX) {
         return;
     }
-    event_write(event->kind, event->id, time_s, details, &text);
+    event_write_styled(&(struct event_heading){ event->kind, event->id, .time_ms = time_s * 1000 },
+                       details, &(struct event_style){ .form = form }, &text);
     event_splitter_add(&splitter, text.data, text.length);
 
     const enum event_outcome outcome = event_splitter_next(&splitter, &again, &error);
@@ -42,7 +43,7 @@ static size_t split(const uint8_t *data, size_t size, size_t piece_size)
         event_splitter_add(&splitter, data + at, MIN(piece_size, size - at));
         while ((outcome = event_splitter_next(&splitter, &event, &error)) != EVENT_NOT_YET) {
             if (outcome == EVENT_FOUND) {
-                rewrite(&event);
+                rewrite(&event, (size + count) % EVENT_FORM_COUNT);
                 count++;
             }
         }

@@ -10,7 +10,7 @@
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/eventlog/layout.h"
-#include "lib/eventlog/parse.h"
+#include "lib/eventlog/splitter.h"
 
 enum {
     NOON = 1769860800, /* 2026-01-31 12:00:00 UTC */
@@ -34,9 +34,10 @@ static const struct {
       "000" STAMP "Job submitted from host: <127.0.0.1:9618>\n...\n" },
     { EVENT_SUBMIT, "SubmitHost=\"<h>\";LogNotes=\"DAG Node: A\";UserNotes=\"100%s\"",
       "000" STAMP "Job submitted from host: <h>\n    DAG Node: A\n    100%s\n...\n" },
-    { EVENT_EXECUTE, "ExecuteHost=\"<h>\";SlotName=\"slot1_2@h\";Cpus=2;Memory=128",
-      "001" STAMP "Job executing on host: <h>\n\tSlotName: slot1_2@h\n\tCpus = 2\n"
-      "\tMemory = 128\n...\n" },
+    { EVENT_EXECUTE, "ExecuteHost=\"<h>\";SlotName=\"slot1_2@h\";ExecuteProps=[Cpus=2]",
+      "001" STAMP "Job executing on host: <h>\n\tSlotName: slot1_2@h\n\tCpus = 2\n...\n" },
+    { EVENT_JOB_AD_INFORMATION, "Size=2;Note=\"...\"",
+      "028" STAMP "Job ad information event triggered.\nNote = \"...\"\nSize = 2\n...\n" },
     { EVENT_EVICTED, "Reason=\"drained\"",
       "004" STAMP "Job was evicted.\n\t(0) CPU times\n" NO_CPU("Run Remote") NO_CPU("Run Local")
       NO_BYTES("Run") "\tReason: drained\n...\n" },
@@ -202,6 +203,58 @@ static void each_kind_is_read_back(void **state)
     }
 }
 
+static void restyle(const char *text, enum event_form form, struct buffer *out)
+{
+    struct event_splitter splitter = { 0 };
+    struct event event;
+    struct error error;
+
+    event_splitter_add(&splitter, text, strlen(text));
+    assert_int_equal(event_splitter_next(&splitter, &event, &error), EVENT_FOUND);
+    assert_int_equal(event.length, strlen(text));
+    event_restyle(&event, &(struct event_style){ .form = form }, NOON, out);
+    event_splitter_release(&splitter);
+}
+
+static void each_kind_comes_back_whole_from_xml_and_json(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        AUTO_BUFFER xml = { 0 };
+        AUTO_BUFFER json = { 0 };
+        AUTO_BUFFER text = { 0 };
+
+        restyle(samples[i].text, EVENTS_AS_XML, &xml);
+        restyle(xml.data, EVENTS_AS_JSON, &json);
+        restyle(json.data, EVENTS_AS_TEXT, &text);
+        assert_string_equal(text.data, samples[i].text);
+    }
+}
+
+static void no_text_ends_an_event_in_any_form(void **state)
+{
+    const char *forgery = "\n...\n}\n{\n</c>\n<c>\n005" STAMP "\x1b\xff\"\\";
+    AUTO(classad) *details = classad_new();
+
+    (void)state;
+    classad_set_string(details, "Reason", forgery);
+    classad_set_string(details, forgery, "a name");
+    for (enum event_form form = 0; form < EVENT_FORM_COUNT; form++) {
+        AUTO_BUFFER text = { 0 };
+        AUTO_BUFFER ignored = { 0 };
+
+        for (size_t i = 0; i < 2; i++) {
+            const struct event_heading heading = { .kind = i == 0 ? EVENT_ABORTED
+                                                                  : EVENT_JOB_AD_INFORMATION,
+                                                   .id = job };
+
+            buffer_truncate(&text, 0);
+            event_write_styled(&heading, details, &(struct event_style){ .form = form }, &text);
+            restyle(text.data, form, &ignored);
+        }
+    }
+}
+
 static size_t lines_written(int kind, const char *text)
 {
     AUTO(classad) *details = classad_new();
@@ -313,6 +366,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_has_htcondors_text),
         cmocka_unit_test(each_kind_is_read_back),
+        cmocka_unit_test(each_kind_comes_back_whole_from_xml_and_json),
+        cmocka_unit_test(no_text_ends_an_event_in_any_form),
         cmocka_unit_test(no_text_adds_a_line),
         cmocka_unit_test(a_long_text_is_cut_between_characters),
         cmocka_unit_test(lines_that_only_htcondor_writes_are_passed_over),

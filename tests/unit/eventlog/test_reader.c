@@ -17,6 +17,9 @@
 #define HEADING(cluster) "009 (" #cluster ".000.000) 2026-01-31 12:00:00 Job was aborted.\n"
 #define EVENT(cluster) HEADING(cluster) "\tvia condor_rm\n...\n"
 
+#define JSON_EVENT                                                                                 \
+    "{\n\"Cluster\": 2, \"EventTypeNumber\": 0, \"EventTime\": \"2026-01-31T12:00:00\"\n}\n"
+
 /* What was read: each event's cluster, and the first words of each complaint. */
 static void note(enum event_outcome outcome, const struct event *event, const struct error *error,
                  struct buffer *story)
@@ -56,7 +59,9 @@ static void the_size_of_the_pieces_changes_nothing(void **state)
         { HEADING(1) "\t...\n... and on\n\t" HEADING(2) "...\n", "1 " },
         { EVENT(1) HEADING(2) EVENT(3), "1 [line 4: this event was] 3 " },
         { "a\nb\n...\n" EVENT(1) "c\n", "[line 1: this is not an] 1 [line 7: this is not an] " },
-        { "<c>\n</c>\n", "[line 1: this looks lik] " },
+        { "<c>\n</c>\n" EVENT(1), "[line 1: this is not an] 1 " },
+        { EVENT(1) JSON_EVENT "{\n" JSON_EVENT "<c>\n" EVENT(3),
+          "1 2 [line 7: this event was] 2 [line 11: this event wa] 3 " },
     };
 
     (void)state;

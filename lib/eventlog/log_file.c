@@ -1,16 +1,15 @@
-#include "daemons/shadow/user_log.h"
+#include "lib/eventlog/log_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/base/file.h"
-
-#define EVENT_END "\n...\n"
+#include "lib/eventlog/style.h"
 
 enum {
     READ_BYTES = 64 * 1024,
@@ -48,6 +47,23 @@ static void offer(struct search *search, const char *text, size_t length, int64_
     }
 }
 
+/* The length of the first event in the text, of whatever form, or 0 if that is not whole. */
+static size_t event_length(const char *text, size_t length)
+{
+    const char *end = text + length;
+
+    for (const char *line = text, *newline; (newline = memchr(line, '\n', end - line)) != NULL;
+         line = newline + 1) {
+        for (size_t i = 0; i < EVENT_FORM_COUNT; i++) {
+            if ((size_t)(newline - line) == strlen(event_closing_lines[i]) &&
+                memcmp(line, event_closing_lines[i], newline - line) == 0) {
+                return newline + 1 - text;
+            }
+        }
+    }
+    return 0;
+}
+
 static int skip_written(int fd, int64_t offset, struct search *search)
 {
     AUTO_BUFFER window = { 0 }; /* the log from `offset` on, starting at an event */
@@ -62,15 +78,12 @@ static int skip_written(int fd, int64_t offset, struct search *search)
             return (int)count;
         }
         buffer_advance(&window, count);
-        for (const char *mark; (mark = memmem(window.data + used, window.length - used, EVENT_END,
-                                              strlen(EVENT_END))) != NULL;) {
-            const size_t event_end = mark + strlen(EVENT_END) - window.data;
-
-            offer(search, window.data + used, event_end - used, offset + (int64_t)event_end);
-            used = event_end;
+        for (size_t length; (length = event_length(window.data + used, window.length - used)) > 0;
+             used += length) {
+            offer(search, window.data + used, length, offset + (int64_t)(used + length));
         }
         if (window.length - used > EVENT_LIMIT_BYTES) {
-            used = window.length - strlen(EVENT_END);
+            used = window.length - strlen("\n</c>");
         }
         buffer_drop(&window, used);
         offset += (int64_t)used;
@@ -78,7 +91,7 @@ static int skip_written(int fd, int64_t offset, struct search *search)
     return 0;
 }
 
-int user_log_append(const char *path, const struct buffer *events, int64_t compare_from,
+int log_file_append(const char *path, const struct buffer *events, int64_t compare_from,
                     int64_t *end, struct error *error)
 {
     const bool compares = compare_from >= 0;
@@ -107,7 +120,7 @@ int user_log_append(const char *path, const struct buffer *events, int64_t compa
     return 0;
 }
 
-int user_log_sync(const char *path, struct error *error)
+int log_file_sync(const char *path, struct error *error)
 {
     AUTO_FREE char *copy = xstrdup(path);
     AUTO_CLOSE int fd = open_log(path, O_WRONLY, error);
@@ -120,4 +133,45 @@ int user_log_sync(const char *path, struct error *error)
         return error_set_errno(error, "cannot sync the job log %s", path);
     }
     return 0;
+}
+
+void log_file_create_public(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+
+    if (fd >= 0) {
+        (void)fchmod(fd, 0644);
+    }
+}
+
+static char *rotated_name(const char *path, int64_t age, int64_t kept)
+{
+    if (age == 0) {
+        return xstrdup(path);
+    }
+    return kept == 1 ? xasprintf("%s.old", path) : xasprintf("%s.%d", path, (int)age);
+}
+
+int log_file_rotate(const char *path, int64_t kept, struct error *error)
+{
+    int64_t gap = 1;
+
+    /* Only the files up to the first gap move, so a rotation that a crash cut loses none. */
+    for (; gap < kept; gap++) {
+        AUTO_FREE char *name = rotated_name(path, gap, kept);
+
+        if (access(name, F_OK) < 0) {
+            break;
+        }
+    }
+    for (int64_t age = gap; age > 0; age--) {
+        AUTO_FREE char *from = rotated_name(path, age - 1, kept);
+        AUTO_FREE char *to = rotated_name(path, age, kept);
+
+        if (rename(from, to) < 0) {
+            return error_set_errno(error, "cannot rename %s to %s", from, to);
+        }
+    }
+    log_file_create_public(path);
+    return log_file_sync(path, error);
 }

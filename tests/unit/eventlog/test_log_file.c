@@ -5,11 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "daemons/shadow/user_log.h"
 #include "lib/base/file.h"
+#include "lib/eventlog/log_file.h"
 
 #define HELD "012 (1.0.0) held\n\twhy\n...\n"
-#define RELEASED "013 (1.0.0) released\n...\n"
+#define RELEASED "{\n  \"EventTypeNumber\": 13\n}\n<c>\n    </c></a>\n</c>\n"
 #define FOREIGN "000 (9.0.0) another schedd's\n...\n"
 
 static void check(const char *before, int64_t compare_from, const char *events, const char *after)
@@ -23,7 +23,7 @@ static void check(const char *before, int64_t compare_from, const char *events, 
 
     buffer_add_text(&text, events);
     assert_int_equal(file_write_all(fd, before, strlen(before)), 0);
-    assert_int_equal(user_log_append(path, &text, compare_from, &end, &error), 0);
+    assert_int_equal(log_file_append(path, &text, compare_from, &end, &error), 0);
     assert_int_equal(file_read(path, SIZE_MAX / 2, &found, &error), 0);
     assert_string_equal(buffer_text(&found), after);
     assert_int_equal(end, strlen(after));
