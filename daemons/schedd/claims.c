@@ -423,6 +423,11 @@ void claims_take_connection(const char *claim_id, int fd, void *context)
     close_at(&fd);
 }
 
+const struct classad *claim_slot(const struct claim *claim)
+{
+    return claim->slot;
+}
+
 bool claim_is_in_doubt(const struct claim *claim)
 {
     return clock_steady_ms() < claim->doubt_end_ms;

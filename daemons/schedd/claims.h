@@ -31,6 +31,8 @@ void claims_take_connection(const char *claim_id, int fd, void *context);
 /* True for a while after a break: its run may have ended long ago, and not yet have said so. */
 bool claim_is_in_doubt(const struct claim *claim);
 
+const struct classad *claim_slot(const struct claim *claim);
+
 /* The pacer lets its run go. */
 void claim_clear_to_start(struct claim *claim);
 

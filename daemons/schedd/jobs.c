@@ -10,8 +10,6 @@
 #include "daemons/schedd/locals.h"
 #include "daemons/schedd/schedule.h"
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
-#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 
 enum {
@@ -24,17 +22,6 @@ struct rest {
     struct job_id job;
     struct timer *timer;
 };
-
-/* NULL if it has none. The caller frees it. */
-static char *log_path(const struct job *job)
-{
-    const char *path = classad_string(job->ad, "UserLog", "");
-
-    if (*path == '\0' || text_equal(path, "/dev/null")) {
-        return NULL;
-    }
-    return path_join(classad_string(job->ad, "Iwd", ""), path);
-}
 
 static void leave(void *context, struct job_id id, const char *failure)
 {
@@ -76,33 +63,29 @@ void job_place(struct schedd *schedd, struct job *job)
         demand_note_change(schedd->demand, is_last ? ADVERTISE_NOW : ADVERTISE_SOON);
     }
     if (!job->is_leaving && life_is_over(job->ad)) {
-        AUTO_FREE char *path = log_path(job);
-
         job->is_leaving = true;
-        journal_then(schedd->journal, (struct log_name){ job->cluster->owner->account, path },
-                     UNTIL_WRITTEN, (struct sequel){ leave, schedd, job_id(job) });
+        job_logs_then(schedd->logs, job, (struct sequel){ leave, schedd, job_id(job) });
     }
 }
 
 void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
                const struct classad *details)
 {
-    AUTO_FREE char *path = log_path(job);
-    AUTO_BUFFER events = { 0 };
+    struct log_batch batch = { .logs = schedd->logs, .owner = job->cluster->owner };
+    const int64_t now_ms = clock_wall_ms();
+    AUTO_JOB_EVENTS events = { 0 };
 
     (void)jobs_announce(schedd, job->cluster, job->proc + 1, NULL);
     if (kind == HAPPENED_EDITED) {
         autoclusters_remove(&schedd->autoclusters, job);
         demand_note_change(schedd->demand, ADVERTISE_NOW);
     }
-    life_apply(job->ad, &(struct happening){ kind, details, clock_wall_s() },
-               path ? &events : NULL);
+    life_apply(job->ad, &(struct happening){ kind, details, now_ms / 1000 },
+               job_logs_want(schedd->logs, job->ad) ? &events : NULL);
     queue_recount_job(&schedd->queue, job);
     store_put_job(schedd->store, job_id(job), job->ad);
-    if (events.length > 0) {
-        journal_add(schedd->journal, (struct log_name){ job->cluster->owner->account, path },
-                    events.data);
-    }
+    job_logs_add(&batch, job->ad, job->claim ? claim_slot(job->claim) : NULL, now_ms, &events);
+    job_logs_flush(&batch);
     if (kind == HAPPENED_FORCED) {
         store_then(schedd->store, (struct sequel){ leave, schedd, job_id(job) });
     } else {
@@ -170,29 +153,6 @@ bool job_has_run_briefly(const struct job *job)
            clock_wall_s() - classad_integer(job->ad, "JobCurrentStartDate", 0) < SHORT_RUN_S;
 }
 
-/* Submit events for one log, which are stored and written as one. */
-struct announcement {
-    struct log_name log;
-    char *path;
-    struct buffer events;
-    size_t count;
-};
-
-static void flush_announcement(struct schedd *schedd, struct announcement *announcement,
-                               const struct sequel *written)
-{
-    if (announcement->events.length > 0) {
-        announcement->log.path = announcement->path;
-        journal_add(schedd->journal, announcement->log, announcement->events.data);
-        if (written != NULL) {
-            journal_then(schedd->journal, announcement->log, UNTIL_TRIED, *written);
-            announcement->count++;
-        }
-    }
-    buffer_release(&announcement->events);
-    free(TAKE(announcement->path));
-}
-
 size_t jobs_announce(struct schedd *schedd, struct cluster *cluster, int32_t end,
                      const struct sequel *written)
 {
@@ -200,7 +160,7 @@ size_t jobs_announce(struct schedd *schedd, struct cluster *cluster, int32_t end
         return 0;
     }
 
-    struct announcement announcement = { .log.account = cluster->owner->account };
+    struct log_batch batch = { .logs = schedd->logs, .owner = cluster->owner, .written = written };
     AUTO(classad) *details = classad_new();
     const struct happening submitted = { HAPPENED_SUBMITTED, details,
                                          classad_integer(cluster->ad, "QDate", 0) };
@@ -208,19 +168,16 @@ size_t jobs_announce(struct schedd *schedd, struct cluster *cluster, int32_t end
     classad_set_string(details, "SubmitHost", schedd->daemon.address);
     for (; cluster->announced < end; cluster->announced++) {
         struct job *job = cluster->jobs.items[cluster->announced];
-        AUTO_FREE char *path = log_path(job);
+        AUTO_JOB_EVENTS events = { 0 };
 
-        if (path != NULL) {
-            if (announcement.path == NULL || !text_equal(path, announcement.path) ||
-                announcement.events.length >= FRAME_SLICE_BYTES) {
-                flush_announcement(schedd, &announcement, written);
-                announcement.path = TAKE(path);
-            }
-            life_apply(job->ad, &submitted, &announcement.events);
+        if (job_logs_want(schedd->logs, job->ad)) {
+            life_apply(job->ad, &submitted, &events);
+            job_logs_add(&batch, job->ad, NULL,
+                         classad_integer(job->ad, "QDateMs", submitted.now_s * 1000), &events);
         }
         job_settle(schedd, job);
     }
-    flush_announcement(schedd, &announcement, written);
+    job_logs_flush(&batch);
     store_set_announced(schedd->store, cluster->id, end);
-    return announcement.count;
+    return batch.written_count;
 }

@@ -5,7 +5,6 @@
 #include "daemons/schedd/policy.h"
 #include "daemons/schedd/schedule.h"
 #include "lib/classad/evaluate.h"
-#include "lib/eventlog/event.h"
 #include "lib/job/resources.h"
 #include "lib/job/run.h"
 
@@ -13,7 +12,7 @@ struct step {
     struct classad *job;
     const struct classad *details;
     int64_t now_s;
-    struct buffer *events;
+    struct job_events *events;
     struct classad *event; /* the details of the next event */
 };
 
@@ -42,7 +41,7 @@ static void accumulate(struct classad *job, const char *name, double more)
 static void log_event(const struct step *step, enum event_kind kind)
 {
     if (step->events != NULL) {
-        event_write(kind, job_id_of(step->job), step->now_s, step->event, step->events);
+        job_events_add(step->events, kind, step->event);
     }
 }
 
@@ -137,7 +136,6 @@ static void started(const struct step *step)
     }
     copy(step->event, "ExecuteHost", step->job, "StartdIpAddr");
     copy(step->event, "SlotName", step->job, "RemoteHost");
-    describe_slot(step);
     log_event(step, EVENT_EXECUTE);
 }
 
@@ -426,7 +424,7 @@ bool life_allows(const struct classad *job, enum happening_kind kind)
     }
 }
 
-void life_apply(struct classad *job, const struct happening *happening, struct buffer *events)
+void life_apply(struct classad *job, const struct happening *happening, struct job_events *events)
 {
     static void (*const transitions[])(const struct step *) = {
         [HAPPENED_SUBMITTED] = submitted,     [HAPPENED_ASSIGNED] = assigned,

@@ -11,7 +11,7 @@
  * has ended, and neither runs again nor leaves the queue before. */
 #pragma once
 
-#include "lib/job/job_id.h"
+#include "lib/eventlog/event.h"
 
 /* Each comment lists the details that it reads. */
 enum happening_kind {
@@ -47,7 +47,7 @@ enum happening_kind life_happening_of(const struct classad *result);
 bool life_allows(const struct classad *job, enum happening_kind kind);
 
 /* Changes the ad, and adds the events for the job's log to `events` unless that is NULL. */
-void life_apply(struct classad *job, const struct happening *happening, struct buffer *events);
+void life_apply(struct classad *job, const struct happening *happening, struct job_events *events);
 
 bool life_has_started(const struct classad *job);
 

@@ -129,7 +129,9 @@ static int check_config(const struct site *site, void *context, struct error *er
     (void)context;
     submit_rules_free(rules);
     transforms_free(transforms);
-    return status < 0 ? -1 : enforcer_check_config(site, error);
+    return status < 0 || job_logs_check_config(site->config, error) < 0
+               ? -1
+               : enforcer_check_config(site, error);
 }
 
 static void configure(void *context)
@@ -142,6 +144,7 @@ static void configure(void *context)
     transforms_free(TAKE(schedd->transforms));
     (void)transforms_read(schedd->daemon.config, &schedd->transforms, &checked_before);
     enforcer_configure(schedd->enforcer);
+    job_logs_configure(schedd->logs);
     pacer_configure(schedd->pacer);
     demand_note_limit(schedd->demand);
 }
@@ -162,6 +165,7 @@ static int set_up(struct schedd *schedd, struct error *error)
                              config_integer(config, "MAX_HISTORY_ROTATIONS")),
                  config_text(config, "PER_JOB_HISTORY_DIR"));
     schedd->journal = journal_new(schedd->store, schedd->spawner);
+    schedd->logs = job_logs_new(schedd->journal, config);
     schedd->settings = classad_new();
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);

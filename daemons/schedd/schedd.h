@@ -3,7 +3,7 @@
 
 #include "daemons/schedd/autocluster.h"
 #include "daemons/schedd/history.h"
-#include "daemons/schedd/journal.h"
+#include "daemons/schedd/job_logs.h"
 #include "lib/daemon/daemon.h"
 
 struct schedd {
@@ -14,6 +14,7 @@ struct schedd {
     struct autoclusters autoclusters;
     struct store *store;
     struct journal *journal;
+    struct job_logs *logs;
     struct history history;
 
     struct classad *settings; /* stored: ReservedClusterId, MachineAttrs */

@@ -75,6 +75,18 @@ void classad_print_long(const struct classad *ad, struct buffer *out)
     add_long(&attributes, out);
 }
 
+void classad_print_alone(const struct classad *ad, enum ad_form form, struct buffer *out)
+{
+    AUTO_ATTRIBUTES attributes = select_attributes(ad, NULL, 0);
+
+    if (form == AD_FORM_XML) {
+        ad_xml_print(&attributes, out);
+    } else {
+        ad_json_print(&attributes, false, out);
+    }
+    buffer_add_char(out, '\n');
+}
+
 void ad_writer_add(struct ad_writer *writer, const struct classad *ad, struct buffer *out)
 {
     AUTO_ATTRIBUTES attributes = select_attributes(ad, writer->names, writer->name_count);

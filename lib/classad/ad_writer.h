@@ -23,3 +23,6 @@ void ad_writer_finish(const struct ad_writer *writer, struct buffer *out);
 /* Adds the sorted `Name = expression` lines of one ad, and no blank line. Whatever its strings
  * hold, each attribute takes exactly one line. */
 void classad_print_long(const struct classad *ad, struct buffer *out);
+
+/* Adds one ad as XML or JSON, and a newline, with nothing of a row around it. */
+void classad_print_alone(const struct classad *ad, enum ad_form form, struct buffer *out);

@@ -23,6 +23,7 @@
 #define NO_WAIT "a change is acted on at once, so there is no wait to tune"
 #define NO_THROTTLE "work is batched under load by itself"
 #define ALWAYS_SECURE "every connection is authenticated, and encrypted if it is over TCP"
+#define ONE_WRITER "only the schedd writes that log"
 #define BESIDE "programs find each other beside themselves"
 
 const struct knob knob_table[] = {
@@ -179,6 +180,27 @@ const struct knob knob_table[] = {
     TEXT("EXTENDED_SUBMIT_COMMANDS", NULL,
          "the site's own submit commands, as an ad of names and sample values"),
 
+    /* Event logs and e-mail */
+    TEXT("DEFAULT_USERLOG_FORMAT_OPTIONS", NULL,
+         "the form of jobs' logs: any of XML, JSON, UTC, SUB_SECOND and LEGACY"),
+    TEXT("EVENT_LOG", NULL, "a log of every job's events, which the schedd writes"),
+    TEXT("EVENT_LOG_FORMAT_OPTIONS", NULL, "its form, in the same words"),
+    BOOLEAN("EVENT_LOG_USE_XML", "false", "the same as XML among those words"),
+    TEXT("EVENT_LOG_JOB_AD_INFORMATION_ATTRS", NULL,
+         "attributes of the job to write there after each event"),
+    INTEGER("EVENT_LOG_MAX_SIZE", "-1", -1, INT64_MAX,
+            "bytes at which it is rotated; 0 for never, -1 for MAX_EVENT_LOG"),
+    INTEGER("MAX_EVENT_LOG", "1000000", 0, INT64_MAX, "the same, under the older name"),
+    INTEGER("EVENT_LOG_MAX_ROTATIONS", "1", 0, 10000,
+            "how many rotated files are kept; 0 for no rotation"),
+    TEXT("SENDMAIL", "/usr/sbin/sendmail", "the program that sends a job's notifications"),
+    TEXT("MAIL", "/usr/bin/mail", "the program that does so where there is no SENDMAIL"),
+    TEXT("MAIL_FROM", NULL, "their sender, in place of the job's owner"),
+    TEXT("EMAIL_DOMAIN", NULL, "the domain of an address that has none, in place of UID_DOMAIN"),
+    TEXT("EMAIL_SIGNATURE", "Sent by the batch scheduler on $(FULL_HOSTNAME).",
+         "the line that ends them"),
+    TEXT("CONDOR_SUPPORT_EMAIL", NULL, "an address for questions, which they give"),
+
     /* Transfers to and from URLs */
     BOOLEAN("ENABLE_URL_TRANSFERS", "true", "whether an execute host runs transfer plug-ins"),
     TEXT("FILETRANSFER_PLUGINS", "$(LIBEXEC)/curl_plugin",
@@ -284,6 +306,9 @@ const struct knob knob_table[] = {
     NEEDLESS("SEC_<name>_ENCRYPTION", NULL, ALWAYS_SECURE),
     NEEDLESS("SEC_<name>_INTEGRITY", NULL, ALWAYS_SECURE),
     NEEDLESS("SEC_<name>_NEGOTIATION", NULL, ALWAYS_SECURE),
+    NEEDLESS("EVENT_LOG_FSYNC", NULL, "an event is kept in the queue until its log is synced"),
+    NEEDLESS("EVENT_LOG_LOCKING", NULL, ONE_WRITER),
+    NEEDLESS("EVENT_LOG_ROTATION_LOCK", NULL, ONE_WRITER),
     NEEDLESS("RELEASE_DIR", "$(PROGRAM_DIR)/..", BESIDE),
     NEEDLESS("BIN", "$(PROGRAM_DIR)", BESIDE),
     NEEDLESS("SBIN", "$(PROGRAM_DIR)", BESIDE),

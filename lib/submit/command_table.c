@@ -23,10 +23,6 @@ static const struct missing_feature no_accounting = { IGNORED("accounting groups
                                                               "the job counts as its owner's") };
 static const struct missing_feature no_limits = { IGNORED(
     "concurrency limits", "any number of these jobs may run at once") };
-static const struct missing_feature no_mail = { IGNORED(
-    "e-mail", "watch the job's log instead, with condor_wait") };
-static const struct missing_feature no_log_extras = { IGNORED(
-    "extra logs or log formats", "the job's log has the usual events, as text") };
 static const struct missing_feature no_credentials = { IGNORED("management of credentials",
                                                                "the job has to find its own") };
 static const struct missing_feature no_resources = { IGNORED(
@@ -204,20 +200,18 @@ const struct submit_command submit_commands[] = {
     { "checkpoint_destination", "CheckpointDestination", parse_string, .missing = &no_checkpoints },
 
     /* Reports */
-    { "notification", "JobNotification", parse_notification, .missing = &no_mail,
-      .harmless = "never", .knob = "JOB_DEFAULT_NOTIFICATION" },
-    { "notify_user", "NotifyUser", parse_string, .missing = &no_mail },
-    { "email_attributes", "EmailAttributes", parse_list, .missing = &no_mail },
-    { "log_xml", "UserLogUseXML", parse_boolean, .missing = &no_log_extras,
-      .harmless = FALSE_WORDS },
-    { "dagman_log", "DAGManNodesLog", parse_path, .missing = &no_log_extras },
-    { "job_ad_information_attrs", "JobAdInformationAttrs", parse_string,
-      .missing = &no_log_extras },
+    { "notification", "JobNotification", parse_notification, ACTED_ON,
+      .knob = "JOB_DEFAULT_NOTIFICATION" },
+    { "notify_user", "NotifyUser", parse_string, ACTED_ON },
+    { "email_attributes", "EmailAttributes", parse_list, ACTED_ON },
+    { "log_xml", "UserLogUseXML", parse_boolean, ACTED_ON },
+    { "dagman_log", "DAGManNodesLog", parse_path, ACTED_ON },
+    { "job_ad_information_attrs", "JobAdInformationAttrs", parse_string, ACTED_ON },
+    { "ulog_execute_attrs", "UserLogExecuteEventAttrs", parse_string, ACTED_ON },
     { "submit_event_notes_attrs", "SubmitEventNotesAttrs", parse_string,
-      .missing = &no_log_extras },
-    { "ulog_execute_attrs", "UserLogExecuteEventAttrs", parse_string, .missing = &no_log_extras },
-    { "starter_debug", "JobStarterDebug", parse_label, .missing = &no_log_extras },
-    { "starter_log", "JobStarterLog", parse_path, .missing = &no_log_extras },
+      .missing = &no_such_option },
+    { "starter_debug", "JobStarterDebug", parse_label, .missing = &no_such_option },
+    { "starter_log", "JobStarterLog", parse_path, .missing = &no_such_option },
     { "job_machine_attrs", "JobMachineAttrs", parse_string, .missing = &no_such_option },
     { "job_machine_attrs_history_length", "JobMachineAttrsHistoryLength", parse_count,
       .missing = &no_such_option },

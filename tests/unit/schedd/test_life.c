@@ -1,8 +1,6 @@
 /* A job's state machine, through every order of happenings that the schedd can bring about. */
 #include "tests/unit/testing.h"
 
-#include <string.h>
-
 #include "daemons/schedd/life.h"
 #include "lib/classad/evaluate.h"
 
@@ -10,13 +8,12 @@ enum {
     LIVES = 2000
 };
 
-static int count_events(const struct buffer *log, const char *number)
+static int count_events(const struct job_events *log, enum event_kind kind)
 {
-    AUTO_FREE char *heading = xasprintf("%s (001.000.000) ", number);
     int count = 0;
 
-    for (const char *at = buffer_text(log); (at = strstr(at, heading)) != NULL; at++) {
-        count++;
+    ARRAY_FOREACH(event, log) {
+        count += event->kind == kind;
     }
     return count;
 }
@@ -24,9 +21,9 @@ static int count_events(const struct buffer *log, const char *number)
 static void live_one_life(struct dice *dice, const struct classad *details)
 {
     AUTO(classad) *job = classad_new();
-    AUTO_BUFFER log = { 0 };
+    AUTO_JOB_EVENTS log = { 0 };
     int64_t now_s = 1000000;
-    size_t last_length = 0;
+    size_t last_count = 0;
 
     job_id_put((struct job_id){ 1, 0 }, job);
     classad_set_integer(job, "JobStatus", JOB_IDLE);
@@ -38,9 +35,10 @@ static void live_one_life(struct dice *dice, const struct classad *details)
 
         if (life_allows(job, kind) && kind != HAPPENED_EDITED &&
             (kind != HAPPENED_REMOVED || roll(dice, 4) == 0)) {
-            assert_int_equal(count_events(&log, "005") + count_events(&log, "009"), 0);
+            assert_int_equal(
+                count_events(&log, EVENT_TERMINATED) + count_events(&log, EVENT_ABORTED), 0);
             now_s += roll(dice, 20) - 5; /* the clock may step back */
-            last_length = log.length;
+            last_count = log.count;
             life_apply(job, &(struct happening){ kind, details, now_s }, &log);
             assert_true(classad_real(job, "RemoteWallClockTime", 0) >= 0);
             assert_true(classad_lookup(job, "PublicClaimId") == NULL ||
@@ -51,11 +49,11 @@ static void live_one_life(struct dice *dice, const struct classad *details)
 
     const bool is_removed = classad_integer(job, "JobStatus", 0) == JOB_REMOVED;
 
-    assert_true(log.length > last_length);
-    assert_int_equal(count_events(&log, "009"), is_removed);
-    assert_int_equal(count_events(&log, "005"), !is_removed);
-    assert_int_equal(count_events(&log, "001"), classad_integer(job, "NumJobStarts", 0));
-    assert_int_equal(count_events(&log, "012"), classad_integer(job, "NumHolds", 0));
+    assert_true(log.count > last_count);
+    assert_int_equal(count_events(&log, EVENT_ABORTED), is_removed);
+    assert_int_equal(count_events(&log, EVENT_TERMINATED), !is_removed);
+    assert_int_equal(count_events(&log, EVENT_EXECUTE), classad_integer(job, "NumJobStarts", 0));
+    assert_int_equal(count_events(&log, EVENT_HELD), classad_integer(job, "NumHolds", 0));
     assert_int_equal(classad_lookup(job, "CompletionDate") == NULL, is_removed);
     assert_null(classad_lookup(job, "RemoteHost"));
 }
