@@ -23,7 +23,7 @@ struct folder {
 };
 
 static const struct folder folders[] = {
-    { "LOG", 0755, true },      { "SPOOL", 0700, true }, { "SEC_PASSWORD_DIRECTORY", 0700, true },
+    { "LOG", 0755, true },      { "SPOOL", 0711, true }, { "SEC_PASSWORD_DIRECTORY", 0700, true },
     { "EXECUTE", 0755, false }, { "RUN", 0755, false },  { "LOCK", 0755, false },
 };
 

@@ -23,6 +23,10 @@ static const char *const schedd_names[] = {
     "ServerTime",
     "PendingStopReason",
     "PendingStopSignal",
+    "PendingHoldCode",
+    "PendingHoldSubCode",
+    "UsesFileTransfer",
+    "TransferStep",
 };
 
 /* A submitter sets these, but they cannot be changed afterwards. A starter holds its job to the
@@ -30,7 +34,7 @@ static const char *const schedd_names[] = {
 static const char *const fixed_names[] = { "JobStatus", "JobUniverse", "MyType", "JobLeaseDuration",
                                            /* Time limits, the site's too, count from these. */
                                            "JobCurrentStartDate", "JobCurrentStartExecutingDate",
-                                           "RemoteWallClockTime" };
+                                           "JobLastCheckpointTime", "RemoteWallClockTime" };
 
 int admission_check_size(size_t encoded_bytes, struct error *error)
 {

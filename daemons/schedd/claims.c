@@ -1,5 +1,6 @@
 #include "daemons/schedd/claims.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "daemons/schedd/choice.h"
@@ -7,8 +8,11 @@
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/pacer.h"
+#include "daemons/schedd/throttle.h"
+#include "daemons/schedd/transfer_book.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
+#include "lib/daemon/line.h"
 #include "lib/daemon/log.h"
 #include "lib/job/run.h"
 
@@ -28,6 +32,8 @@ struct claims {
     struct map by_id;
     TAILQ_HEAD(, claim) lingering;
     struct timer *work;
+    struct throttle throttles[2]; /* of inputs, and of outputs */
+    struct timer *turns;
 };
 
 struct claim {
@@ -51,9 +57,12 @@ struct claim {
     int64_t lease_end_ms; /* while it is not attached */
     int64_t doubt_end_ms;
     bool is_expired;
-    bool may_start;          /* the pacer has let the run go */
-    struct run_id ended_run; /* whose starter waits to hear that it is recorded */
-    bool is_finished;        /* it takes no more jobs */
+    bool may_start;           /* the pacer has let the run go */
+    struct run_id ended_run;  /* whose starter waits to hear that it is recorded */
+    struct classad *transfer; /* the last that its run has asked for */
+    struct turn *turn;        /* for that */
+    bool is_transferring;     /* or waiting to try again */
+    bool is_finished;         /* it takes no more jobs */
     unsigned
         pending_commits; /* it says nothing to its starter, and is not freed, until these end */
     bool is_gone;
@@ -80,6 +89,16 @@ static void order_run(const struct claim *claim, const char *command, struct run
         classad_set_integer(details, "JobLeaseDuration", claim->lease_ms / 1000);
     }
     tell_shadow(claim, command, details, job);
+}
+
+static void end_turn(struct claim *claim)
+{
+    if (claim->turn != NULL) {
+        turn_free(TAKE(claim->turn));
+        classad_unref(TAKE(claim->transfer));
+        timer_soon(claim->claims->turns);
+    }
+    claim->is_transferring = false;
 }
 
 static void stop_lingering(struct claim *claim)
@@ -240,6 +259,7 @@ static void end_run(struct claim *claim, enum happening_kind kind, const struct 
     struct job *job = TAKE(claim->job);
 
     job->claim = NULL;
+    end_turn(claim);
     job_end_run(claim->claims->schedd, job, kind, details, is_futile);
 }
 
@@ -271,6 +291,11 @@ static void on_timer(void *context)
         release(claim);
         return;
     }
+    /* The job itself has stopped, and what it made is on its way. */
+    if (claim->is_transferring && claim->job->status != JOB_REMOVED) {
+        timer_after(claim->timer, STOP_GRACE_MS);
+        return;
+    }
 
     const bool will_hear = host_kill_claim(claim->host, claim->id) && !claim->is_expired;
     const int64_t lease_left_ms = claim->lease_end_ms - clock_steady_ms();
@@ -294,6 +319,7 @@ static void detach(struct claim *claim, const char *reason)
         return;
     }
     claim->is_attached = false;
+    end_turn(claim);
     if (claim->job != NULL) {
         job_apply_reason(claim->claims->schedd, claim->job, HAPPENED_DISCONNECTED, reason);
         await_starter(claim);
@@ -308,6 +334,7 @@ static int handle_starter_attached(struct request *request, struct error *error)
     const bool is_return = claim->was_attached && claim->job != NULL;
 
     (void)error;
+    end_turn(claim);
     claim->is_attached = claim->was_attached = true;
     claim->is_finished |= claim->is_expired; /* its startd has been told to end it */
     claim->is_expired = false;
@@ -342,6 +369,77 @@ static int handle_run_started(struct request *request, struct error *error)
     if (is_current_run(claim, request->header) && !life_has_started(claim->job->ad)) {
         job_apply(claim->claims->schedd, claim->job, HAPPENED_STARTED, NULL);
     }
+    return 0;
+}
+
+static int handle_run_checkpointed(struct request *request, struct error *error)
+{
+    const struct claim *claim = request->context;
+
+    (void)error;
+    if (is_current_run(claim, request->header)) {
+        job_apply(claim->claims->schedd, claim->job, HAPPENED_CHECKPOINTED, NULL);
+    }
+    return 0;
+}
+
+static void book_transfer(const struct claim *claim, struct classad *news,
+                          enum transfer_progress progress)
+{
+    AUTO(classad) *details = classad_new();
+
+    classad_set_parent(details, news);
+    classad_set_integer(details, "Progress", progress);
+    classad_set_integer(details, "TimeMs", clock_wall_ms());
+    job_apply(claim->claims->schedd, claim->job, HAPPENED_TRANSFER, details);
+}
+
+static void grant_turns(void *context)
+{
+    static const char *const knobs[] = { "MAX_CONCURRENT_UPLOADS", "MAX_CONCURRENT_DOWNLOADS" };
+    struct claims *claims = context;
+
+    for (size_t i = 0; i < COUNT_OF(knobs); i++) {
+        const int64_t limit = config_integer(claims->schedd->daemon.config, knobs[i]);
+
+        for (struct claim *claim; (claim = throttle_next(&claims->throttles[i], limit)) != NULL;) {
+            book_transfer(claim, claim->transfer, TRANSFER_BEGUN);
+            tell_shadow(claim, "transfer-go", claim->transfer, claim->job->ad);
+        }
+    }
+}
+
+static int handle_transfer_wanted(struct request *request, struct error *error)
+{
+    struct claim *claim = request->context;
+    AUTO(classad) *wish = run_transfer_vetted(request->header, error);
+
+    if (wish == NULL || !is_current_run(claim, wish)) {
+        return wish ? 0 : -1;
+    }
+    end_turn(claim);
+    claim->transfer = classad_ref(wish);
+    claim->is_transferring = true;
+    claim->turn = throttle_ask(&claim->claims->throttles[classad_boolean(wish, "IsOutput", false)],
+                               claim->owner->user, claim);
+    grant_turns(claim->claims);
+    if (!turn_is_granted(claim->turn)) {
+        book_transfer(claim, wish, TRANSFER_QUEUED);
+    }
+    return 0;
+}
+
+static int handle_transfer_ended(struct request *request, struct error *error)
+{
+    struct claim *claim = request->context;
+    AUTO(classad) *news = run_transfer_vetted(request->header, error);
+
+    if (news == NULL || !is_current_run(claim, news)) {
+        return news ? 0 : -1;
+    }
+    end_turn(claim);
+    claim->is_transferring = classad_boolean(news, "WillRetry", false);
+    book_transfer(claim, news, TRANSFER_ENDED);
     return 0;
 }
 
@@ -398,6 +496,9 @@ static void start_shadow(struct claim *claim)
         { .name = "starter-lost", .access = ACCESS_PARTNER, .handle = handle_starter_lost },
         { .name = "run-started", .access = ACCESS_PARTNER, .handle = handle_run_started },
         { .name = "run-ended", .access = ACCESS_PARTNER, .handle = handle_run_ended },
+        { .name = "run-checkpointed", .access = ACCESS_PARTNER, .handle = handle_run_checkpointed },
+        { .name = "transfer-wanted", .access = ACCESS_PARTNER, .handle = handle_transfer_wanted },
+        { .name = "transfer-ended", .access = ACCESS_PARTNER, .handle = handle_transfer_ended },
         { 0 },
     };
     const struct child_owner owner = { commands, claim, on_shadow_ended };
@@ -406,19 +507,22 @@ static void start_shadow(struct claim *claim)
     claim->shadow =
         child_start(claim->claims->schedd->spawner, ROLE_CLAIM, claim->owner->account, &owner);
     classad_set_string(secret, "Token", token_text(claim->token));
-    tell_shadow(claim, "serve-claim", secret, NULL);
+    tell_shadow(claim, "serve-claim", secret, claim->slot);
 }
 
-void claims_take_connection(const char *claim_id, int fd, void *context)
+void claims_take_connection(const char *name, int fd, void *context)
 {
     const struct schedd *schedd = context;
+    const char *suffix = strstr(name, LINE_NAME_SUFFIX);
+    AUTO_FREE char *claim_id = xstrndup(name, suffix ? (size_t)(suffix - name) : strlen(name));
     struct claim *claim = map_get(&schedd->claims->by_id, claim_id);
 
     if (claim != NULL && claim->shadow == NULL) {
         start_shadow(claim);
     }
     if (claim != NULL && child_channel(claim->shadow) != NULL) {
-        channel_send_fd(child_channel(claim->shadow), "take-connection", take_fd(&fd));
+        channel_send_fd(child_channel(claim->shadow), suffix ? "take-line" : "take-connection",
+                        take_fd(&fd));
     }
     close_at(&fd);
 }
@@ -551,6 +655,7 @@ struct claims *claims_new(struct schedd *schedd)
 
     claims->schedd = schedd;
     claims->work = timer_new(on_work, claims);
+    claims->turns = timer_new(grant_turns, claims);
     TAILQ_INIT(&claims->lingering);
     return claims;
 }

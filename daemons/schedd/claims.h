@@ -25,8 +25,8 @@ void claims_restore(struct claims *claims, struct classad *stored);
 void claims_restore_run(struct claims *claims, struct job *job, const char *claim_id);
 void claims_resume(struct claims *claims);
 
-/* Takes ownership of a starter's connection. */
-void claims_take_connection(const char *claim_id, int fd, void *context);
+/* Takes ownership of a starter's connection. `name` is its claim's id, and for a line a suffix. */
+void claims_take_connection(const char *name, int fd, void *context);
 
 /* True for a while after a break: its run may have ended long ago, and not yet have said so. */
 bool claim_is_in_doubt(const struct claim *claim);

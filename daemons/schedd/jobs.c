@@ -9,6 +9,7 @@
 #include "daemons/schedd/local_run.h"
 #include "daemons/schedd/locals.h"
 #include "daemons/schedd/schedule.h"
+#include "daemons/schedd/sweeping.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
 
@@ -32,6 +33,7 @@ static void leave(void *context, struct job_id id, const char *failure)
     if (job != NULL &&
         !actions_remove_dependents(schedd, job, (struct sequel){ leave, schedd, id })) {
         history_add(&schedd->history, job);
+        sweeping_note_job(schedd, job);
         queue_remove_job(&schedd->queue, job);
         timer_soon(schedd->figures);
     }

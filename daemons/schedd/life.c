@@ -4,6 +4,7 @@
 
 #include "daemons/schedd/policy.h"
 #include "daemons/schedd/schedule.h"
+#include "daemons/schedd/transfer_book.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/resources.h"
 #include "lib/job/run.h"
@@ -96,6 +97,9 @@ static void assigned(const struct step *step)
     for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
         copy(job, resource_names[kind].provisioned, step->details, resource_names[kind].free);
     }
+    if (!job_is_local(job)) {
+        transfer_book_open(job, step->details);
+    }
     classad_set_integer(job, "ShadowBday", step->now_s);
     classad_set_integer(job, "JobCurrentStartDate", step->now_s);
     classad_remove(job, "JobCurrentStartExecutingDate");
@@ -161,6 +165,20 @@ static void reconnected(const struct step *step)
     log_connection(step, EVENT_RECONNECTED);
 }
 
+static void transferred(const struct step *step)
+{
+    if (transfer_book(step->job, step->details, step->event) && is_run_logged(step->job)) {
+        log_event(step, EVENT_FILE_TRANSFER);
+    }
+}
+
+static void checkpointed(const struct step *step)
+{
+    classad_set_integer(step->job, "CheckpointNumber",
+                        classad_integer(step->job, "CheckpointNumber", -1) + 1);
+    classad_set_integer(step->job, "JobLastCheckpointTime", step->now_s);
+}
+
 /* Books what the run used, for the job and for the event that tells its end. Returns its seconds.
  */
 static double book_usage(const struct step *step)
@@ -182,6 +200,7 @@ static double book_usage(const struct step *step)
     copy(step->event, "RunRemoteSysCpu", job, "RemoteSysCpu");
     copy(step->event, "TotalRemoteUserCpu", job, "CumulativeRemoteUserCpu");
     copy(step->event, "TotalRemoteSysCpu", job, "CumulativeRemoteSysCpu");
+    transfer_book_totals(job, step->event);
     describe_slot(step);
     return seconds;
 }
@@ -195,12 +214,13 @@ static void log_abort(const struct step *step)
 /* A job that is no longer Running keeps its status. A removal is logged now that nothing runs. */
 static void end_run(const struct step *step, enum job_status next)
 {
-    static const char *const names[] = {
-        "RemoteHost",    "StartdIpAddr",      "ShadowBday",
-        "PublicClaimId", "PendingStopReason", "PendingStopSignal"
-    };
+    static const char *const names[] = { "RemoteHost",        "StartdIpAddr",
+                                         "ShadowBday",        "PublicClaimId",
+                                         "PendingStopReason", "PendingStopSignal",
+                                         "PendingHoldCode",   "PendingHoldSubCode" };
     struct classad *job = step->job;
 
+    transfer_book_close(job);
     copy(job, "LastRemoteHost", job, "RemoteHost");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         classad_remove(job, names[i]);
@@ -232,8 +252,33 @@ static void log_hold(const struct step *step, const struct classad *details)
     log_event(step, EVENT_HELD);
 }
 
+static void end_in_hold(const struct step *step, const struct classad *why)
+{
+    if (life_has_started(step->job)) {
+        (void)book_usage(step);
+    }
+    if (status_of(step->job) == JOB_RUNNING) {
+        log_hold(step, why);
+    }
+    end_run(step, JOB_HELD);
+}
+
+static bool has_pending_hold(const struct classad *job)
+{
+    return status_of(job) == JOB_RUNNING && classad_lookup(job, "PendingHoldCode") != NULL;
+}
+
 static void interrupted(const struct step *step)
 {
+    if (has_pending_hold(step->job)) {
+        AUTO(classad) *why = classad_new();
+
+        copy(why, "Reason", step->job, "PendingStopReason");
+        copy(why, "HoldReasonCode", step->job, "PendingHoldCode");
+        copy(why, "HoldReasonSubCode", step->job, "PendingHoldSubCode");
+        end_in_hold(step, why);
+        return;
+    }
     if (life_has_started(step->job)) {
         (void)book_usage(step);
         if (is_run_logged(step->job)) {
@@ -307,10 +352,7 @@ static void lost(const struct step *step)
 
 static void failed(const struct step *step)
 {
-    if (status_of(step->job) == JOB_RUNNING) {
-        log_hold(step, step->details);
-    }
-    end_run(step, JOB_HELD);
+    end_in_hold(step, step->details);
 }
 
 /* `signal_name` is the attribute that takes the place of KillSig for this kind of stop. */
@@ -325,9 +367,19 @@ static void stop_run(const struct step *step, const char *signal_name)
 
 static void held(const struct step *step)
 {
-    stop_run(step, "HoldKillSig");
-    log_hold(step, step->details);
-    enter(step, JOB_HELD);
+    const bool awaits_files = classad_boolean(step->job, "UsesFileTransfer", false) &&
+                              life_has_started(step->job) &&
+                              classad_integer(step->details, "HoldReasonCode", 0) != HOLD_BY_USER;
+
+    if (!awaits_files) {
+        stop_run(step, "HoldKillSig");
+        log_hold(step, step->details);
+        enter(step, JOB_HELD);
+    } else if (!has_pending_hold(step->job)) {
+        stop_run(step, "HoldKillSig");
+        copy(step->job, "PendingHoldCode", step->details, "HoldReasonCode");
+        copy(step->job, "PendingHoldSubCode", step->details, "HoldReasonSubCode");
+    }
 }
 
 static void released(const struct step *step)
@@ -348,7 +400,9 @@ static void released(const struct step *step)
 
 static void vacated(const struct step *step)
 {
-    stop_run(step, "KillSig");
+    if (!has_pending_hold(step->job)) {
+        stop_run(step, "KillSig");
+    }
     if (classad_boolean(step->details, "Fast", false)) {
         classad_set_string(step->job, "PendingStopSignal", "SIGKILL");
     }
@@ -427,14 +481,23 @@ bool life_allows(const struct classad *job, enum happening_kind kind)
 void life_apply(struct classad *job, const struct happening *happening, struct job_events *events)
 {
     static void (*const transitions[])(const struct step *) = {
-        [HAPPENED_SUBMITTED] = submitted,     [HAPPENED_ASSIGNED] = assigned,
-        [HAPPENED_STARTED] = started,         [HAPPENED_DISCONNECTED] = disconnected,
-        [HAPPENED_RECONNECTED] = reconnected, [HAPPENED_EXITED] = exited,
-        [HAPPENED_INTERRUPTED] = interrupted, [HAPPENED_LOST] = lost,
-        [HAPPENED_FAILED] = failed,           [HAPPENED_REMOVED] = removed,
-        [HAPPENED_FORCED] = forced,           [HAPPENED_HELD] = held,
-        [HAPPENED_RELEASED] = released,       [HAPPENED_VACATED] = vacated,
+        [HAPPENED_SUBMITTED] = submitted,
+        [HAPPENED_ASSIGNED] = assigned,
+        [HAPPENED_STARTED] = started,
+        [HAPPENED_DISCONNECTED] = disconnected,
+        [HAPPENED_RECONNECTED] = reconnected,
+        [HAPPENED_EXITED] = exited,
+        [HAPPENED_INTERRUPTED] = interrupted,
+        [HAPPENED_LOST] = lost,
+        [HAPPENED_FAILED] = failed,
+        [HAPPENED_REMOVED] = removed,
+        [HAPPENED_FORCED] = forced,
+        [HAPPENED_HELD] = held,
+        [HAPPENED_RELEASED] = released,
+        [HAPPENED_VACATED] = vacated,
         [HAPPENED_EDITED] = edited,
+        [HAPPENED_TRANSFER] = transferred,
+        [HAPPENED_CHECKPOINTED] = checkpointed,
     };
     AUTO(classad) *event = classad_new();
     const struct step step = {

@@ -8,7 +8,8 @@
  *
  * Any job can become Removed. A job has a run for as long as it has a PublicClaimId, whatever its
  * status: one that is held, removed or vacated while it runs has a PendingStopReason until that run
- * has ended, and neither runs again nor leaves the queue before. */
+ * has ended, and neither runs again nor leaves the queue before. A job that policy holds while it
+ * runs in a sandbox stays Running, with a PendingHoldCode, until its files are back. */
 #pragma once
 
 #include "lib/eventlog/event.h"
@@ -20,6 +21,8 @@ enum happening_kind {
     HAPPENED_STARTED,      /* a repeat changes nothing */
     HAPPENED_DISCONNECTED, /* Reason */
     HAPPENED_RECONNECTED,
+    HAPPENED_TRANSFER, /* see transfer_book.h */
+    HAPPENED_CHECKPOINTED,
     /* These end the run. All read Seconds, UserCpu and SysCpu, if those are known. */
     HAPPENED_EXITED,      /* ExitBySignal, and ExitCode or ExitSignal */
     HAPPENED_INTERRUPTED, /* Reason */

@@ -12,6 +12,7 @@
 #include "daemons/schedd/recovery.h"
 #include "daemons/schedd/submit.h"
 #include "daemons/schedd/submit_rules.h"
+#include "daemons/schedd/sweeping.h"
 #include "daemons/schedd/transform.h"
 #include "lib/base/clock.h"
 
@@ -176,7 +177,7 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->figures = timer_new(on_figures_changed, schedd);
     classad_set_string(schedd->daemon.ad, "ScheddIpAddr", schedd->daemon.address);
     configure(schedd);
-    return recover(schedd, error);
+    return recover(schedd, error) < 0 ? -1 : sweeping_begin(schedd, error);
 }
 
 static const struct command commands[] = {

@@ -129,6 +129,16 @@ static double run_seconds(const struct classad *job, int64_t now_s)
     return (double)now_s - classad_real(job, "JobCurrentStartExecutingDate", (double)now_s);
 }
 
+/* Since its start or its last checkpoint. While its files are being sent it does not execute. */
+static double execute_seconds(const struct classad *job, int64_t now_s)
+{
+    const double since_checkpoint_s = (double)now_s - classad_real(job, "JobLastCheckpointTime", 0);
+
+    return classad_boolean(job, "TransferringOutput", false)
+               ? 0
+               : MIN(run_seconds(job, now_s), since_checkpoint_s);
+}
+
 static bool has_time_limit(const struct classad *job)
 {
     return (classad_lookup(job, time_limits[0].attribute) ||
@@ -178,8 +188,10 @@ static struct ruling check_time_limits(const struct classad *job, int64_t now_s)
     for (size_t i = 0; i < COUNT_OF(time_limits) && is_running(job); i++) {
         const struct time_limit *limit = &time_limits[i];
         const double allowed_s = classad_real(job, limit->attribute, -1);
+        const double used_s = limit->code == HOLD_EXECUTE_DURATION ? execute_seconds(job, now_s)
+                                                                   : run_seconds(job, now_s);
 
-        if (allowed_s >= 0 && run_seconds(job, now_s) > allowed_s) {
+        if (allowed_s >= 0 && used_s > allowed_s) {
             AUTO_FREE char *reason = xasprintf(
                 "The job exceeded allowed %s duration of %.0f seconds", limit->words, allowed_s);
 

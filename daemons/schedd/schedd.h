@@ -22,7 +22,8 @@ struct schedd {
 
     struct claims *claims;
     struct locals *locals;
-    struct map hosts; /* of struct host, by startd name */
+    struct map hosts;    /* of struct host, by startd name */
+    struct map sweepers; /* by account */
     struct demand *demand;
     struct enforcer *enforcer;
     struct pacer *pacer;

@@ -7,7 +7,19 @@
 #include "daemons/shadow/minder.h"
 #include "daemons/shadow/scratch.h"
 #include "daemons/shadow/shadow.h"
+#include "daemons/shadow/sweeper.h"
+#include "lib/daemon/log.h"
 #include "lib/daemon/loop.h"
+#include "lib/job/spool.h"
+
+/* Most jobs can do without the folder. */
+static int equip(const struct site *site, const struct account *user, struct error *error)
+{
+    if (spool_prepare(site_text(site, "SPOOL"), user, error) < 0) {
+        log_warning("%s", error->message);
+    }
+    return 0;
+}
 
 static void run(const struct forked *forked)
 {
@@ -18,6 +30,9 @@ static void run(const struct forked *forked)
     } else if (forked->role == ROLE_MINDER) {
         (void)prctl(PR_SET_NAME, "condor_minder");
         minder_start(forked);
+    } else if (forked->role == ROLE_SWEEPER) {
+        (void)prctl(PR_SET_NAME, "condor_sweeper");
+        sweeper_start(forked);
     } else {
         shadow_start(forked);
     }
@@ -28,6 +43,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     warm_parent_main(
-        &(struct warm_parent){ .subsystem = "SHADOW", .prepare = scratch_prepare, .run = run },
+        &(struct warm_parent){
+            .subsystem = "SHADOW", .prepare = scratch_prepare, .equip = equip, .run = run },
         argv);
 }

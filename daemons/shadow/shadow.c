@@ -1,5 +1,7 @@
 #include "daemons/shadow/shadow.h"
 
+#include "daemons/shadow/nfs.h"
+#include "daemons/shadow/porter.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/channel.h"
@@ -19,11 +21,20 @@ struct shadow {
     size_t caller_count; /* of all time */
     struct timer *silence;
     int64_t heartbeat_ms;
+    struct classad *slot;
+    struct classad *job; /* of the current run, as the schedd last sent it */
+    struct porter *porter;
+};
+
+struct ending {
+    const struct shadow *shadow;
+    struct classad *result;
 };
 
 static _Noreturn void leave(const struct shadow *shadow)
 {
     channel_free(shadow->starter);
+    porter_abandon(shadow->porter);
     forked_exit(shadow->forked, EXIT_SUCCESS);
 }
 
@@ -38,6 +49,7 @@ static void report_loss(struct shadow *shadow, const char *reason)
 
     shadow->starter = NULL;
     timer_cancel(shadow->silence);
+    porter_reset(shadow->porter);
     classad_set_string(header, "Reason", reason);
     channel_send(shadow->schedd, header, NULL);
 }
@@ -58,10 +70,11 @@ static int handle_heartbeat(struct request *request, struct error *error)
     return 0;
 }
 
-static int handle_run_started(struct request *request, struct error *error)
+/* For a notice that carries nothing but the run. */
+static int handle_milestone(struct request *request, struct error *error)
 {
     const struct shadow *shadow = request->context;
-    AUTO(classad) *header = message_header("run-started");
+    AUTO(classad) *header = message_header(classad_string(request->header, "Command", ""));
 
     (void)error;
     run_id_put(run_id_of(request->header), header);
@@ -69,22 +82,51 @@ static int handle_run_started(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_transfer_news(struct request *request, struct error *error)
+{
+    const struct shadow *shadow = request->context;
+    AUTO(classad) *news = run_transfer_vetted(request->header, error);
+
+    if (news == NULL) {
+        return -1;
+    }
+    porter_end_turn(shadow->porter);
+    classad_set_string(news, "Command", classad_string(request->header, "Command", ""));
+    channel_send(shadow->schedd, news, NULL);
+    return 0;
+}
+
+static void report_end(void *context)
+{
+    AUTO_FREE struct ending *ending = context;
+
+    channel_send(ending->shadow->schedd, ending->result, NULL);
+    classad_unref(ending->result);
+}
+
 static int handle_run_ended(struct request *request, struct error *error)
 {
     const struct shadow *shadow = request->context;
-    AUTO(classad) *result = run_result_vetted(request->header, error);
+    struct classad *result = run_result_vetted(request->header, error);
 
     if (result == NULL) {
         return -1;
     }
+
+    struct ending *ending = NEW(struct ending);
+
+    *ending = (struct ending){ shadow, result };
     classad_set_string(result, "Command", "run-ended");
-    channel_send(shadow->schedd, result, NULL);
+    nfs_refresh_for(shadow->job, report_end, ending);
     return 0;
 }
 
 static const struct command starter_commands[] = {
     { .name = "heartbeat", .access = ACCESS_PARTNER, .handle = handle_heartbeat },
-    { .name = "run-started", .access = ACCESS_PARTNER, .handle = handle_run_started },
+    { .name = "run-started", .access = ACCESS_PARTNER, .handle = handle_milestone },
+    { .name = "run-checkpointed", .access = ACCESS_PARTNER, .handle = handle_milestone },
+    { .name = "transfer-wanted", .access = ACCESS_PARTNER, .handle = handle_transfer_news },
+    { .name = "transfer-ended", .access = ACCESS_PARTNER, .handle = handle_transfer_news },
     { .name = "run-ended", .access = ACCESS_PARTNER, .handle = handle_run_ended },
     { 0 },
 };
@@ -104,6 +146,7 @@ static void on_caller_proven(struct channel *channel, void *context)
 
     forget_caller(shadow, channel);
     channel_free(shadow->starter);
+    porter_reset(shadow->porter);
     shadow->starter = channel;
     channel_admit(channel, peer_new_partner());
     channel_say(shadow->schedd, "starter-attached");
@@ -149,12 +192,30 @@ static int handle_take_connection(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_take_line(struct request *request, struct error *error)
+{
+    const struct shadow *shadow = request->context;
+    const int fd = channel_take_fd(request->channel);
+
+    if (fd < 0) {
+        return error_set(error, "a connection did not arrive; descriptors may have run out");
+    }
+    porter_take_connection(shadow->porter, fd);
+    return 0;
+}
+
 static int handle_serve_claim(struct request *request, struct error *error)
 {
     struct shadow *shadow = request->context;
 
     shadow->token = token_parse(classad_string(request->header, "Token", ""), error);
-    return shadow->token ? 0 : -1;
+    shadow->slot = shadow->token ? message_next_ad(request->message, error) : NULL;
+    if (shadow->slot == NULL) {
+        return -1;
+    }
+    /* Only the starter knows it, and it has no part in the names of files here. */
+    classad_set_string(shadow->slot, "CondorScratchDir", "");
+    return 0;
 }
 
 /* If no starter is there, the schedd says it again when one is. */
@@ -169,6 +230,34 @@ static int pass_to_starter(struct request *request, struct error *error)
     return 0;
 }
 
+/* Leaves the body unread, so that it can be passed on. */
+static int keep_job(const struct request *request, struct error *error)
+{
+    struct shadow *shadow = request->context;
+    struct message unread = *request->message;
+    struct classad *job = message_next_ad(&unread, error);
+
+    if (job == NULL) {
+        return -1;
+    }
+    classad_unref(shadow->job);
+    shadow->job = job;
+    return 0;
+}
+
+static int handle_transfer_go(struct request *request, struct error *error)
+{
+    const struct shadow *shadow = request->context;
+    AUTO(classad) *order = classad_copy(request->header);
+
+    if (keep_job(request, error) < 0) {
+        return -1;
+    }
+    porter_begin_turn(shadow->porter, order, shadow->job, shadow->slot);
+    channel_send_ad(shadow->starter, order, shadow->job);
+    return 0;
+}
+
 static int handle_run_order(struct request *request, struct error *error)
 {
     struct shadow *shadow = request->context;
@@ -178,7 +267,7 @@ static int handle_run_order(struct request *request, struct error *error)
         shadow->heartbeat_ms = heartbeat_ms;
         expect_heartbeat(shadow);
     }
-    return pass_to_starter(request, error);
+    return keep_job(request, error) < 0 ? -1 : pass_to_starter(request, error);
 }
 
 static int handle_release(struct request *request, struct error *error)
@@ -190,6 +279,8 @@ static int handle_release(struct request *request, struct error *error)
 static const struct command schedd_commands[] = {
     { .name = "serve-claim", .access = ACCESS_PARTNER, .handle = handle_serve_claim },
     { .name = "take-connection", .access = ACCESS_PARTNER, .handle = handle_take_connection },
+    { .name = "take-line", .access = ACCESS_PARTNER, .handle = handle_take_line },
+    { .name = "transfer-go", .access = ACCESS_PARTNER, .handle = handle_transfer_go },
     { .name = "start-run", .access = ACCESS_PARTNER, .handle = handle_run_order },
     { .name = "stop-run", .access = ACCESS_PARTNER, .handle = handle_run_order },
     { .name = "run-recorded", .access = ACCESS_PARTNER, .handle = pass_to_starter },
@@ -212,6 +303,7 @@ void shadow_start(const struct forked *forked)
                                          .closed = on_schedd_closed };
 
     shadow->forked = forked;
+    shadow->porter = porter_new(forked->site, claim_token, shadow);
     shadow->silence = timer_new(on_silence, shadow);
     shadow->heartbeat_ms = run_heartbeat_ms(run_lease_ms(NULL));
     shadow->schedd = channel_new_pair(forked->fd, &owner);

@@ -55,7 +55,8 @@ static int open_stream(struct plan *plan, const struct classad *job, int stream,
 {
     static const char *const roles[STREAM_COUNT] = { "input", "output", "error" };
     const char *path = stream_path(job, stream);
-    const int access = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
+    const int erasure = classad_boolean(job, "KeepsStreams", false) ? 0 : O_TRUNC;
+    const int access = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_APPEND | erasure;
     int *fd = &plan->streams[stream];
 
     /* Opening a FIFO must not keep the starter from its orders. Streams and jobs may share a file.

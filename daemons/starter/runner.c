@@ -1,32 +1,39 @@
 #include "daemons/starter/runner.h"
 
+#include <errno.h>
 #include <signal.h>
-#include <string.h>
 
+#include "daemons/starter/aftermath.h"
 #include "daemons/starter/keeper.h"
-#include "daemons/starter/sandbox.h"
+#include "daemons/starter/localize.h"
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/base/tree.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/substitution.h"
-#include "lib/wire/message.h"
 
 struct run {
     enum run_phase phase;
     struct run_id id;
     struct classad *job;
     struct classad *slot;
-    bool has_started;
-    char *stop_reason; /* once it has been told to stop */
-    struct classad *result;
+    struct classad *local; /* the job as it is launched here */
+    bool has_transfers;
+    bool has_looked_again; /* for a file that seemed to be missing */
+    int64_t start_ms;      /* 0 until it has started */
+    struct stop stop;
+    enum staging_task task;
+    bool is_task_overruled;
+    struct classad *result; /* once its processes have ended */
 };
 
 struct runner {
     struct runner_owner owner;
     struct sandbox sandbox;
     struct launcher *launcher;
-    struct timer *deferral;
+    struct stager *stager;
+    struct timer *launch;
     struct timer *kill;
     struct run run;
 };
@@ -42,34 +49,185 @@ static void report(const struct runner *runner, const char *command, const struc
     runner->owner.report(header, runner->owner.context);
 }
 
-static void on_started(void *context)
+static void report_transfer(const char *command, const struct classad *details, void *context)
 {
-    struct runner *runner = context;
-
-    runner->run.has_started = true;
-    report(runner, "run-started", NULL);
+    report(context, command, details);
 }
 
-static void on_ended(struct classad *result, void *context)
+static void conclude(struct runner *runner)
 {
-    struct runner *runner = context;
     struct run *run = &runner->run;
 
-    if (run->stop_reason != NULL) {
-        classad_set_integer(result, "Outcome", RUN_EVICTED);
-        classad_set_string(result, "Reason", run->stop_reason);
-    } else if (classad_lookup(result, "Reason") != NULL && run->slot != NULL) {
+    run->phase = PHASE_ENDED;
+    runner->owner.ended(run->result, runner->owner.context);
+    report(runner, "run-ended", run->result);
+}
+
+/* Keeps a reference to the result. */
+static void take_result(struct run *run, struct classad *result)
+{
+    if (classad_lookup(result, "Reason") != NULL && run->slot != NULL) {
         AUTO_FREE char *reason =
             xasprintf("Error from %s: %s", classad_string(run->slot, "Name", ""),
                       classad_string(result, "Reason", ""));
 
         classad_set_string(result, "Reason", reason);
     }
-    run->phase = PHASE_ENDED;
+    classad_unref(run->result);
     run->result = classad_ref(result);
+}
+
+static void end_unstarted(struct runner *runner, int hold_code, const struct error *why)
+{
+    AUTO(classad) *result = result_of_failure(hold_code, why);
+
+    take_result(&runner->run, result);
+    aftermath_apply_stop(result, &runner->run.stop);
+    conclude(runner);
+}
+
+static void stage(struct runner *runner, enum staging_task task)
+{
+    struct run *run = &runner->run;
+
+    run->phase = PHASE_STAGING;
+    run->task = task;
+    run->is_task_overruled = false;
+    stager_begin(runner->stager, task, run->slot,
+                 run->start_ms > 0 ? clock_steady_ms() - run->start_ms : 0);
+}
+
+static void launch_when_due(void *context)
+{
+    struct runner *runner = context;
+    struct run *run = &runner->run;
+    const int64_t wait_ms = run_deferral_ms(run->job, clock_wall_ms());
+
+    run->phase = PHASE_DEFERRED;
+    if (run->stop.kind != STOP_NONE && run->result != NULL) {
+        aftermath_apply_stop(run->result, &run->stop);
+        conclude(runner);
+    } else if (run->stop.kind != STOP_NONE) {
+        end_unstarted(runner, 0, &(struct error){ 0 });
+    } else if (wait_ms > 0) {
+        timer_after(runner->launch, wait_ms);
+    } else {
+        run->phase = PHASE_RUNNING;
+        launcher_launch(runner->launcher, run->local, run->slot);
+    }
+}
+
+static void launch_again(struct runner *runner)
+{
+    runner->run.phase = PHASE_DEFERRED;
+    timer_soon(runner->launch);
+}
+
+static void go_on_from_checkpoint(struct runner *runner)
+{
+    report(runner, "run-checkpointed", NULL);
+    classad_set_boolean(runner->run.local, "KeepsStreams", true);
+    launch_again(runner);
+}
+
+static void send_back(struct runner *runner)
+{
+    struct run *run = &runner->run;
+    const bool is_checkpoint = aftermath_is_checkpoint(run->job, run->result, &run->stop);
+    enum staging_task task = STAGE_OUTPUTS;
+    const bool has_task = run->has_transfers && run->start_ms > 0 &&
+                          aftermath_task(run->job, run->result, &run->stop, &task);
+
+    aftermath_apply_stop(run->result, &run->stop);
+    if (has_task) {
+        stage(runner, task);
+    } else if (is_checkpoint) {
+        go_on_from_checkpoint(runner);
+    } else {
+        conclude(runner);
+    }
+}
+
+static void on_inputs_staged(struct runner *runner, const struct error *failure)
+{
+    struct run *run = &runner->run;
+
+    if (failure == NULL || run->stop.kind != STOP_NONE) {
+        launch_when_due(runner);
+    } else {
+        run->result = classad_new();
+        aftermath_apply_failure(run->result, STAGE_INPUTS, failure);
+        conclude(runner);
+    }
+}
+
+static void on_staged(const struct error *failure, const char *note, void *context)
+{
+    struct runner *runner = context;
+    struct run *run = &runner->run;
+
+    if (run->task == STAGE_INPUTS) {
+        on_inputs_staged(runner, failure);
+    } else if (run->is_task_overruled && (failure != NULL || run->task != STAGE_OUTPUTS)) {
+        aftermath_apply_stop(run->result, &run->stop);
+        send_back(runner);
+    } else if (failure == NULL && run->task == STAGE_CHECKPOINT) {
+        go_on_from_checkpoint(runner);
+    } else if (failure != NULL && classad_integer(run->result, "Outcome", 0) == RUN_EXITED) {
+        aftermath_apply_failure(run->result, run->task, failure);
+        stage(runner, STAGE_REMAINS);
+    } else {
+        AUTO_FREE char *loss =
+            failure ? xasprintf("Its files could not be saved %s", failure->message) : NULL;
+
+        if (loss != NULL || run->task == STAGE_REMAINS) {
+            aftermath_add_sentence(run->result, loss ? loss : note);
+        }
+        conclude(runner);
+    }
+}
+
+static void on_started(void *context)
+{
+    struct runner *runner = context;
+
+    if (runner->run.start_ms == 0) {
+        runner->run.start_ms = clock_steady_ms();
+        report(runner, "run-started", NULL);
+    }
+}
+
+/* A job is here within milliseconds of its files' making, when this host may still remember from
+ * the last job that they were missing. */
+static bool looks_again(struct run *run)
+{
+    static const char *const attributes[] = { "Cmd", "In", "Out", "Err" };
+    const int64_t number = classad_integer(run->result, "HoldReasonSubCode", 0);
+
+    if (run->start_ms > 0 || run->has_looked_again || (number != ENOENT && number != ESTALE)) {
+        return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+        AUTO_FREE char *path = path_join(classad_string(run->local, "Iwd", "/"),
+                                         classad_string(run->local, attributes[i], ""));
+
+        path_refresh(path);
+    }
+    run->has_looked_again = true;
+    return true;
+}
+
+static void on_ended(struct classad *result, void *context)
+{
+    struct runner *runner = context;
+
     timer_cancel(runner->kill);
-    runner->owner.ended(result, runner->owner.context);
-    report(runner, "run-ended", result);
+    take_result(&runner->run, result);
+    if (looks_again(&runner->run)) {
+        launch_again(runner);
+    } else {
+        send_back(runner);
+    }
 }
 
 static void on_broken(const struct error *why, void *context)
@@ -79,48 +237,27 @@ static void on_broken(const struct error *why, void *context)
     runner->owner.broken(why, runner->owner.context);
 }
 
-static void end_unstarted(struct runner *runner, int hold_code, const struct error *why)
-{
-    AUTO(classad) *result = result_of_failure(hold_code, why);
-
-    on_ended(result, runner);
-}
-
-static void launch(struct runner *runner)
+static void prepare(struct runner *runner)
 {
     struct run *run = &runner->run;
     struct error error;
 
     classad_set_string(run->slot, "CondorScratchDir", runner->sandbox.path);
+    run->has_transfers = classad_boolean(run->job, "UsesFileTransfer", false);
 
     AUTO(classad) *job = job_substitute(run->job, run->slot, &error);
 
-    if (job == NULL) {
+    run->local =
+        job && run->has_transfers ? job_localize(job, runner->sandbox.path, &error) : TAKE(job);
+    if (run->local == NULL) {
         end_unstarted(runner, HOLD_CANNOT_EXECUTE, &error);
-    } else if (sandbox_put_ad(&runner->sandbox, JOB_AD_FILE, job, &error) < 0 ||
+    } else if (sandbox_put_ad(&runner->sandbox, JOB_AD_FILE, run->local, &error) < 0 ||
                sandbox_put_ad(&runner->sandbox, MACHINE_AD_FILE, run->slot, &error) < 0) {
         end_unstarted(runner, 0, &error);
+    } else if (run->has_transfers && run->stop.kind == STOP_NONE) {
+        stage(runner, STAGE_INPUTS);
     } else {
-        run->phase = PHASE_RUNNING;
-        launcher_launch(runner->launcher, job, run->slot);
-    }
-}
-
-static void launch_when_due(void *context)
-{
-    struct runner *runner = context;
-    struct run *run = &runner->run;
-    const int64_t wait_ms = run_deferral_ms(run->job, clock_wall_ms());
-    struct error error;
-
-    run->phase = PHASE_DEFERRED;
-    if (run->stop_reason != NULL) {
-        error_set(&error, "%s", run->stop_reason);
-        end_unstarted(runner, 0, &error);
-    } else if (wait_ms > 0) {
-        timer_after(runner->deferral, wait_ms);
-    } else {
-        launch(runner);
+        launch_when_due(runner);
     }
 }
 
@@ -140,50 +277,81 @@ void runner_proceed(struct runner *runner, struct classad *slot, const char *ref
         error_set(&error, "%s", refusal);
         end_unstarted(runner, 0, &error);
     } else {
-        launch_when_due(runner);
+        prepare(runner);
     }
 }
 
 /* One that is being checked ends when the startd has answered. A repeat does nothing, unless it
- * kills. */
-static void stop(struct runner *runner, const char *reason, int signal_number)
+ * kills. `stop` has no reason yet. */
+static void stop_run(struct runner *runner, struct stop stop, const char *reason, int signal_number)
 {
     struct run *run = &runner->run;
 
-    if (run->phase == PHASE_RUNNING && (run->stop_reason == NULL || signal_number == SIGKILL)) {
+    if (run->phase == PHASE_RUNNING && (run->stop.kind == STOP_NONE || signal_number == SIGKILL)) {
         launcher_signal(runner->launcher, signal_number);
         launcher_signal(runner->launcher, SIGCONT);
         timer_within(runner->kill, run_vacate_ms(run->job, run->slot));
     }
-    if (run->stop_reason == NULL) {
-        run->stop_reason = xstrndup(reason, LONGEST_REASON);
+    stop.is_hard = run->stop.is_hard |= signal_number == SIGKILL;
+    if (stop.kind > run->stop.kind) {
+        free(run->stop.reason);
+        run->stop = stop;
+        run->stop.reason = xstrndup(reason, LONGEST_REASON);
     }
     if (run->phase == PHASE_DEFERRED) {
-        timer_soon(runner->deferral);
+        timer_soon(runner->launch);
+    } else if (run->phase == PHASE_STAGING && aftermath_is_overruled(run->task, &run->stop)) {
+        run->is_task_overruled = true;
+        stager_cancel(runner->stager);
     }
+}
+
+static struct stop stop_in(const struct classad *ad, const char *code, const char *subcode)
+{
+    const int64_t hold_code = classad_integer(ad, code, 0);
+
+    return (struct stop){ .kind = hold_code > 0 ? STOP_POLICY_HOLD : STOP_VACATE,
+                          .hold_code = hold_code,
+                          .hold_subcode = classad_integer(ad, subcode, 0) & INT32_MAX };
 }
 
 void runner_stop(struct runner *runner, const struct classad *order)
 {
-    stop(runner, classad_string(order, "PendingStopReason", "the schedd has stopped the job"),
-         run_signal(order, "PendingStopSignal"));
+    const enum job_status status = classad_integer(order, "JobStatus", 0);
+    struct stop stop = stop_in(order, "PendingHoldCode", "PendingHoldSubCode");
+
+    if (status == JOB_REMOVED || status == JOB_HELD) {
+        stop.kind = status == JOB_REMOVED ? STOP_REMOVAL : STOP_USER_HOLD;
+    }
+    stop_run(runner, stop,
+             classad_string(order, "PendingStopReason", "the schedd has stopped the job"),
+             run_signal(order, "PendingStopSignal"));
 }
 
-void runner_vacate(struct runner *runner, const char *reason)
+void runner_vacate(struct runner *runner, const struct classad *order)
 {
-    stop(runner, reason, run_signal(runner->run.job, "KillSig"));
+    stop_run(runner, stop_in(order, "HoldReasonCode", "HoldReasonSubCode"),
+             classad_string(order, "Reason", "the startd wants the slot back"),
+             classad_boolean(order, "Fast", false) ? SIGKILL
+                                                   : run_signal(runner->run.job, "KillSig"));
 }
 
 static void on_time_to_kill(void *context)
 {
-    launcher_signal(((struct runner *)context)->launcher, SIGKILL);
+    struct runner *runner = context;
+
+    runner->run.stop.is_hard = true;
+    launcher_signal(runner->launcher, SIGKILL);
 }
 
 void runner_repeat(struct runner *runner)
 {
-    if (runner->run.has_started) {
+    stager_repeat(runner->stager, false);
+    if (runner->run.start_ms > 0) {
         report(runner, "run-started", NULL);
     }
+    stager_repeat(runner->stager, true);
+    stager_reconnect(runner->stager);
     if (runner->run.phase == PHASE_ENDED) {
         report(runner, "run-ended", runner->run.result);
     }
@@ -193,10 +361,12 @@ int runner_forget(struct runner *runner, struct error *error)
 {
     struct run *run = &runner->run;
 
+    stager_forget(runner->stager);
     classad_unref(run->job);
     classad_unref(run->slot);
+    classad_unref(run->local);
     classad_unref(run->result);
-    free(run->stop_reason);
+    free(run->stop.reason);
     *run = (struct run){ 0 };
     if (tree_empty(runner->sandbox.fd, error) < 0) {
         return error_prefix(error, "cannot empty %s", runner->sandbox.path);
@@ -206,16 +376,21 @@ int runner_forget(struct runner *runner, struct error *error)
 
 bool runner_abandon(struct runner *runner)
 {
+    const enum run_phase phase = runner->run.phase;
     struct error ignored;
 
-    if (runner->run.phase == PHASE_RUNNING) {
+    stager_abandon(runner->stager);
+    if (phase == PHASE_RUNNING) {
         launcher_signal(runner->launcher, SIGKILL);
-        return true;
-    }
-    if (runner->run.phase != PHASE_IDLE) {
+    } else if (phase != PHASE_IDLE) {
         (void)tree_empty(runner->sandbox.fd, &ignored);
     }
-    return false;
+    return phase == PHASE_RUNNING || phase == PHASE_STAGING;
+}
+
+struct stager *runner_stager(const struct runner *runner)
+{
+    return runner->stager;
 }
 
 enum run_phase runner_phase(const struct runner *runner)
@@ -242,8 +417,10 @@ struct runner *runner_new(const struct forked *forked, const struct runner_owner
 
     runner->owner = *owner;
     runner->sandbox = sandbox;
-    runner->deferral = timer_new(launch_when_due, runner);
+    runner->launch = timer_new(launch_when_due, runner);
     runner->kill = timer_new(on_time_to_kill, runner);
+    runner->stager = stager_new(forked->site, &runner->sandbox, owner->links,
+                                &(struct stager_owner){ runner, report_transfer, on_staged });
     runner->launcher =
         launcher_new(forked, &(struct family_owner){ runner, on_started, on_ended }, on_broken);
     return runner;

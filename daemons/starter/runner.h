@@ -1,12 +1,14 @@
 /* runner.h - takes one run at a time through its phases, in the claim's sandbox.
  *
- *     idle --> checking --> deferred --> running --> ended --> idle
+ *     idle --> checking --> [staging] --> deferred --> running --> [staging] --> ended --> idle
+ *                                            ^                         |
+ *                                            +------- checkpoint ------+
  *
  * It knows nothing of connections: what it has to tell the shadow goes through its owner, and it
  * says all of that again when asked. */
 #pragma once
 
-#include "lib/daemon/loop.h"
+#include "daemons/starter/stager.h"
 #include "lib/daemon/warm_parent.h"
 #include "lib/job/run.h"
 
@@ -15,6 +17,7 @@ struct runner;
 enum run_phase {
     PHASE_IDLE,
     PHASE_CHECKING, /* the startd is judging the job */
+    PHASE_STAGING,  /* files are on their way in or out */
     PHASE_DEFERRED, /* until its DeferralTime */
     PHASE_RUNNING,
     PHASE_ENDED, /* until the schedd has recorded that */
@@ -22,6 +25,7 @@ enum run_phase {
 
 struct runner_owner {
     void *context;
+    const struct claim_links *links;
     /* Sends a notice to the shadow, if there is one. */
     void (*report)(const struct classad *header, void *context);
     /* The run has ended. The owner may add to the result, which is then reported. */
@@ -35,6 +39,7 @@ struct runner *runner_new(const struct forked *forked, const struct runner_owner
                           struct error *error);
 
 enum run_phase runner_phase(const struct runner *runner);
+struct stager *runner_stager(const struct runner *runner);
 bool runner_has(const struct runner *runner, struct run_id id);
 
 /* Each takes ownership of its ad. `refusal` is NULL if the startd allows the run. */
@@ -43,8 +48,8 @@ void runner_proceed(struct runner *runner, struct classad *slot, const char *ref
 
 /* Stops the run as the schedd orders, in the job's ad as it now is. */
 void runner_stop(struct runner *runner, const struct classad *order);
-/* Stops it with the job's KillSig. */
-void runner_vacate(struct runner *runner, const char *reason);
+/* Stops it as the header of the startd's `vacate` orders. */
+void runner_vacate(struct runner *runner, const struct classad *order);
 
 /* Tells a new shadow how far the run has come. */
 void runner_repeat(struct runner *runner);

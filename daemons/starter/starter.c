@@ -17,14 +17,12 @@ enum {
 
 struct starter {
     const struct forked *forked;
-    struct channel *startd;
+    struct claim_links links;
     struct runner *runner;
     bool is_closing; /* it takes no more jobs */
     struct timer *closing;
     int64_t retires_ms; /* from then on, it asks for no more */
 
-    struct token *token;
-    char *schedd_address;
     struct dialer *shadow;
     struct timer *heartbeat;
     int64_t lease_ms;
@@ -37,10 +35,10 @@ static _Noreturn void leave(struct starter *starter, const char *reason)
 {
     const bool is_running = starter->runner != NULL && runner_abandon(starter->runner);
 
-    if (reason != NULL && starter->startd != NULL) {
-        channel_say_goodbye(starter->startd, reason);
+    if (reason != NULL && starter->links.startd != NULL) {
+        channel_say_goodbye(starter->links.startd, reason);
     }
-    channel_free(TAKE(starter->startd));
+    channel_free(TAKE(starter->links.startd));
     dialer_free(TAKE(starter->shadow));
     forked_exit(starter->forked, is_running || reason != NULL ? EXIT_FAILURE : EXIT_SUCCESS);
 }
@@ -65,7 +63,7 @@ static void on_ended(struct classad *result, void *context)
     classad_set_boolean(result, "IsLast",
                         starter->is_closing || clock_steady_ms() >= starter->retires_ms);
     classad_set_parent(notice, result);
-    channel_send(starter->startd, notice, NULL);
+    channel_send(starter->links.startd, notice, NULL);
     if (starter->is_closing) {
         timer_after(starter->closing, CLOSING_PATIENCE_MS);
     }
@@ -129,7 +127,7 @@ static int handle_start_run(struct request *request, struct error *error)
     starter->lease_ms = run_lease_ms(job);
     runner_begin(starter->runner, id, job);
     timer_within(starter->heartbeat, run_heartbeat_ms(starter->lease_ms));
-    channel_forward(starter->startd, request);
+    channel_forward(starter->links.startd, request);
     return 0;
 }
 
@@ -160,6 +158,16 @@ static int handle_run_recorded(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_transfer_go(struct request *request, struct error *error)
+{
+    const struct starter *starter = request->context;
+
+    if (!runner_has(starter->runner, run_id_of(request->header))) {
+        return 0;
+    }
+    return stager_take_turn(runner_stager(starter->runner), request, error);
+}
+
 static int handle_release(struct request *request, struct error *error)
 {
     (void)error;
@@ -181,17 +189,19 @@ static void dial_shadow(struct starter *starter)
         { .name = "start-run", .access = ACCESS_PARTNER, .handle = handle_start_run },
         { .name = "stop-run", .access = ACCESS_PARTNER, .handle = handle_stop_run },
         { .name = "run-recorded", .access = ACCESS_PARTNER, .handle = handle_run_recorded },
+        { .name = "transfer-go", .access = ACCESS_PARTNER, .handle = handle_transfer_go },
         { .name = "release", .access = ACCESS_PARTNER, .handle = handle_release },
         { 0 },
     };
-    AUTO_FREE char *name = xasprintf(CLAIM_NAME_PREFIX "%s", token_get(starter->token, "jti", ""));
+    AUTO_FREE char *name =
+        xasprintf(CLAIM_NAME_PREFIX "%s", token_get(starter->links.token, "jti", ""));
 
     dialer_free(starter->shadow);
     starter->dialed_ms = clock_steady_ms();
     starter->shadow = dialer_new(&(struct dial_plan){
-        .address = starter->schedd_address,
+        .address = starter->links.schedd_address,
         .server_name = name,
-        .token = starter->token,
+        .token = starter->links.token,
         .commands = commands,
         .commands_context = starter,
         .context = starter,
@@ -227,11 +237,11 @@ static int handle_serve_claim(struct request *request, struct error *error)
     struct starter *starter = request->context;
     const int64_t worklife_s = classad_integer(request->header, "WorkLife", -1);
 
-    starter->token = token_parse(classad_string(request->header, "Token", ""), error);
-    if (starter->token == NULL) {
+    starter->links.token = token_parse(classad_string(request->header, "Token", ""), error);
+    if (starter->links.token == NULL) {
         return -1;
     }
-    starter->schedd_address = xstrdup(classad_string(request->header, "ScheddAddress", ""));
+    starter->links.schedd_address = xstrdup(classad_string(request->header, "ScheddAddress", ""));
     starter->lease_ms = run_lease_ms(NULL);
     starter->retires_ms = worklife_s < 0 ? INT64_MAX : clock_steady_ms() + 1000 * worklife_s;
     note_word(starter);
@@ -264,8 +274,16 @@ static int handle_vacate(struct request *request, struct error *error)
     if (runner_phase(starter->runner) == PHASE_ENDED) {
         timer_after(starter->closing, CLOSING_PATIENCE_MS);
     }
-    runner_vacate(starter->runner,
-                  classad_string(request->header, "Reason", "the startd wants the slot back"));
+    runner_vacate(starter->runner, request->header);
+    return 0;
+}
+
+static int handle_cache_answer(struct request *request, struct error *error)
+{
+    const struct starter *starter = request->context;
+
+    (void)error;
+    stager_hear_cache(runner_stager(starter->runner), request);
     return 0;
 }
 
@@ -274,7 +292,7 @@ static void on_startd_gone(struct channel *channel, const struct error *why, voi
     struct starter *starter = context;
 
     (void)channel;
-    starter->startd = NULL;
+    starter->links.startd = NULL;
     leave(starter, why->message);
 }
 
@@ -284,6 +302,8 @@ void starter_main(const struct forked *forked)
         { .name = "serve-claim", .access = ACCESS_PARTNER, .handle = handle_serve_claim },
         { .name = "run-checked", .access = ACCESS_PARTNER, .handle = handle_run_checked },
         { .name = "vacate", .access = ACCESS_PARTNER, .handle = handle_vacate },
+        { .name = "input-found", .access = ACCESS_PARTNER, .handle = handle_cache_answer },
+        { .name = "input-missing", .access = ACCESS_PARTNER, .handle = handle_cache_answer },
         { .name = "release", .access = ACCESS_PARTNER, .handle = handle_release },
         { 0 },
     };
@@ -294,11 +314,12 @@ void starter_main(const struct forked *forked)
     struct error error;
 
     loop_open();
-    starter.startd = channel_new_pair(forked->fd, &owner);
+    starter.links.startd = channel_new_pair(forked->fd, &owner);
     starter.closing = timer_new(on_closed_for_long, &starter);
     starter.heartbeat = timer_new(on_heartbeat, &starter);
-    starter.runner =
-        runner_new(forked, &(struct runner_owner){ &starter, report, on_ended, on_broken }, &error);
+    starter.runner = runner_new(
+        forked, &(struct runner_owner){ &starter, &starter.links, report, on_ended, on_broken },
+        &error);
     if (starter.runner == NULL) {
         leave(&starter, error.message);
     }

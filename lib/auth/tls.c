@@ -81,6 +81,9 @@ int tls_prepare(struct error *error)
         return 0;
     }
 
+    /* A process may exit while another of its threads is in OpenSSL. */
+    (void)OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, NULL);
+
     SSL_CTX *context = SSL_CTX_new(TLS_method());
 
     if (context == NULL || !SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) ||

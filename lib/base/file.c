@@ -78,10 +78,31 @@ int file_replace(const char *path, const void *bytes, size_t length, mode_t mode
     }
 
     /* The new name is durable only once its folder is. */
-    AUTO_CLOSE int folder_fd = open(dirname(draft), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return file_sync_folder(dirname(draft), error);
+}
 
-    if (folder_fd < 0 || fsync(folder_fd) < 0) {
-        return error_set_errno(error, "cannot sync the folder of %s", path);
+int file_sync_folder(const char *path, struct error *error)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    /* A folder may be writable but not readable, and some file systems have no such sync. */
+    if (fd < 0 ? errno != EACCES : fsync(fd) < 0 && errno != EINVAL) {
+        return error_set_errno(error, "cannot sync the folder %s", path);
+    }
+    return 0;
+}
+
+int file_copy(int from_fd, int to_fd, off_t size)
+{
+    for (off_t from = 0, to = 0; from < size;) {
+        const ssize_t count = copy_file_range(from_fd, &from, to_fd, &to, size - from, 0);
+
+        if (count == 0) {
+            errno = EIO;
+        }
+        if (count <= 0) {
+            return -1;
+        }
     }
     return 0;
 }
@@ -109,6 +130,19 @@ char *path_join(const char *folder, const char *path)
         return xstrdup(path);
     }
     return xasprintf("%s%s%s", folder, folder[length - 1] == '/' ? "" : "/", path);
+}
+
+void path_refresh(const char *path)
+{
+    struct statx status;
+
+    for (const char *end = path; *end != '\0';) {
+        end += 1 + strcspn(end + 1, "/");
+
+        AUTO_FREE char *leading = xstrndup(path, end - path);
+
+        (void)statx(AT_FDCWD, leading, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status);
+    }
 }
 
 char *path_beside_program(const char *name)

@@ -17,11 +17,21 @@ int file_write_all(int fd, const void *bytes, size_t length);
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                  struct error *error);
 
+int file_sync_folder(const char *path, struct error *error);
+
+/* Copies the first `size` bytes of a file to another on the same file system, sharing its blocks
+ * where that can. Returns -1 with errno set. */
+int file_copy(int from_fd, int to_fd, off_t size);
+
 /* Makes a folder with `mode`, and any missing parents. One that exists is left as it is. */
 int file_make_folders(const char *path, mode_t mode, struct error *error);
 
 /* `path` if it is absolute, otherwise beneath `folder`. The caller frees it. */
 NEVER_NULL char *path_join(const char *folder, const char *path);
+
+/* Has a network file system ask its server again about each part of the path, so that it forgets
+ * which names it had found missing. */
+void path_refresh(const char *path);
 
 /* The file of that name beside the running program. The caller frees it. */
 NEVER_NULL char *path_beside_program(const char *name);

@@ -201,6 +201,20 @@ const struct knob knob_table[] = {
          "the line that ends them"),
     TEXT("CONDOR_SUPPORT_EMAIL", NULL, "an address for questions, which they give"),
 
+    /* File transfer */
+    INTEGER("MAX_CONCURRENT_UPLOADS", "100", 0, MANY,
+            "the most jobs that get their inputs at once; 0 for any number"),
+    INTEGER("MAX_CONCURRENT_DOWNLOADS", "100", 0, MANY,
+            "the most jobs that send their outputs at once; 0 for any number"),
+    EXPRESSION("MAX_TRANSFER_INPUT_MB", "-1",
+               "the most input that a job may have sent; negative for any amount"),
+    EXPRESSION("MAX_TRANSFER_OUTPUT_MB", "-1",
+               "the most output that a job may send back; negative for any amount"),
+    INTEGER("MAX_FAILED_OUTPUT_MB", "1024", 0, MANY,
+            "the most that is saved of the outputs of a job that is held; 0 saves none"),
+    INTEGER("MAX_TRANSFER_RETRY_TIME", "3600", 0, MANY,
+            "the most seconds for which a failed transfer is tried again"),
+
     /* Transfers to and from URLs */
     BOOLEAN("ENABLE_URL_TRANSFERS", "true", "whether an execute host runs transfer plug-ins"),
     TEXT("FILETRANSFER_PLUGINS", "$(LIBEXEC)/curl_plugin",

@@ -1,6 +1,5 @@
 #include "lib/daemon/dialer.h"
 
-#include <errno.h>
 #include <sys/param.h>
 
 #include "lib/base/clock.h"
@@ -90,15 +89,13 @@ static void connect_to(struct dialer *dialer, const struct addrinfo *places)
     const struct channel_owner owner = {
         .context = dialer, .secured = on_secured, .closed = on_closed, .next = &dialer->handlers
     };
-    AUTO_CLOSE int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     struct error error;
+    AUTO_CLOSE int fd = address_connect(place, &error);
 
-    if (fd < 0 || (connect(fd, place->ai_addr, place->ai_addrlen) < 0 && errno != EINPROGRESS)) {
-        error_set_errno(&error, "cannot connect");
+    if (fd < 0) {
         fail(dialer, &error);
         return;
     }
-    address_tune_socket(fd);
 
     struct tls *tls = tls_client_new(fd, dialer->plan.token, dialer->server_name);
 

@@ -300,6 +300,15 @@ struct link *link_new(int fd, struct tls *tls, const struct link_callbacks *call
     return link;
 }
 
+struct tls *link_dissolve(struct link *link, int *fd)
+{
+    struct tls *tls = TAKE(link->tls);
+
+    *fd = take_fd(&link->fd);
+    destroy(link);
+    return tls;
+}
+
 void link_free(struct link *link)
 {
     struct error ignored;

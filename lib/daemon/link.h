@@ -23,6 +23,9 @@ struct link *link_new(int fd, struct tls *tls, const struct link_callbacks *call
 /* Writes what the socket will still take, and closes it. */
 void link_free(struct link *link);
 
+/* For a link that is secured and unused: frees it, and gives the caller its socket and its TLS. */
+struct tls *link_dissolve(struct link *link, int *fd);
+
 /* Delivers frames of up to `limit_bytes`, until it is paused. */
 void link_resume(struct link *link, size_t limit_bytes);
 void link_pause(struct link *link);

@@ -69,21 +69,26 @@ static void collect_finished(void *context)
     }
 }
 
-static void start_thread(struct worker *worker)
+void thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)
 {
     sigset_t all;
     sigset_t before;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    ASSERT(pthread_create(thread, NULL, run, argument) == 0);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void start_thread(struct worker *worker)
+{
     pthread_t thread;
 
     worker->bell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     ASSERT(worker->bell_fd >= 0);
     worker->bell = watch_new(worker->bell_fd, WATCH_READ, collect_finished, worker);
     watch_enable(worker->bell, true);
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    ASSERT(pthread_create(&thread, NULL, work_forever, worker) == 0);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    thread_start(&thread, work_forever, worker);
     pthread_detach(thread);
 }
 

@@ -31,29 +31,20 @@ bool run_id_equal(struct run_id a, struct run_id b)
     return job_id_compare(a.job, b.job) == 0 && a.number == b.number;
 }
 
-struct classad *run_result_vetted(const struct classad *header, struct error *error)
+struct field {
+    const char *name;
+    enum value_type type;
+    double most;
+};
+
+/* The first field has to be there. */
+static struct classad *vetted(const struct classad *header, const struct field *fields,
+                              size_t count, struct error *error)
 {
-    static const struct {
-        const char *name;
-        enum value_type type;
-        double most;
-    } fields[] = {
-        { "Outcome", VALUE_INTEGER, RUN_REFUSED },
-        { "ExitBySignal", VALUE_BOOLEAN, 1 },
-        { "ExitCode", VALUE_INTEGER, UINT8_MAX },
-        { "ExitSignal", VALUE_INTEGER, INT8_MAX },
-        { "Reason", VALUE_STRING, LONGEST_REASON },
-        { "HoldReasonCode", VALUE_INTEGER, INT32_MAX },
-        { "HoldReasonSubCode", VALUE_INTEGER, INT32_MAX },
-        { "Seconds", VALUE_REAL, 1e12 },
-        { "UserCpu", VALUE_REAL, 1e15 },
-        { "SysCpu", VALUE_REAL, 1e15 },
-        { "IsLast", VALUE_BOOLEAN, 1 },
-    };
     AUTO(classad) *result = classad_new();
 
     run_id_put(run_id_of(header), result);
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct expr *expr = classad_lookup(header, fields[i].name);
         struct value value;
         double size = 0;
@@ -67,12 +58,47 @@ struct classad *run_result_vetted(const struct classad *header, struct error *er
             size = -1;
         }
         if (!(size >= 0 && size <= fields[i].most)) {
-            error_set(error, "the result of a run has a bad %s", fields[i].name);
+            error_set(error, "a report on a run has a bad %s", fields[i].name);
             return NULL;
         }
         classad_set(result, fields[i].name, expr);
     }
     return TAKE(result);
+}
+
+struct classad *run_result_vetted(const struct classad *header, struct error *error)
+{
+    static const struct field fields[] = {
+        { "Outcome", VALUE_INTEGER, RUN_REFUSED },
+        { "ExitBySignal", VALUE_BOOLEAN, 1 },
+        { "ExitCode", VALUE_INTEGER, UINT8_MAX },
+        { "ExitSignal", VALUE_INTEGER, INT8_MAX },
+        { "Reason", VALUE_STRING, LONGEST_REASON },
+        { "HoldReasonCode", VALUE_INTEGER, INT32_MAX },
+        { "HoldReasonSubCode", VALUE_INTEGER, INT32_MAX },
+        { "Seconds", VALUE_REAL, 1e12 },
+        { "UserCpu", VALUE_REAL, 1e15 },
+        { "SysCpu", VALUE_REAL, 1e15 },
+        { "IsLast", VALUE_BOOLEAN, 1 },
+    };
+
+    return vetted(header, fields, COUNT_OF(fields), error);
+}
+
+struct classad *run_transfer_vetted(const struct classad *header, struct error *error)
+{
+    static const struct field fields[] = {
+        { "Step", VALUE_INTEGER, 1e15 },
+        { "IsOutput", VALUE_BOOLEAN, 1 },
+        { "Bytes", VALUE_INTEGER, 1e18 },
+        { "CachedBytes", VALUE_INTEGER, 1e18 },
+        { "Seconds", VALUE_REAL, 1e12 },
+        { "Note", VALUE_STRING, LONGEST_REASON },
+        { "Failure", VALUE_STRING, LONGEST_REASON },
+        { "WillRetry", VALUE_BOOLEAN, 1 },
+    };
+
+    return vetted(header, fields, COUNT_OF(fields), error);
 }
 
 int64_t run_vacate_ms(const struct classad *job, const struct classad *slot)

@@ -17,7 +17,7 @@ bool run_id_equal(struct run_id a, struct run_id b);
 enum run_outcome {
     RUN_EXITED,  /* by itself: ExitBySignal, and ExitCode or ExitSignal */
     RUN_EVICTED, /* it was stopped: Reason */
-    RUN_FAILED,  /* it cannot be started anywhere: Reason, HoldReasonCode, HoldReasonSubCode */
+    RUN_FAILED,  /* it is to be held: Reason, HoldReasonCode, HoldReasonSubCode */
     RUN_REFUSED, /* it cannot be started here: Reason */
 };
 
@@ -28,10 +28,14 @@ enum hold_code {
     HOLD_CANNOT_EXECUTE = 6,
     HOLD_CANNOT_OPEN_OUTPUT = 7,
     HOLD_CANNOT_OPEN_INPUT = 8,
+    HOLD_OUTPUT_FAILED = 12,
+    HOLD_INPUT_FAILED = 13,
     HOLD_BAD_INITIAL_FOLDER = 14,
     HOLD_MISSED_START = 20,
     HOLD_BAD_CRON = 25,
     HOLD_BY_SITE_POLICY = 26,
+    HOLD_INPUT_TOO_LARGE = 32,
+    HOLD_OUTPUT_TOO_LARGE = 33,
     HOLD_JOB_DURATION = 46,
     HOLD_EXECUTE_DURATION = 47,
 };
@@ -44,6 +48,11 @@ enum {
  * range; or NULL. All outcomes may have Seconds, UserCpu, SysCpu, and IsLast: the claim is closing.
  */
 struct classad *run_result_vetted(const struct classad *header, struct error *error);
+
+/* The same for `transfer-wanted` and `transfer-ended`. Both have Step, which counts the run's
+ * attempts, and IsOutput. An end has the run's Bytes, CachedBytes and Seconds so far in that
+ * direction, and perhaps a Note, or Failure and WillRetry. */
+struct classad *run_transfer_vetted(const struct classad *header, struct error *error);
 
 /* How long the job has between the signal that asks it to exit and SIGKILL. */
 int64_t run_vacate_ms(const struct classad *job, const struct classad *slot);

@@ -5,15 +5,24 @@
 
 #include "lib/base/text.h"
 
+size_t url_scheme_length(const char *text)
+{
+    size_t length = 0;
+
+    while (isalnum((unsigned char)text[length]) ||
+           (length > 0 && text[length] != '\0' && strchr("+-._", text[length]) != NULL)) {
+        length++;
+    }
+    return text_after(text + length, "://") != NULL ? length : 0;
+}
+
 char *url_method(const char *url)
 {
-    const char *method = url;
-    const char *end = url;
+    const char *end = url + url_scheme_length(url);
+    const char *plus = memrchr(url, '+', end - url);
+    const char *method = plus ? plus + 1 : url;
 
-    for (; isalnum((unsigned char)*end) || (*end != '\0' && strchr("+-._", *end) != NULL); end++) {
-        method = *end == '+' ? end + 1 : method;
-    }
-    if (!isalpha((unsigned char)*url) || method == end || text_after(end, "://") == NULL) {
+    if (!isalpha((unsigned char)*url) || method == end) {
         return NULL;
     }
 

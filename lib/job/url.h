@@ -3,6 +3,9 @@
 
 #include "lib/base/memory.h"
 
+/* The length of the scheme if `text` is a URL, or else 0. */
+size_t url_scheme_length(const char *text);
+
 /* The scheme in lower case, without any credential's name: "https" for "box+HTTPS://a/b". NULL if
  * the text is no URL. The caller frees it. */
 char *url_method(const char *url);

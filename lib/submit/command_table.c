@@ -11,10 +11,14 @@
 #define IGNORED(what, instead) .name = (what), .consequence = (instead)
 #define REFUSED(what, remedy) .name = (what), .consequence = (remedy), .is_refused = true
 
-static const struct missing_feature no_transfer = { IGNORED(
-    "file transfer", "the job runs in its initial folder, on a shared file system") };
-static const struct missing_feature no_checkpoints = { IGNORED("checkpoints",
-                                                               "any exit ends the job") };
+static const struct missing_feature no_plain_transfer = { IGNORED("transfer without encryption",
+                                                                  "every file is encrypted") };
+static const struct missing_feature no_manifest = { IGNORED("manifest of a job's sandbox",
+                                                            "none is written") };
+static const struct missing_feature no_signing = { IGNORED(
+    "signing of S3 requests", "give URLs that are signed already, or a plug-in") };
+static const struct missing_feature no_program_copy = { IGNORED(
+    "spooling of the executable alone", "it is read when each job starts") };
 static const struct missing_feature no_retries = { IGNORED("retries with a larger request",
                                                            "the request stays as it is") };
 static const struct missing_feature no_factories = { IGNORED("late materialization",
@@ -160,44 +164,41 @@ const struct submit_command submit_commands[] = {
       .harmless = FALSE_WORDS },
 
     /* File transfer */
-    { "should_transfer_files", "ShouldTransferFiles", NULL, .missing = &no_transfer,
-      .harmless = FALSE_WORDS " never if_needed", .knob = "SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES" },
-    { "when_to_transfer_output", "WhenToTransferOutput", NULL, .missing = &no_transfer,
-      .harmless = "on_exit never" },
-    { "transfer_input_files", NULL, NULL, .missing = &no_transfer,
-      .aliases = "TransferInputFiles" },
-    { "transfer_output_files", "TransferOutput", parse_file_list, .missing = &no_transfer,
+    { "should_transfer_files", "ShouldTransferFiles", NULL, ACTED_ON,
+      .knob = "SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES" },
+    { "when_to_transfer_output", "WhenToTransferOutput", NULL, ACTED_ON },
+    { "transfer_input_files", NULL, NULL, ACTED_ON, .aliases = "TransferInputFiles" },
+    { "transfer_output_files", "TransferOutput", parse_file_list, ACTED_ON,
       .aliases = "TransferOutputFiles" },
-    { "transfer_output_remaps", "TransferOutputRemaps", parse_label, .missing = &no_transfer },
-    { "transfer_common_input", "CommonInputFiles", parse_file_list, .missing = &no_transfer },
-    { "public_input_files", "PublicInputFiles", parse_file_list, .missing = &no_transfer },
-    { "transfer_plugins", "TransferPlugins", parse_string, .missing = &no_transfer },
-    { "output_destination", "OutputDestination", parse_string, .missing = &no_transfer },
-    { "output_directory", "OutputDirectory", parse_path, .missing = &no_transfer },
-    { "max_transfer_input_mb", "MaxTransferInputMB", parse_expression, .missing = &no_transfer },
-    { "max_transfer_output_mb", "MaxTransferOutputMB", parse_expression, .missing = &no_transfer },
-    { "encrypt_input_files", "EncryptInputFiles", parse_string, .missing = &no_transfer },
-    { "encrypt_output_files", "EncryptOutputFiles", parse_string, .missing = &no_transfer },
-    { "dont_encrypt_input_files", "DontEncryptInputFiles", parse_string, .missing = &no_transfer },
+    { "transfer_output_remaps", "TransferOutputRemaps", parse_remaps, ACTED_ON },
+    { "transfer_common_input", "CommonInputFiles", parse_file_list, ACTED_ON },
+    { "public_input_files", "PublicInputFiles", parse_file_list, ACTED_ON },
+    { "transfer_plugins", "TransferPlugins", parse_string, ACTED_ON },
+    { "output_destination", "OutputDestination", parse_string, ACTED_ON },
+    { "output_directory", "OutputDirectory", parse_path, ACTED_ON },
+    { "max_transfer_input_mb", "MaxTransferInputMB", parse_expression, ACTED_ON },
+    { "max_transfer_output_mb", "MaxTransferOutputMB", parse_expression, ACTED_ON },
+    { "encrypt_input_files", "EncryptInputFiles", parse_string, ACTED_ON },
+    { "encrypt_output_files", "EncryptOutputFiles", parse_string, ACTED_ON },
+    { "dont_encrypt_input_files", "DontEncryptInputFiles", parse_string,
+      .missing = &no_plain_transfer },
     { "dont_encrypt_output_files", "DontEncryptOutputFiles", parse_string,
-      .missing = &no_transfer },
-    { "manifest_dir", "ManifestDir", parse_string, .missing = &no_transfer },
-    { "aws_region", "AWSRegion", parse_string, .missing = &no_transfer },
-    { "aws_access_key_id_file", "EC2AccessKeyId", parse_path, .missing = &no_transfer,
+      .missing = &no_plain_transfer },
+    { "manifest", "ManifestDesired", parse_boolean, .missing = &no_manifest,
+      .harmless = FALSE_WORDS },
+    { "manifest_dir", "ManifestDir", parse_string, .missing = &no_manifest },
+    { "aws_region", "AWSRegion", parse_string, .missing = &no_signing },
+    { "aws_access_key_id_file", "EC2AccessKeyId", parse_path, .missing = &no_signing,
       .aliases = "s3_access_key_id_file gs_access_key_id_file ec2_access_key_id" },
-    { "aws_secret_access_key_file", "EC2SecretAccessKey", parse_path, .missing = &no_transfer,
+    { "aws_secret_access_key_file", "EC2SecretAccessKey", parse_path, .missing = &no_signing,
       .aliases = "s3_secret_access_key_file gs_secret_access_key_file ec2_secret_access_key" },
-    { "preserve_relative_paths", "PreserveRelativePaths", parse_boolean, .missing = &no_transfer,
-      .harmless = FALSE_WORDS },
-    { "manifest", "ManifestDesired", parse_boolean, .missing = &no_transfer,
-      .harmless = FALSE_WORDS },
-    { "copy_to_spool", NULL, parse_nothing, .missing = &no_transfer, .harmless = FALSE_WORDS },
+    { "preserve_relative_paths", "PreserveRelativePaths", parse_boolean, ACTED_ON },
+    { "copy_to_spool", NULL, parse_nothing, .missing = &no_program_copy, .harmless = FALSE_WORDS },
     { "erase_output_and_error_on_restart", "EraseOutputAndErrorOnRestart", parse_boolean,
-      .missing = &no_transfer, .harmless = TRUE_WORDS },
-    { "checkpoint_exit_code", "SuccessCheckpointExitCode", parse_checkpoint_code,
-      .missing = &no_checkpoints },
-    { "transfer_checkpoint_files", "TransferCheckpoint", parse_string, .missing = &no_checkpoints },
-    { "checkpoint_destination", "CheckpointDestination", parse_string, .missing = &no_checkpoints },
+      ACTED_ON },
+    { "checkpoint_exit_code", "SuccessCheckpointExitCode", parse_checkpoint_code, ACTED_ON },
+    { "transfer_checkpoint_files", "TransferCheckpoint", parse_string, ACTED_ON },
+    { "checkpoint_destination", "CheckpointDestination", parse_url, ACTED_ON },
 
     /* Reports */
     { "notification", "JobNotification", parse_notification, ACTED_ON,

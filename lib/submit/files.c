@@ -25,17 +25,6 @@ enum check {
     CHECK_WRITABLE_FOLDER = 16,
 };
 
-size_t url_scheme_length(const char *text)
-{
-    size_t length = 0;
-
-    while (isalnum((unsigned char)text[length]) ||
-           (length > 0 && text[length] != '\0' && strchr("+-.", text[length]) != NULL)) {
-        length++;
-    }
-    return text_after(text + length, "://") != NULL ? length : 0;
-}
-
 char *files_resolve(const char *folder, const char *path)
 {
     while (text_after(path, "./") != NULL) {

@@ -2,15 +2,13 @@
  * writing. What was found in order lately is not looked at again, and nor is a path with $$(). */
 #pragma once
 
+#include "lib/job/url.h"
 #include "lib/submit/draft.h"
 
 /* `path` in full, beneath `folder` unless it is absolute or a URL. The caller frees it. */
 NEVER_NULL char *files_resolve(const char *folder, const char *path);
 /* The same beneath the job's initial folder. */
 NEVER_NULL char *files_locate(struct draft *draft, const char *path);
-
-/* The length of the scheme if `text` is a URL, or else 0. */
-size_t url_scheme_length(const char *text);
 
 /* These take full paths, and refuse what HTCondor always refuses. */
 void files_check_folder(struct draft *draft, const struct setting *setting, const char *path);

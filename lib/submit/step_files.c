@@ -6,6 +6,7 @@
 #include "lib/submit/files.h"
 #include "lib/submit/steps.h"
 #include "lib/submit/values.h"
+#include "lib/transfer/plan.h"
 
 #define NO_FILE "/dev/null"
 
@@ -120,8 +121,7 @@ void step_transfer_mode(struct draft *draft)
     if (!text_equal(should, "NO")) {
         draft_set_string(draft, "WhenToTransferOutput", when);
     }
-    if (domain != NULL &&
-        (!text_equal(should, "YES") || !draft_honours(draft, "should_transfer_files"))) {
+    if (domain != NULL && !text_equal(should, "YES")) {
         draft_set_string(draft, "FileSystemDomain", domain);
     }
 }
@@ -173,6 +173,24 @@ void step_input_files(struct draft *draft)
     }
 }
 
+void parse_remaps(struct draft *draft, struct setting *setting)
+{
+    struct error error;
+
+    parse_label(draft, setting);
+    if (plan_check_remaps(draft_string(draft, setting->attribute, ""), &error) < 0) {
+        draft_refuse(draft, setting, "%s", error.message);
+    }
+}
+
+void parse_url(struct draft *draft, struct setting *setting)
+{
+    if (url_scheme_length(setting->text) == 0) {
+        draft_refuse(draft, setting, "this is not a URL; write one such as file:///data/mine");
+    }
+    parse_string(draft, setting);
+}
+
 /* Adds the scheme of each URL among `text`, as a key. */
 static void find_schemes(const char *text, struct map *schemes)
 {
@@ -204,6 +222,7 @@ void step_plugins(struct draft *draft)
     find_schemes(draft_string(draft, "TransferInput", ""), &schemes);
     find_schemes(draft_string(draft, "OutputDestination", ""), &schemes);
     find_schemes(draft_string(draft, "TransferOutputRemaps", ""), &schemes);
+    find_schemes(draft_string(draft, "CheckpointDestination", ""), &schemes);
     if (map_count(&schemes) == 0) {
         return;
     }

@@ -222,7 +222,6 @@ static void add_access_to_files(struct requirements *requirements)
 {
     struct draft *draft = requirements->draft;
     const char *should = draft_string(draft, "ShouldTransferFiles", "");
-    const bool can_transfer = draft_honours(draft, "should_transfer_files");
     const bool names_domain = mentions(requirements, "FileSystemDomain");
 
     if (draft_is_local(draft)) {
@@ -234,7 +233,7 @@ static void add_access_to_files(struct requirements *requirements)
         }
     } else if (mentions(requirements, "HasFileTransfer HasJobTransferPlugins")) {
         return;
-    } else if (can_transfer && (names_domain || text_equal_nocase(should, "YES"))) {
+    } else if (names_domain || text_equal_nocase(should, "YES")) {
         add_transfer_abilities(draft, next_clause(requirements));
     } else if (!names_domain) {
         add_clause(requirements, "(" SAME_FILE_SYSTEM " || ");

@@ -40,6 +40,8 @@ step_fn step_retries;
 step_fn step_accounting;
 step_fn step_limits;
 step_fn step_deferral;
+command_parse_fn parse_remaps;
+command_parse_fn parse_url;
 command_parse_fn parse_checkpoint_code;
 
 /* step_matching.c */

@@ -1,5 +1,6 @@
 #include "lib/wire/address.h"
 
+#include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -139,4 +140,15 @@ void address_tune_socket(int fd)
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, QUIET_BEFORE_PROBE_S);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_INTERVAL_S);
+}
+
+int address_connect(const struct addrinfo *place, struct error *error)
+{
+    AUTO_CLOSE int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    if (fd < 0 || (connect(fd, place->ai_addr, place->ai_addrlen) < 0 && errno != EINPROGRESS)) {
+        return error_set_errno(error, "cannot connect");
+    }
+    address_tune_socket(fd);
+    return take_fd(&fd);
 }

@@ -37,3 +37,6 @@ DEFINE_AUTO(addrinfo, address_results_free)
 
 /* Sets a TCP socket up for small messages and for noticing a dead peer. */
 void address_tune_socket(int fd);
+
+/* Begins to connect a tuned socket that does not block. */
+int address_connect(const struct addrinfo *place, struct error *error);

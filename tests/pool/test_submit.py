@@ -44,10 +44,8 @@ def test_what_asks_for_nothing_missing_gets_no_warning(user):
 
 
 @pytest.mark.parametrize("line", [
-    "should_transfer_files = YES", "transfer_output_files = out", "checkpoint_exit_code = 85",
-    "max_idle = 5", "accounting_group = lab", "starter_debug = D_ALL",
-    "checkpoint_exit_code = 85", "cuda_version = 12",
-    "+SuccessCheckpointExitCode = 85"])
+    "max_idle = 5", "accounting_group = lab", "starter_debug = D_ALL", "cuda_version = 12",
+    "manifest = true", "+ManifestDesired = true"])
 def test_a_job_runs_without_a_feature_that_it_is_warned_of(user, line):
     done = submit(user, f"executable = /bin/pwd\n{line}\noutput = out\nqueue\n")
     [warning] = done.stderr.splitlines()
