@@ -1,12 +1,14 @@
 #include "daemons/starter/family.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <sys/resource.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 
-#include "daemons/starter/launch.h"
+#include "daemons/starter/census.h"
+#include "daemons/starter/meter.h"
+#include "daemons/starter/overrun.h"
 #include "lib/base/clock.h"
+#include "lib/classad/evaluate.h"
 #include "lib/daemon/process.h"
 
 /* At a shutdown, init sends SIGTERM to every process, in no order. A job that ends this close to
@@ -18,46 +20,76 @@ enum {
     SHELL_SIGNAL_BASE = 128
 };
 
+enum {
+    STOP_ROUNDS = 5 /* a round of SIGSTOP misses a child that is just being born */
+};
+
 struct family {
     struct family_owner owner;
     struct timer *report;
     int64_t terminated_ms; /* when this process last got SIGTERM, or 0 */
-    bool is_running;
-    pid_t first; /* 0 once it has been reaped */
+    struct launch launch;
+    struct meter *meter; /* while any of its processes is left */
+    pid_t first;         /* 0 once it has been reaped */
     int wait_status;
-    int64_t start_ms;
+    bool is_suspended;
+    bool is_over_disk;
     int64_t end_ms;
-    double user_s;
-    double system_s;
+    struct classad *result; /* until it is reported */
 };
 
-static double seconds_in(struct timeval time)
+static enum shortage memory_shortage(const struct family *family)
 {
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+    const struct cgroup *cgroup = family->launch.enclosure.cgroup;
+
+    return cgroup_has_memory(cgroup) ? cgroup_shortage(cgroup) : SHORTAGE_NONE;
+}
+
+static void judge_end(const struct family *family, struct classad *result)
+{
+    const struct launch *launch = &family->launch;
+    const enum shortage shortage = memory_shortage(family);
+    struct error error;
+
+    if (shortage != SHORTAGE_NONE) {
+        overrun_of_memory(result, launch->job, launch->slot, shortage,
+                          launch->enclosure.memory_limit_mib);
+    } else if (family->is_over_disk) {
+        overrun_of_disk(result, launch->job, launch->slot);
+    } else if (family->terminated_ms > 0 &&
+               family->end_ms - family->terminated_ms < SHUTDOWN_WINDOW_MS) {
+        classad_set_integer(result, "Outcome", RUN_EVICTED);
+        classad_set_string(result, "Reason", "the execute host's processes were told to terminate");
+    } else if (launch_check_wrapper(launch, &error) < 0) {
+        classad_set_integer(result, "Outcome", RUN_REFUSED);
+        classad_set_string(result, "Reason", error.message);
+    } else {
+        classad_set_integer(result, "Outcome", RUN_EXITED);
+    }
+}
+
+static void conclude(struct family *family, struct classad *result)
+{
+    enclosure_release(&family->launch.enclosure);
+    classad_unref(TAKE(family->launch.job));
+    classad_unref(TAKE(family->launch.slot));
+    family->owner.ended(result, family->owner.context);
 }
 
 static void report_end(void *context)
 {
-    const struct family *family = context;
-    AUTO(classad) *result = classad_new();
+    struct family *family = context;
+    AUTO(classad) *result = TAKE(family->result);
     const bool by_signal = WIFSIGNALED(family->wait_status);
 
-    if (family->terminated_ms > 0 && family->end_ms - family->terminated_ms < SHUTDOWN_WINDOW_MS) {
-        classad_set_integer(result, "Outcome", RUN_EVICTED);
-        classad_set_string(result, "Reason", "the execute host's processes were told to terminate");
-    } else {
-        classad_set_integer(result, "Outcome", RUN_EXITED);
-    }
+    judge_end(family, result);
     classad_set_boolean(result, "ExitBySignal", by_signal);
     if (by_signal) {
         classad_set_integer(result, "ExitSignal", WTERMSIG(family->wait_status));
     } else {
         classad_set_integer(result, "ExitCode", WEXITSTATUS(family->wait_status));
     }
-    classad_set_real(result, "Seconds", (double)(family->end_ms - family->start_ms) / 1000);
-    classad_set_real(result, "UserCpu", family->user_s);
-    classad_set_real(result, "SysCpu", family->system_s);
-    family->owner.ended(result, family->owner.context);
+    conclude(family, result);
 }
 
 static bool looks_terminated(int wait_status)
@@ -68,6 +100,14 @@ static bool looks_terminated(int wait_status)
     return number == SIGTERM || number == SIGHUP;
 }
 
+static void kill_the_rest(const struct family *family)
+{
+    if (family->launch.enclosure.cgroup != NULL) {
+        cgroup_kill(family->launch.enclosure.cgroup);
+    }
+    (void)process_kill_strays(NULL, NULL);
+}
+
 static void on_child(void *context)
 {
     struct family *family = context;
@@ -75,27 +115,55 @@ static void on_child(void *context)
     int wait_status = 0;
     pid_t pid = 0;
 
+    if (family->meter == NULL) {
+        return;
+    }
     while ((pid = wait4(-1, &wait_status, WNOHANG | __WALL, &usage)) > 0) {
-        family->user_s += seconds_in(usage.ru_utime);
-        family->system_s += seconds_in(usage.ru_stime);
+        meter_note_reaped(family->meter, &usage);
         if (pid == family->first) {
             family->first = 0;
             family->wait_status = wait_status;
         }
     }
-    if (!family->is_running || family->first != 0) {
+    if (family->first != 0) {
         return;
     }
     if (pid == 0) {
-        (void)process_kill_strays(NULL, NULL);
+        kill_the_rest(family);
         return;
     }
-    family->is_running = false;
     family->end_ms = clock_steady_ms();
+    family->result = classad_new();
+    meter_finish(TAKE(family->meter), family->result);
     if (looks_terminated(family->wait_status)) {
         timer_after(family->report, SHUTDOWN_WAIT_MS);
     } else {
         timer_soon(family->report);
+    }
+}
+
+static bool has_outgrown_disk(const struct family *family)
+{
+    const struct launch *launch = &family->launch;
+
+    return config_boolean(launch->site->config, "STARTD_ENFORCE_DISK_LIMITS") &&
+           meter_disk_kib(family->meter) > classad_integer(launch->slot, "Disk", INT64_MAX);
+}
+
+/* A job of which the kernel has killed a part must not go on, and look as if it had succeeded. */
+static void on_looked(bool has_news, void *context)
+{
+    struct family *family = context;
+
+    family->is_over_disk |= has_outgrown_disk(family);
+    if (family->is_over_disk || memory_shortage(family) != SHORTAGE_NONE) {
+        family_signal(family, SIGKILL);
+    } else if (has_news && family->owner.measured != NULL) {
+        AUTO(classad) *usage = classad_new();
+
+        meter_describe(family->meter, usage);
+        classad_set_boolean(usage, "Suspended", family->is_suspended);
+        family->owner.measured(usage, family->owner.context);
     }
 }
 
@@ -127,31 +195,65 @@ struct classad *result_of_failure(int hold_code, const struct error *why)
     return result;
 }
 
-static bool is_machines_fault(int number)
+static int64_t longest_silence_ms(struct config *config)
 {
-    return number == EAGAIN || number == ENOMEM || number == EMFILE || number == ENFILE;
+    const int64_t starter_s = config_integer(config, "STARTER_UPDATE_INTERVAL");
+    const int64_t shadow_s = config_integer(config, "SHADOW_QUEUE_UPDATE_INTERVAL");
+
+    return 1000 * MIN(starter_s, shadow_s);
 }
 
-void family_launch(struct family *family, const struct classad *job, const struct classad *slot)
+void family_launch(struct family *family, const struct launch *launch)
 {
     struct launch_failure failure;
 
-    *family = (struct family){ .owner = family->owner,
-                               .report = family->report,
-                               .start_ms = clock_steady_ms() };
+    *family =
+        (struct family){ .owner = family->owner, .report = family->report, .launch = *launch };
+    classad_ref(launch->job);
+    classad_ref(launch->slot);
+    /* What other children have used is not the job's. */
+    while (waitpid(-1, NULL, WNOHANG | __WALL) > 0) {
+    }
 
-    const pid_t pid = launch_job(job, slot, &failure);
+    const int64_t start_ms = clock_steady_ms();
+    const pid_t pid = launch_job(&family->launch, &failure);
 
     if (pid < 0) {
-        AUTO(classad) *result = result_of_failure(
-            is_machines_fault(failure.error.number) ? 0 : (int)failure.code, &failure.error);
+        AUTO(classad) *result = result_of_failure((int)failure.code, &failure.error);
 
-        family->owner.ended(result, family->owner.context);
+        conclude(family, result);
         return;
     }
     family->first = pid;
-    family->is_running = true;
+    family->meter = meter_new(&(struct meter_plan){
+        .cgroup = launch->enclosure.cgroup,
+        .scratch = classad_string(launch->slot, "CondorScratchDir", ""),
+        .first = pid,
+        .start_ms = start_ms,
+        .longest_silence_ms = longest_silence_ms(launch->site->config),
+        .context = family,
+        .looked = on_looked,
+    });
     family->owner.started(family->owner.context);
+}
+
+void family_suspend(struct family *family, bool is_suspended)
+{
+    const struct cgroup *cgroup = family->launch.enclosure.cgroup;
+
+    if (family->meter == NULL || family->is_suspended == is_suspended) {
+        return;
+    }
+    if (cgroup != NULL) {
+        cgroup_freeze(cgroup, is_suspended);
+    } else if (is_suspended) {
+        for (int round = 0; round < STOP_ROUNDS && census_signal(SIGSTOP) > 0; round++) {
+        }
+    } else {
+        (void)census_signal(SIGCONT);
+    }
+    family->is_suspended = is_suspended;
+    meter_note_suspension(family->meter, is_suspended);
 }
 
 void family_signal(const struct family *family, int number)

@@ -1,22 +1,12 @@
-/* keeper.h - where a starter's jobs are launched from.
+/* keeper.h - in a system pool, the parent of one run's processes.
  *
- * In a personal pool that is the starter itself. In a system pool the root parent forks a keeper
- * for each run, so that whatever needs root is done between that fork and the change to the user.
- * The keeper reads the job's command and environment only after that, and is the parent of its
- * family. */
+ * The root parent forks it for each run. Still root, it reads a struct enclosure_order and builds
+ * that. Then it becomes the user, and only then reads ads. It stays outside the job's cgroup; with
+ * USE_PID_NAMESPACES it is the job's init. */
 #pragma once
 
-#include "daemons/starter/family.h"
 #include "lib/daemon/warm_parent.h"
 
-struct launcher;
-
-/* These do what family_new, family_launch and family_signal do, but may answer later. `broken` says
- * that a keeper has died, and that its job may still be running. */
-struct launcher *launcher_new(const struct forked *forked, const struct family_owner *owner,
-                              void (*broken)(const struct error *why, void *context));
-void launcher_launch(struct launcher *launcher, const struct classad *job,
-                     const struct classad *slot);
-void launcher_signal(const struct launcher *launcher, int number);
-
-_Noreturn void keeper_main(int fd);
+/* The two halves of a warm parent's companion. */
+void *keeper_equip(const struct companion *companion);
+_Noreturn void keeper_main(const struct companion *companion, void *equipment);

@@ -2,9 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
-#include <signal.h>
-#include <spawn.h>
+#include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "daemons/starter/surroundings.h"
@@ -15,31 +14,23 @@
 #include "lib/job/arguments.h"
 
 enum {
-    STREAM_COUNT = 3,
-    CPU_LIMIT = 8192
+    NICEST = 19,
+    LONGEST_EXCUSE_BYTES = 800,
 };
 
-struct plan {
-    char *folder;
-    int folder_fd;
-    int streams[STREAM_COUNT];
-    struct strings arguments;
-    struct strings environment;
-};
-
-struct cpu_mask {
-    cpu_set_t sets[CPU_LIMIT / CPU_SETSIZE];
-};
-
-static void plan_release(struct plan *plan)
+static void plan_release(struct spawn_plan *plan)
 {
-    free(plan->folder);
     close_at(&plan->folder_fd);
     for (int i = 0; i < STREAM_COUNT; i++) {
         close_at(&plan->streams[i]);
     }
     strings_release(&plan->arguments);
     strings_release(&plan->environment);
+}
+
+static const char *folder_of(const struct classad *job)
+{
+    return classad_string(job, "RemoteIwd", classad_string(job, "Iwd", "/"));
 }
 
 static const char *stream_path(const struct classad *job, int stream)
@@ -50,7 +41,7 @@ static const char *stream_path(const struct classad *job, int stream)
     return *path != '\0' ? path : "/dev/null";
 }
 
-static int open_stream(struct plan *plan, const struct classad *job, int stream,
+static int open_stream(struct spawn_plan *plan, const struct classad *job, int stream,
                        struct launch_failure *failure)
 {
     static const char *const roles[STREAM_COUNT] = { "input", "output", "error" };
@@ -59,11 +50,10 @@ static int open_stream(struct plan *plan, const struct classad *job, int stream,
     const int access = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_APPEND | erasure;
     int *fd = &plan->streams[stream];
 
-    /* Opening a FIFO must not keep the starter from its orders. Streams and jobs may share a file.
-     */
+    /* A FIFO must not keep the starter from its orders. Streams and jobs may share a file. */
     *fd = openat(plan->folder_fd, path, access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
     if (*fd < 0 || fcntl(*fd, F_SETFL, access & O_APPEND) < 0) {
-        AUTO_FREE char *full_path = path_join(plan->folder, path);
+        AUTO_FREE char *full_path = path_join(folder_of(job), path);
 
         failure->code = stream == STDIN_FILENO ? HOLD_CANNOT_OPEN_INPUT : HOLD_CANNOT_OPEN_OUTPUT;
         return error_set_errno(&failure->error, "cannot open '%s' as standard %s", full_path,
@@ -72,85 +62,47 @@ static int open_stream(struct plan *plan, const struct classad *job, int stream,
     return 0;
 }
 
-static int prepare(struct plan *plan, const struct classad *job, const struct classad *slot,
-                   struct launch_failure *failure)
+static int open_files(struct spawn_plan *plan, const struct classad *job,
+                      struct launch_failure *failure)
 {
-    const char *initial_folder = classad_string(job, "Iwd", "/");
-
-    plan->folder = xstrdup(classad_string(job, "RemoteIwd", initial_folder));
-    plan->folder_fd = open(plan->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    plan->folder_fd = open(folder_of(job), O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (plan->folder_fd < 0) {
         failure->code = HOLD_BAD_INITIAL_FOLDER;
         return error_set_errno(&failure->error, "cannot enter the initial folder '%s'",
-                               plan->folder);
+                               folder_of(job));
     }
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
         if (open_stream(plan, job, stream, failure) < 0) {
             return -1;
         }
     }
-    failure->code = HOLD_CANNOT_EXECUTE;
-    ARRAY_PUSH(&plan->arguments, path_join(plan->folder, classad_string(job, "Cmd", "")));
-    if (arguments_from_ad(job, &plan->arguments, &failure->error) < 0) {
-        return -1;
-    }
-    return surroundings_environment(job, slot, plan->folder, &plan->environment, &failure->error);
+    return 0;
 }
 
-/* A child inherits its parent's cores. True if this process now has the job's, and `before` its
- * own. */
-static bool borrow_cores(const struct classad *slot, struct cpu_mask *before)
+static void read_numbers(const char *list, struct number_set *set)
 {
     AUTO_STRINGS numbers = { 0 };
-    struct cpu_mask mask = { 0 };
-    struct error error;
 
-    text_split(classad_string(slot, "AssignedCpus", ""), ",", &numbers);
-    ARRAY_FOREACH(number, &numbers) {
-        int64_t cpu = 0;
+    text_split(list, ",", &numbers);
+    ARRAY_FOREACH(text, &numbers) {
+        int64_t number = 0;
 
-        if (text_to_integer(*number, 0, CPU_LIMIT - 1, &cpu)) {
-            CPU_SET_S(cpu, sizeof(mask), mask.sets);
+        if (text_to_integer(*text, 0, CPU_LIMIT - 1, &number)) {
+            CPU_SET_S(number, sizeof(set->bits), set->bits);
+            set->count++;
         }
     }
-    if (numbers.count > 0 && (sched_getaffinity(0, sizeof(*before), before->sets) < 0 ||
-                              sched_setaffinity(0, sizeof(mask), mask.sets) < 0)) {
-        error_set_errno(&error, "cannot bind a job to its cores");
-        log_warning("%s", error.message);
-        return false;
-    }
-    return numbers.count > 0;
 }
 
-/* Returns an errno, as posix_spawn does. */
-static int spawn(struct plan *plan, pid_t *pid)
+static int niceness_for(const struct launch *launch)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t all;
-    sigset_t none;
+    AUTO(expr) *formula = site_formula(launch->site, "JOB_RENICE_INCREMENT");
+    int64_t increment = 0;
 
-    sigfillset(&all);
-    sigemptyset(&none);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addfchdir_np(&actions, plan->folder_fd);
-    for (int stream = 0; stream < STREAM_COUNT; stream++) {
-        posix_spawn_file_actions_adddup2(&actions, plan->streams[stream], stream);
+    if (formula != NULL && !job_is_local(launch->job)) {
+        (void)value_to_integer(expr_evaluate(formula, launch->job, launch->slot), &increment);
     }
-    posix_spawn_file_actions_addclosefrom_np(&actions, STREAM_COUNT);
-
-    const int failure =
-        posix_spawn(pid, plan->arguments.items[0], &actions, &attributes,
-                    strings_terminated(&plan->arguments), strings_terminated(&plan->environment));
-
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return failure;
+    return (int)MAX(0, MIN(increment, NICEST));
 }
 
 static const char *hint_for(int number, const char *program)
@@ -161,30 +113,105 @@ static const char *hint_for(int number, const char *program)
     return number == ENOEXEC ? " (a script needs a #! line)" : "";
 }
 
-pid_t launch_job(const struct classad *job, const struct classad *slot,
-                 struct launch_failure *failure)
+static int cannot_execute(const char *program, int number, struct error *error)
 {
-    __attribute__((cleanup(plan_release))) struct plan plan = { .folder_fd = -1,
-                                                                .streams = { -1, -1, -1 } };
-    struct cpu_mask own_cores;
-    pid_t pid = -1;
+    const char *hint = hint_for(number, program);
 
-    if (prepare(&plan, job, slot, failure) < 0) {
+    errno = number;
+    return error_set_errno(error, "cannot execute '%s'%s", program, hint);
+}
+
+/* Behind a wrapper, a missing program would look like a job that exited with 127. */
+static int plan_command(struct spawn_plan *plan, const struct launch *launch, struct error *error)
+{
+    const char *wrapper = surroundings_wrapper(launch->site, launch->job);
+    AUTO_FREE char *program =
+        path_join(folder_of(launch->job), classad_string(launch->job, "Cmd", ""));
+
+    if (wrapper != NULL) {
+        if (access(program, X_OK) < 0) {
+            return cannot_execute(program, errno, error);
+        }
+        strings_add(&plan->arguments, wrapper);
+    }
+    strings_add(&plan->arguments, program);
+    return arguments_from_ad(launch->job, &plan->arguments, error);
+}
+
+static int prepare(struct spawn_plan *plan, const struct launch *launch,
+                   struct launch_failure *failure)
+{
+    struct spawn_settings *settings = &plan->settings;
+
+    if (open_files(plan, launch->job, failure) < 0) {
         return -1;
     }
-
-    const bool is_bound = borrow_cores(slot, &own_cores);
-    const int number = spawn(&plan, &pid);
-
-    if (is_bound) {
-        (void)sched_setaffinity(0, sizeof(own_cores), own_cores.sets);
+    read_numbers(classad_string(launch->slot, "AssignedCpus", ""), &settings->cpus);
+    read_numbers(classad_string(launch->slot, "AssignedMemoryNodes", ""), &settings->memory_nodes);
+    settings->niceness = niceness_for(launch);
+    failure->code = HOLD_CANNOT_EXECUTE;
+    if (plan_command(plan, launch, &failure->error) < 0) {
+        return -1;
     }
-    if (number != 0) {
-        const char *hint = hint_for(number, plan.arguments.items[0]);
+    return surroundings_environment(launch->site, launch->job, launch->slot, folder_of(launch->job),
+                                    &plan->environment, &failure->error);
+}
 
-        errno = number;
-        return error_set_errno(&failure->error, "cannot execute '%s'%s", plan.arguments.items[0],
-                               hint);
+static pid_t start(struct spawn_plan *plan, struct launch *launch, struct launch_failure *failure)
+{
+    struct enclosure *enclosure = &launch->enclosure;
+    struct spawn_troubles troubles;
+    const pid_t pid = spawn_job(plan, enclosure->cgroup, &enclosure->stand_in, &troubles);
+
+    if (troubles.binding != 0) {
+        log_warning("cannot bind a job to its cores: %s", strerror(troubles.binding));
+    }
+    if (troubles.forking != 0) {
+        failure->code = 0;
+        errno = troubles.forking;
+        error_set_errno(&failure->error, "cannot start a process for the job");
+    } else if (troubles.executing != 0) {
+        (void)cannot_execute(plan->arguments.items[0], troubles.executing, &failure->error);
+        if (troubles.executing != E2BIG && surroundings_wrapper(launch->site, launch->job)) {
+            failure->code = 0;
+            error_prefix(&failure->error, "USER_JOB_WRAPPER");
+        }
     }
     return pid;
+}
+
+static bool is_machines_fault(int number)
+{
+    return number == EAGAIN || number == ENOMEM || number == EMFILE || number == ENFILE;
+}
+
+pid_t launch_job(struct launch *launch, struct launch_failure *failure)
+{
+    __attribute__((cleanup(plan_release))) struct spawn_plan plan = { .folder_fd = -1,
+                                                                      .streams = { -1, -1, -1 } };
+    const pid_t pid = prepare(&plan, launch, failure) < 0 ? -1 : start(&plan, launch, failure);
+
+    if (pid < 0 && is_machines_fault(failure->error.number)) {
+        failure->code = 0;
+    }
+    return pid;
+}
+
+int launch_check_wrapper(const struct launch *launch, struct error *error)
+{
+    if (surroundings_wrapper(launch->site, launch->job) == NULL) {
+        return 0;
+    }
+
+    AUTO_FREE char *path =
+        path_join(classad_string(launch->slot, "CondorScratchDir", ""), WRAPPER_ERROR_FILE);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    char excuse[LONGEST_EXCUSE_BYTES] = "";
+
+    if (fd < 0 || read(fd, excuse, sizeof(excuse) - 1) < 0) {
+        return 0;
+    }
+    error_set(error, "USER_JOB_WRAPPER has failed: %s", text_trim(excuse));
+    log_warning("%s", error->message);
+    return -1;
 }

@@ -3,15 +3,25 @@
  * Everything is made ready before the fork, so that none of that work counts as the job's. */
 #pragma once
 
-#include <sys/types.h>
-
+#include "daemons/starter/enclosure.h"
 #include "lib/job/run.h"
 
+struct launch {
+    const struct site *site;
+    struct classad *job;
+    /* It has CondorScratchDir, and may have AssignedCpus, AssignedMemoryNodes and
+     * AssignedEnvironment. */
+    struct classad *slot;
+    struct enclosure enclosure; /* zeroed for none */
+};
+
 struct launch_failure {
-    enum hold_code code;
+    enum hold_code code; /* 0 if another machine may do better */
     struct error error;
 };
 
-/* The slot's ad has CondorScratchDir, and AssignedCpus if the job is to be bound. */
-pid_t launch_job(const struct classad *job, const struct classad *slot,
-                 struct launch_failure *failure);
+pid_t launch_job(struct launch *launch, struct launch_failure *failure);
+
+/* Once the job has ended: fails if it was USER_JOB_WRAPPER that gave up, and says what that said.
+ */
+int launch_check_wrapper(const struct launch *launch, struct error *error);

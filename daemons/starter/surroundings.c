@@ -1,47 +1,75 @@
 #include "daemons/starter/surroundings.h"
 
+#include <errno.h>
+#include <pwd.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "daemons/starter/sandbox.h"
 #include "lib/base/file.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/arguments.h"
 #include "lib/job/environment.h"
 #include "lib/job/job_id.h"
 
-/* Libraries that would otherwise start a thread for every core of the machine. */
-static const char *const thread_count_names[] = {
-    "CUBACORES",
-    "GOMAXPROCS",
-    "JULIA_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "NUMEXPR_NUM_THREADS",
-    "OMP_NUM_THREADS",
-    "OMP_THREAD_LIMIT",
-    "OPENBLAS_NUM_THREADS",
-    "PYTHON_CPU_COUNT",
-    "ROOT_MAX_THREADS",
-    "TF_LOOP_PARALLEL_ITERATIONS",
-    "TF_NUM_THREADS",
-};
-
-static const char *const temporary_folder_names[] = { "TMPDIR", "TMP", "TEMP" };
+static const char *const scratch_names[] = { "TMPDIR", "TMP", "TEMP", "APPTAINER_CACHEDIR",
+                                             "SINGULARITY_CACHEDIR" };
 
 static void set(struct map *variables, const char *name, const char *value)
 {
     free(map_put(variables, name, xstrdup(value)));
 }
 
-static void set_defaults(struct map *variables, const struct classad *job,
-                         const struct classad *slot, const char *scratch)
+static void set_entries(struct map *variables, const struct strings *entries)
 {
-    AUTO_FREE char *cpus = xasprintf("%lld", (long long)classad_integer(slot, "Cpus", 1));
+    ARRAY_FOREACH(entry, entries) {
+        char *value = *entry;
+        const char *name = strsep(&value, "=");
 
-    for (size_t i = 0; i < COUNT_OF(thread_count_names) && !job_is_local(job); i++) {
-        set(variables, thread_count_names[i], cpus);
+        set(variables, name, value ? value : "");
     }
-    for (size_t i = 0; i < COUNT_OF(temporary_folder_names); i++) {
-        set(variables, temporary_folder_names[i], scratch);
+}
+
+/* A process serves one user, and asks the account database once. */
+static const char *home_folder(void)
+{
+    static char *home;
+    const struct passwd *entry = home ? NULL : getpwuid(getuid());
+
+    if (entry != NULL) {
+        home = xstrdup(entry->pw_dir);
     }
+    return home;
+}
+
+static int set_defaults(struct map *variables, struct config *config, const struct classad *job,
+                        const struct classad *slot, struct error *error)
+{
+    const char *site_wide = config_text(config, "STARTER_JOB_ENVIRONMENT");
+    AUTO_FREE char *cpus = xasprintf("%lld", (long long)classad_integer(slot, "Cpus", 1));
+    AUTO_STRINGS thread_counts = { 0 };
+    AUTO_STRINGS entries = { 0 };
+
+    if (site_wide != NULL && environment_from_submit(site_wide, &entries, error) < 0) {
+        error->number = EAGAIN; /* another machine may do better */
+        return error_prefix(error, "%s: STARTER_JOB_ENVIRONMENT",
+                            config_source(config, "STARTER_JOB_ENVIRONMENT"));
+    }
+    /* For libraries that would otherwise start a thread for every core of the machine. */
+    if (!job_is_local(job)) {
+        config_list(config, "STARTER_NUM_THREADS_ENV_VARS", &thread_counts);
+    }
+    ARRAY_FOREACH(name, &thread_counts) {
+        set(variables, *name, cpus);
+    }
+    for (size_t i = 0; i < COUNT_OF(scratch_names); i++) {
+        set(variables, scratch_names[i], classad_string(slot, "CondorScratchDir", ""));
+    }
+    if (config_boolean(config, "STARTER_SETS_HOME_ENV") && home_folder() != NULL) {
+        set(variables, "HOME", home_folder());
+    }
+    set_entries(variables, &entries);
+    return 0;
 }
 
 static void set_facts(struct map *variables, const struct classad *slot, const char *scratch,
@@ -71,25 +99,32 @@ static void set_bare_facts(struct map *variables, const struct classad *job, con
     set(variables, "_CONDOR_JOB_AD", job_ad);
 }
 
-int surroundings_environment(const struct classad *job, const struct classad *slot,
-                             const char *folder, struct strings *entries, struct error *error)
+const char *surroundings_wrapper(const struct site *site, const struct classad *job)
+{
+    return job_is_local(job) ? NULL : config_text(site->config, "USER_JOB_WRAPPER");
+}
+
+int surroundings_environment(const struct site *site, const struct classad *job,
+                             const struct classad *slot, const char *folder,
+                             struct strings *entries, struct error *error)
 {
     const char *scratch = classad_string(slot, "CondorScratchDir", "");
     const bool is_bare = classad_integer(job, "JobUniverse", 0) == JOB_UNIVERSE_SCHEDULER;
     AUTO_STRINGS own = { 0 };
+    AUTO_STRINGS assigned = { 0 };
     AUTO_MAP variables = { 0 };
 
-    if (environment_from_ad(job, &own, error) < 0) {
+    if (environment_from_ad(job, &own, error) < 0 ||
+        arguments_split(classad_string(slot, "AssignedEnvironment", ""), &assigned, error) < 0 ||
+        (!is_bare && set_defaults(&variables, site->config, job, slot, error) < 0)) {
         return -1;
     }
-    if (!is_bare) {
-        set_defaults(&variables, job, slot, scratch);
-    }
-    ARRAY_FOREACH(entry, &own) {
-        char *value = *entry;
-        const char *name = strsep(&value, "=");
+    set_entries(&variables, &own);
+    set_entries(&variables, &assigned);
+    if (surroundings_wrapper(site, job) != NULL) {
+        AUTO_FREE char *path = path_join(scratch, WRAPPER_ERROR_FILE);
 
-        set(&variables, name, value ? value : "");
+        set(&variables, "_CONDOR_WRAPPER_ERROR_FILE", path);
     }
     if (is_bare) {
         set_bare_facts(&variables, job, scratch);

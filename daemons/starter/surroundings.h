@@ -3,8 +3,16 @@
 
 #include "lib/base/array.h"
 #include "lib/classad/classad.h"
+#include "lib/daemon/site.h"
 
-/* Adds NAME=value entries: the job's own, and those that tell it where it is. Nothing comes from
- * the daemons' environment. */
-int surroundings_environment(const struct classad *job, const struct classad *slot,
-                             const char *folder, struct strings *entries, struct error *error);
+/* In the scratch folder. A wrapper that writes it says that the job could not be run. */
+#define WRAPPER_ERROR_FILE ".condor_wrapper_failure"
+
+/* The site's USER_JOB_WRAPPER, if there is one for this job. */
+const char *surroundings_wrapper(const struct site *site, const struct classad *job);
+
+/* Adds NAME=value entries: the site's, the job's own, and those that tell it where it is. Nothing
+ * comes from the daemons' environment. */
+int surroundings_environment(const struct site *site, const struct classad *job,
+                             const struct classad *slot, const char *folder,
+                             struct strings *entries, struct error *error);

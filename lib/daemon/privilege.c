@@ -35,17 +35,19 @@ int privilege_become_service(const struct site *site, struct error *error)
     return 0;
 }
 
-int privilege_become_user(const struct site *site, const struct account *user, struct error *error)
+int privilege_take_groups(const struct site *site, const struct account *user, struct error *error)
 {
-    if (site->is_personal) {
-        return 0;
-    }
     if (site_check_job_owner(site, user, error) < 0) {
         return -1;
     }
     if (initgroups(user->name, user->gid) < 0) {
         return error_set_errno(error, "cannot take the groups of %s", user->name);
     }
+    return 0;
+}
+
+int privilege_take_ids(const struct account *user, struct error *error)
+{
     if (set_ids(user, error) < 0) {
         return -1;
     }
@@ -53,4 +55,12 @@ int privilege_become_user(const struct site *site, const struct account *user, s
         return error_set_errno(error, "cannot keep %s from tracing this process", user->name);
     }
     return 0;
+}
+
+int privilege_become_user(const struct site *site, const struct account *user, struct error *error)
+{
+    if (site->is_personal) {
+        return 0;
+    }
+    return privilege_take_groups(site, user, error) < 0 ? -1 : privilege_take_ids(user, error);
 }

@@ -10,3 +10,7 @@ int privilege_become_service(const struct site *site, struct error *error);
 /* Becomes a job's owner, with their groups. That user can neither trace the process nor read its
  * memory. */
 int privilege_become_user(const struct site *site, const struct account *user, struct error *error);
+
+/* Its two halves, for a system pool, between which the process is still root. */
+int privilege_take_groups(const struct site *site, const struct account *user, struct error *error);
+int privilege_take_ids(const struct account *user, struct error *error);

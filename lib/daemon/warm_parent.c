@@ -1,7 +1,9 @@
 #include "lib/daemon/warm_parent.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -75,14 +77,13 @@ static pid_t fork_bare(struct parent *parent)
     return pid;
 }
 
-static int become(const struct parent *parent, const char *name, bool needs_equipment,
-                  struct error *error)
+static int become(const struct parent *parent, const char *name, struct error *error)
 {
     const struct site *site = &parent->site;
     const struct account user = site->is_personal ? site->account : account_named(name);
 
     if (site_check_job_owner(site, &user, error) < 0 ||
-        (needs_equipment && parent->kind->equip && parent->kind->equip(site, &user, error) < 0)) {
+        (parent->kind->equip && parent->kind->equip(site, &user, error) < 0)) {
         return -1;
     }
     return privilege_become_user(site, &user, error);
@@ -97,7 +98,7 @@ static void fork_child(struct parent *parent, const struct spawn_order *order, i
         report(order->id, W_EXITCODE(EXIT_FAILURE, 0));
     } else if (pid > 0) {
         ARRAY_PUSH(&parent->living, (struct offspring){ .order = *order, .pid = pid });
-    } else if (become(parent, order->user, true, &error) < 0) {
+    } else if (become(parent, order->user, &error) < 0) {
         channel_turn_away(fd, &error);
         log_fatal(&error);
     } else {
@@ -147,6 +148,40 @@ static bool take_order(struct parent *parent)
 
 static void reap(struct parent *parent);
 
+/* The parent's next child is the first of the new namespace, so it then returns to its own. */
+static pid_t fork_isolated(struct parent *parent)
+{
+    AUTO_CLOSE int own_fd = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
+
+    if (own_fd < 0 || unshare(CLONE_NEWPID) < 0) {
+        log_warning("cannot make a PID namespace: %s", strerror(errno));
+        return -1;
+    }
+
+    const pid_t pid = fork_bare(parent);
+
+    ASSERT(pid == 0 || setns(own_fd, CLONE_NEWPID) == 0);
+    return pid;
+}
+
+static void accompany(const struct parent *parent, const struct offspring *child, int fd)
+{
+    const struct account user = account_named(child->order.user);
+    const struct companion companion = { &parent->site, &user, child->pid, fd };
+    struct error error;
+
+    if (privilege_take_groups(&parent->site, &user, &error) < 0) {
+        log_fatal(&error);
+    }
+
+    void *equipment = parent->kind->equip_companion(&companion);
+
+    if (privilege_take_ids(&user, &error) < 0) {
+        log_fatal(&error);
+    }
+    parent->kind->accompany(&companion, equipment);
+}
+
 /* The kernel says which child asks, so a child cannot choose whose companion it gets. */
 static void fork_companion(struct parent *parent)
 {
@@ -155,7 +190,6 @@ static void fork_companion(struct parent *parent)
     const ssize_t count = local_receive(parent->requests[0], &byte, sizeof(byte), &extras);
     AUTO_CLOSE int fd = extras.passed_fd;
     struct offspring *child = extras.sender > 0 ? find_process(parent, extras.sender) : NULL;
-    struct error error;
 
     if (count < 0 || fd < 0 || child == NULL || child->pid != extras.sender ||
         parent->kind->accompany == NULL) {
@@ -164,14 +198,12 @@ static void fork_companion(struct parent *parent)
     /* One at a time: a last one that is still there becomes a stray. */
     parent->has_strays |= child->companion != 0;
 
-    const pid_t pid = fork_bare(parent);
+    const bool is_isolated = parent->kind->isolates && parent->kind->isolates(&parent->site);
+    const pid_t pid = is_isolated ? fork_isolated(parent) : fork_bare(parent);
 
     if (pid == 0) {
         close_at(&parent->requests[1]);
-        if (become(parent, child->order.user, false, &error) < 0) {
-            log_fatal(&error);
-        }
-        parent->kind->accompany(fd);
+        accompany(parent, child, fd);
     }
     child->companion = pid > 0 ? pid : 0;
     reap(parent);
@@ -261,6 +293,9 @@ static _Noreturn void end_everything(struct parent *parent)
         if (parent->kind->tidy != NULL) {
             (void)parent->kind->tidy(&parent->site, child->pid, true);
         }
+    }
+    if (parent->kind->finish != NULL) {
+        parent->kind->finish();
     }
     exit(EXIT_SUCCESS);
 }

@@ -15,6 +15,14 @@ struct forked {
     int parent_fd; /* for warm_parent_ask_companion */
 };
 
+/* A process that a child of a system pool has the parent fork, for work that begins as root. */
+struct companion {
+    const struct site *site;
+    const struct account *user;
+    pid_t child;
+    int fd; /* its socket to that child */
+};
+
 /* Every function but `run` may be NULL. */
 struct warm_parent {
     const char *subsystem; /* its log is SUBSYSTEM_LOG */
@@ -26,11 +34,17 @@ struct warm_parent {
     int (*equip)(const struct site *site, const struct account *user, struct error *error);
     /* In the child, as its user. It does not return. */
     void (*run)(const struct forked *forked);
-    /* In a companion, as the user of the child that asked for it. It does not return. */
-    void (*accompany)(int fd);
+    /* Whether a companion is to be the first process of a new PID namespace. */
+    bool (*isolates)(const struct site *site);
+    /* In a companion: first as root with the user's groups, then as the user, with what the first
+     * returned. The second does not return. */
+    void *(*equip_companion)(const struct companion *companion);
+    void (*accompany)(const struct companion *companion, void *equipment);
     /* Clears up after the child `pid`. Unless `may_wait`, it returns false instead of doing
      * anything long, and is then called again in a process of its own. */
     bool (*tidy)(const struct site *site, pid_t pid, bool may_wait);
+    /* In the parent, when it has ended all its children and is about to exit. */
+    void (*finish)(void);
 };
 
 _Noreturn void warm_parent_main(const struct warm_parent *kind, char **argv);

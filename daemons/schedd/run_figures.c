@@ -1,0 +1,101 @@
+#include "daemons/schedd/run_figures.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "lib/classad/evaluate.h"
+#include "lib/job/usage.h"
+
+/* So a job that grows for a week logs hundreds of events, and not hundreds of thousands. */
+#define STEP_OF_A_PEAK 1.01
+
+void figures_book(struct classad *job, const struct classad *usage)
+{
+    static const char *const raw_names[][2] = { { "ImageSize_RAW", "ImageSize" },
+                                                { "ResidentSetSize_RAW", "ResidentSetSize" },
+                                                { "DiskUsage_RAW", "DiskUsage" } };
+    /* A request that follows ImageSize must not shrink because a later run was cut short. */
+    const int64_t earlier_kib =
+        classad_lookup(job, "ResidentSetSize") ? classad_integer(job, "ImageSize", 0) : 0;
+
+    usage_copy(usage, job);
+    if (classad_integer(job, "ImageSize", 0) < earlier_kib) {
+        classad_set_integer(job, "ImageSize", earlier_kib);
+    }
+    for (size_t i = 0; i < COUNT_OF(raw_names); i++) {
+        if (classad_lookup(usage, raw_names[i][1]) != NULL) {
+            classad_set_integer(job, raw_names[i][0], classad_integer(job, raw_names[i][1], 0));
+        }
+    }
+}
+
+static int step_of(int64_t peak_mib)
+{
+    return peak_mib > 0 ? (int)(log((double)peak_mib) / log(STEP_OF_A_PEAK)) : -1;
+}
+
+bool figures_have_new_peak(const struct classad *job, const struct classad *usage)
+{
+    const int64_t known_mib = classad_integer(job, "MemoryUsage", 0);
+
+    return step_of(classad_integer(usage, "MemoryUsage", known_mib)) != step_of(known_mib);
+}
+
+void figures_describe(const struct classad *job, struct classad *event)
+{
+    static const char *const names[][2] = { { "CpusUsage", "CpusUsage" },
+                                            { "DiskUsage", "DiskUsage" },
+                                            { "MemoryUsage", "MemoryUsage" },
+                                            { "GPUsUsage", "GPUsAverageUsage" },
+                                            { "GPUsMemoryUsage", "GPUsMemoryUsage" } };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct expr *figure = classad_lookup(job, names[i][1]);
+
+        if (figure != NULL) {
+            classad_set(event, names[i][0], figure);
+        }
+    }
+}
+
+void figures_end_run(struct classad *job)
+{
+    static const char *const names[] = { "CurrentMemoryUsage", "JobPid", "NumPids",
+                                         "SuspendedByUser" };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        classad_remove(job, names[i]);
+    }
+}
+
+void figures_note_time(struct classad *job, enum happening_kind kind, int64_t now_ms)
+{
+    if (kind == HAPPENED_ASSIGNED) {
+        classad_set_integer(job, "JobCurrentStartDateMs", now_ms);
+        classad_remove(job, "JobCurrentStartExecutingDateMs");
+        classad_remove(job, "JobCurrentEndDateMs");
+    } else if (kind == HAPPENED_STARTED) {
+        classad_set_integer(job, "JobCurrentStartExecutingDateMs", now_ms);
+    } else if (kind >= HAPPENED_EXITED && kind <= HAPPENED_FAILED) {
+        classad_set_integer(job, "JobCurrentEndDateMs", now_ms);
+    }
+}
+
+static void add(struct classad *job, const char *name, int64_t more)
+{
+    classad_set_integer(job, name, MIN(classad_integer(job, name, 0), INT64_MAX - more) + more);
+}
+
+void figures_begin_suspension(struct classad *job, int64_t now_s)
+{
+    add(job, "TotalSuspensions", 1);
+    classad_set_integer(job, "LastSuspensionTime", now_s);
+}
+
+void figures_end_suspension(struct classad *job, int64_t now_s)
+{
+    const int64_t since_s = MAX(0, classad_integer(job, "LastSuspensionTime", now_s));
+
+    add(job, "CumulativeSuspensionTime", MAX(0, now_s - since_s));
+    classad_set_integer(job, "LastSuspensionTime", 0);
+}

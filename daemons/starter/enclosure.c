@@ -1,0 +1,100 @@
+#include "daemons/starter/enclosure.h"
+
+#include <sys/stat.h>
+
+#include "daemons/starter/containment.h"
+#include "daemons/starter/sandbox.h"
+#include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
+
+static int choose_memory_limit(const struct site *site, const struct classad *job,
+                               const struct classad *slot, int64_t *limit_mib, struct error *error)
+{
+    const char *policy = config_text(site->config, "CGROUP_MEMORY_LIMIT_POLICY");
+
+    if (policy == NULL || text_equal_nocase(policy, "none")) {
+        return 0;
+    }
+    if (!text_equal_nocase(policy, "custom")) {
+        *limit_mib = classad_integer(slot, "Memory", 0);
+        return 0;
+    }
+
+    AUTO(expr) *formula = site_formula(site, "CGROUP_HARD_MEMORY_LIMIT_EXPR");
+
+    if (formula == NULL || !value_to_integer(expr_evaluate(formula, slot, job), limit_mib)) {
+        return error_set(error, "CGROUP_MEMORY_LIMIT_POLICY is custom, but "
+                                "CGROUP_HARD_MEMORY_LIMIT_EXPR gives no number of MB for this job");
+    }
+    return 0;
+}
+
+static int list_denied_devices(const struct classad *slot, struct cgroup_limits *limits,
+                               struct error *error)
+{
+    AUTO_STRINGS paths = { 0 };
+    struct stat about;
+
+    text_split(classad_string(slot, "DeniedDevices", ""), LIST_SEPARATORS, &paths);
+    if (paths.count > DENIED_DEVICE_LIMIT) {
+        return error_set(error, "a job can be denied at most %d devices", DENIED_DEVICE_LIMIT);
+    }
+    ARRAY_FOREACH(path, &paths) {
+        if (stat(*path, &about) == 0 && S_ISCHR(about.st_mode)) {
+            limits->denied[limits->denied_count++] = about.st_rdev;
+        }
+    }
+    return 0;
+}
+
+int enclosure_plan(const struct site *site, const struct classad *job, const struct classad *slot,
+                   struct enclosure_order *order, struct error *error)
+{
+    const struct containment *means = containment();
+
+    if (means->has_namespaces && mounts_choose(site, job, slot, &order->mounts, error) < 0) {
+        return -1;
+    }
+    if (means->cgroups == NULL) {
+        return 0;
+    }
+    order->limits.cpus = classad_integer(slot, "Cpus", 1);
+    order->limits.may_swap = !config_boolean(site->config, "DISABLE_SWAP_FOR_JOB");
+    if (means->cgroups->has_memory &&
+        choose_memory_limit(site, job, slot, &order->limits.memory_mib, error) < 0) {
+        return -1;
+    }
+    return list_denied_devices(slot, &order->limits, error);
+}
+
+int enclosure_build(struct enclosure *enclosure, const struct site *site,
+                    const struct account *user, pid_t starter, const struct enclosure_order *order,
+                    struct error *error)
+{
+    const struct containment *means = containment();
+
+    if (means->has_namespaces) {
+        AUTO_FREE char *scratch = sandbox_path_of(site, starter);
+
+        if (mounts_make(site, scratch, &order->mounts, error) < 0) {
+            return -1;
+        }
+    }
+    if (means->cgroups == NULL) {
+        return 0;
+    }
+    enclosure->memory_limit_mib = order->limits.memory_mib;
+    enclosure->cgroup = cgroup_make(means->cgroups, starter, &order->limits, error);
+    if (enclosure->cgroup == NULL) {
+        return -1;
+    }
+    return site->is_personal ? 0
+                             : stand_in_start(&enclosure->stand_in, enclosure->cgroup, user, error);
+}
+
+void enclosure_release(struct enclosure *enclosure)
+{
+    stand_in_dismiss(&enclosure->stand_in);
+    cgroup_free(enclosure->cgroup);
+    *enclosure = (struct enclosure){ 0 };
+}

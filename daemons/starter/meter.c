@@ -1,0 +1,341 @@
+#include "daemons/starter/meter.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "daemons/starter/disk_gauge.h"
+#include "daemons/starter/memory_gauge.h"
+#include "daemons/starter/timesheet.h"
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+
+enum {
+    FIRST_LOOK_MS = 62, /* the pauses then double, so that one ends at a second */
+    USUAL_PAUSE_MS = 1000,
+    LONGEST_PAUSE_MS = 4000,
+    PAUSE_FOR_EACH_MS = 50, /* of a look */
+    POLL_MS = 80,           /* of a memory controller */
+    FIRST_NEWS_MS = 950,
+    STEADY_NEWS_MS = 2500, /* of figures that only grow with time */
+    LARGEST_COUNT = 3,
+    BLOCKS_IN_A_KIB = 2,
+};
+
+#define NOTABLE_S 0.05
+
+struct totals {
+    double user_s;
+    double system_s;
+    int64_t read_kib;
+    int64_t written_kib;
+};
+
+/* What tells whether there is news. */
+struct outline {
+    int64_t at_ms;
+    int64_t current_kib;
+    int64_t peak_kib;
+    int64_t disk_kib;
+    int64_t io_kib;
+    size_t process_count;
+    double busy_s;
+};
+
+struct meter {
+    struct meter_plan plan;
+    struct timer *look;
+    struct timer *poll;
+    int64_t looked_ms;
+    bool is_suspended;
+
+    struct totals reaped;
+    struct rusage reaped_memory;
+    struct totals totals;
+    double stalled_s;
+    struct census census;
+    struct memory_gauge memory;
+    struct disk_gauge *disk;
+    struct timesheet sheet;
+    char *largest; /* the processes, when memory was near its peak */
+    struct outline told;
+};
+
+static double seconds_in(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+void meter_note_reaped(struct meter *meter, const struct rusage *usage)
+{
+    meter->reaped.user_s += seconds_in(usage->ru_utime);
+    meter->reaped.system_s += seconds_in(usage->ru_stime);
+    meter->reaped.read_kib += usage->ru_inblock / BLOCKS_IN_A_KIB;
+    meter->reaped.written_kib += usage->ru_oublock / BLOCKS_IN_A_KIB;
+    meter->reaped_memory.ru_minflt += usage->ru_minflt;
+    meter->reaped_memory.ru_maxrss = MAX(meter->reaped_memory.ru_maxrss, usage->ru_maxrss);
+}
+
+static double cpu_s(const struct totals *totals)
+{
+    return totals->user_s + totals->system_s;
+}
+
+/* A census can miss a process that is just being reaped, so no total is let fall. */
+static void update_totals(struct meter *meter)
+{
+    const struct census *living = &meter->census;
+    struct totals now = {
+        .user_s = meter->reaped.user_s + living->user_s,
+        .system_s = meter->reaped.system_s + living->system_s,
+        .read_kib = MAX(meter->reaped.read_kib + living->read_kib, meter->totals.read_kib),
+        .written_kib =
+            MAX(meter->reaped.written_kib + living->written_kib, meter->totals.written_kib),
+    };
+
+    if (meter->plan.cgroup != NULL) {
+        cgroup_read_cpu(meter->plan.cgroup, &now.user_s, &now.system_s);
+    }
+    if (cpu_s(&now) < cpu_s(&meter->totals)) {
+        now.user_s = meter->totals.user_s;
+        now.system_s = meter->totals.system_s;
+    }
+    meter->totals = now;
+}
+
+static int by_size(const void *a, const void *b)
+{
+    const struct member *first = a;
+    const struct member *second = b;
+
+    return (first->resident_kib < second->resident_kib) -
+           (first->resident_kib > second->resident_kib);
+}
+
+static void name_largest(struct meter *meter)
+{
+    struct member *members = meter->census.members.items;
+    const size_t count = meter->census.members.count;
+    AUTO_BUFFER text = { 0 };
+
+    qsort(members, count, sizeof(*members), by_size);
+    for (size_t i = 0; i < MIN(count, LARGEST_COUNT); i++) {
+        buffer_add_text(&text, i > 0 ? ", " : "");
+        text_add_printable(&text, members[i].name);
+        buffer_printf(&text, " %" PRId64 " MB", howmany(members[i].resident_kib, 1024));
+    }
+    free(meter->largest);
+    meter->largest = buffer_take(&text);
+}
+
+static void read_memory(struct meter *meter)
+{
+    struct memory_gauge *memory = &meter->memory;
+    const int64_t earlier_kib = memory->peak_kib;
+
+    if (cgroup_has_memory(meter->plan.cgroup)) {
+        memory_gauge_read_cgroup(memory, meter->plan.cgroup,
+                                 meter->totals.read_kib + meter->totals.written_kib);
+    } else {
+        memory_gauge_read_census(memory, &meter->census);
+    }
+    if (meter->census.members.count > 0 &&
+        (meter->largest == NULL || memory->current_kib >= earlier_kib - earlier_kib / 10)) {
+        name_largest(meter);
+    }
+}
+
+/* Goes by the census as it stands. */
+static void bring_up_to_date(struct meter *meter)
+{
+    const int64_t now_ms = clock_steady_ms();
+    const double cpu_before_s = cpu_s(&meter->totals);
+    const double stalled_before_s = meter->stalled_s;
+
+    update_totals(meter);
+    read_memory(meter);
+    if (meter->plan.cgroup != NULL && now_ms - meter->plan.start_ms >= FIRST_LOOK_MS) {
+        meter->stalled_s = cgroup_memory_stall_s(meter->plan.cgroup);
+    }
+    timesheet_add(&meter->sheet, &(struct stretch){
+                                     .wall_s = (double)(now_ms - meter->looked_ms) / 1000,
+                                     .was_suspended = meter->is_suspended,
+                                     .cpu_s = cpu_s(&meter->totals) - cpu_before_s,
+                                     .queued_s = meter->census.queued_s,
+                                     .stalled_s = meter->stalled_s - stalled_before_s,
+                                     .is_runnable = meter->census.is_runnable,
+                                     .waiting = meter->census.waiting,
+                                 });
+    meter->looked_ms = now_ms;
+}
+
+static struct outline outline_of(const struct meter *meter)
+{
+    const double *seconds = meter->sheet.seconds;
+
+    return (struct outline){
+        .at_ms = meter->looked_ms,
+        .current_kib = meter->memory.current_kib,
+        .peak_kib = meter->memory.peak_kib,
+        .disk_kib = disk_gauge_peak_kib(meter->disk),
+        .io_kib = meter->totals.read_kib + meter->totals.written_kib,
+        .process_count = meter->census.members.count,
+        .busy_s = (double)(meter->looked_ms - meter->plan.start_ms) / 1000 - seconds[TIME_ASLEEP] -
+                  seconds[TIME_SUSPENDED],
+    };
+}
+
+static bool differs_notably(int64_t a_kib, int64_t b_kib)
+{
+    return llabs(a_kib - b_kib) > MAX(1024, a_kib / 100);
+}
+
+static bool is_news(const struct meter *meter, const struct outline *now)
+{
+    const struct outline *told = &meter->told;
+    const int64_t silence_ms = now->at_ms - told->at_ms;
+
+    if (silence_ms < FIRST_NEWS_MS) {
+        return false;
+    }
+    if (told->at_ms == meter->plan.start_ms ||
+        silence_ms + USUAL_PAUSE_MS > meter->plan.longest_silence_ms ||
+        differs_notably(now->current_kib, told->current_kib) ||
+        differs_notably(now->peak_kib, told->peak_kib) ||
+        differs_notably(now->disk_kib, told->disk_kib)) {
+        return true;
+    }
+    return silence_ms >= STEADY_NEWS_MS &&
+           (now->busy_s - told->busy_s > NOTABLE_S || now->io_kib != told->io_kib ||
+            now->process_count != told->process_count || now->disk_kib != told->disk_kib ||
+            now->peak_kib / 1024 != told->peak_kib / 1024);
+}
+
+static void look(struct meter *meter, bool is_suspended)
+{
+    const int64_t began_ms = clock_steady_ms();
+    const bool has_turned = is_suspended != meter->is_suspended;
+
+    census_take(&meter->census);
+    bring_up_to_date(meter);
+    meter->is_suspended = is_suspended;
+
+    const struct outline now = outline_of(meter);
+    const bool has_news = has_turned || is_news(meter, &now);
+    const int64_t usual_ms = MIN(now.at_ms - meter->plan.start_ms, USUAL_PAUSE_MS);
+    const int64_t earned_ms = MIN(PAUSE_FOR_EACH_MS * (now.at_ms - began_ms), LONGEST_PAUSE_MS);
+    const int64_t pause_ms = usual_ms < USUAL_PAUSE_MS ? usual_ms : MAX(usual_ms, earned_ms);
+
+    if (has_news) {
+        meter->told = now;
+    }
+    timer_after(meter->look, MAX(FIRST_LOOK_MS, MIN(pause_ms, meter->plan.longest_silence_ms)));
+    meter->plan.looked(has_news, meter->plan.context);
+}
+
+static void on_look(void *context)
+{
+    struct meter *meter = context;
+
+    look(meter, meter->is_suspended);
+}
+
+static void on_poll(void *context)
+{
+    struct meter *meter = context;
+
+    memory_gauge_poll(&meter->memory, meter->plan.cgroup);
+    timer_after(meter->poll, POLL_MS);
+}
+
+struct meter *meter_new(const struct meter_plan *plan)
+{
+    struct meter *meter = NEW(struct meter);
+
+    meter->plan = *plan;
+    meter->looked_ms = meter->told.at_ms = plan->start_ms;
+    meter->disk = disk_gauge_new(plan->scratch);
+    meter->look = timer_new(on_look, meter);
+    meter->poll = timer_new(on_poll, meter);
+    timer_after(meter->look, FIRST_LOOK_MS);
+    if (cgroup_has_memory(plan->cgroup)) {
+        timer_after(meter->poll, POLL_MS);
+    }
+    return meter;
+}
+
+void meter_note_suspension(struct meter *meter, bool is_suspended)
+{
+    look(meter, is_suspended);
+}
+
+int64_t meter_disk_kib(const struct meter *meter)
+{
+    return disk_gauge_peak_kib(meter->disk);
+}
+
+void meter_describe_peak(int64_t peak_kib, struct classad *usage)
+{
+    classad_set_integer(usage, "ImageSize", peak_kib);
+    classad_set_integer(usage, "ResidentSetSize", peak_kib);
+    classad_set_integer(usage, "MemoryUsage", howmany(peak_kib, 1024));
+}
+
+static void describe_totals(const struct meter *meter, struct classad *usage)
+{
+    const double awake_s = (double)(meter->looked_ms - meter->plan.start_ms) / 1000 -
+                           meter->sheet.seconds[TIME_SUSPENDED];
+
+    meter_describe_peak(MAX(meter->memory.peak_kib, 1), usage);
+    classad_set_real(usage, "RemoteUserCpu", round(1e6 * meter->totals.user_s) / 1e6);
+    classad_set_real(usage, "RemoteSysCpu", round(1e6 * meter->totals.system_s) / 1e6);
+    classad_set_integer(usage, "BlockReadKbytes", meter->totals.read_kib);
+    classad_set_integer(usage, "BlockWriteKbytes", meter->totals.written_kib);
+    /* Of a job that was never seen, no more is known. */
+    if (meter->largest != NULL) {
+        classad_set_real(usage, "CpusUsage",
+                         round(1000 * cpu_s(&meter->totals) / fmax(awake_s, NOTABLE_S)) / 1000);
+        classad_set_string(usage, "LargestProcesses", meter->largest);
+        timesheet_describe(&meter->sheet, usage);
+    }
+}
+
+void meter_describe(const struct meter *meter, struct classad *usage)
+{
+    describe_totals(meter, usage);
+    if (meter_disk_kib(meter) > 0) {
+        classad_set_integer(usage, "DiskUsage", meter_disk_kib(meter));
+    }
+    classad_set_integer(usage, "CurrentMemoryUsage", howmany(meter->memory.current_kib, 1024));
+    classad_set_integer(usage, "NumPids", (int64_t)meter->census.members.count);
+    /* In a namespace of its own, its number would mean nothing to others. */
+    if (getpid() != 1) {
+        classad_set_integer(usage, "JobPid", meter->plan.first);
+    }
+}
+
+void meter_finish(struct meter *meter, struct classad *usage)
+{
+    const bool was_runnable = meter->census.is_runnable;
+
+    /* The dead have taken their waits with them. One that was last seen at work was not asleep. */
+    census_release(&meter->census);
+    meter->census =
+        (struct census){ .is_runnable = true,
+                         .queued_s = was_runnable ? (double)LONGEST_PAUSE_MS / 1000 : 0 };
+    bring_up_to_date(meter);
+
+    const int64_t ran_ms = meter->looked_ms - meter->plan.start_ms;
+
+    if (!cgroup_has_memory(meter->plan.cgroup) && ran_ms < USUAL_PAUSE_MS) {
+        memory_gauge_read_rusage(&meter->memory, &meter->reaped_memory);
+    }
+    describe_totals(meter, usage);
+    classad_set_real(usage, "Seconds", (double)ran_ms / 1000);
+    classad_set_integer(usage, "DiskUsage", disk_gauge_finish(meter->disk));
+    timer_free(meter->look);
+    timer_free(meter->poll);
+    free(meter->largest);
+    free(meter);
+}
