@@ -249,6 +249,35 @@ int handle_vacate_jobs(struct request *request, struct error *error)
     return begin(request, vacate_job, details, error);
 }
 
+static enum verdict pause_job(const struct action *action, struct job *job)
+{
+    const bool is_so_already = classad_boolean(job->ad, "SuspendedByUser", false) ==
+                               classad_boolean(action->details, "SuspendedByUser", false);
+
+    if (is_so_already && life_allows(job->ad, HAPPENED_PAUSED)) {
+        return VERDICT_ALREADY_DONE;
+    }
+    return apply_if_possible(action, job, HAPPENED_PAUSED);
+}
+
+static int begin_pausing(struct request *request, bool is_suspended, struct error *error)
+{
+    AUTO(classad) *details = classad_new();
+
+    classad_set_boolean(details, "SuspendedByUser", is_suspended);
+    return begin(request, pause_job, details, error);
+}
+
+int handle_suspend_jobs(struct request *request, struct error *error)
+{
+    return begin_pausing(request, true, error);
+}
+
+int handle_continue_jobs(struct request *request, struct error *error)
+{
+    return begin_pausing(request, false, error);
+}
+
 static enum verdict edit_job(const struct action *action, struct job *job)
 {
     AUTO(classad) *edited = classad_copy(job->ad);

@@ -10,6 +10,8 @@ command_fn handle_remove_jobs;
 command_fn handle_hold_jobs;
 command_fn handle_release_jobs;
 command_fn handle_vacate_jobs;
+command_fn handle_suspend_jobs;
+command_fn handle_continue_jobs;
 command_fn handle_edit_jobs;
 command_fn handle_shift_priority;
 

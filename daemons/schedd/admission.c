@@ -14,6 +14,7 @@ static const char *const schedd_names[] = {
     "ClusterId",
     "ProcId",
     "QDate",
+    "QDateMs",
     "EnteredCurrentStatus",
     "TotalSubmitProcs",
     "GlobalJobId",
@@ -27,6 +28,7 @@ static const char *const schedd_names[] = {
     "PendingHoldSubCode",
     "UsesFileTransfer",
     "TransferStep",
+    "SuspendedByUser",
 };
 
 /* A submitter sets these, but they cannot be changed afterwards. A starter holds its job to the
@@ -89,7 +91,7 @@ static int drop_protected(struct classad *ad, const struct owner *owner, struct 
     return 0;
 }
 
-int admit_cluster(const struct cluster *cluster, const char *schedd_name, int64_t now_s,
+int admit_cluster(const struct cluster *cluster, const char *schedd_name, int64_t now_ms,
                   struct error *error)
 {
     struct classad *ad = cluster->ad;
@@ -103,8 +105,9 @@ int admit_cluster(const struct cluster *cluster, const char *schedd_name, int64_
     classad_set_string(ad, "Owner", cluster->owner->account);
     classad_set_string(ad, "OsUser", cluster->owner->account);
     classad_set_string(ad, "User", cluster->owner->user);
-    classad_set_integer(ad, "QDate", now_s);
-    classad_set_integer(ad, "EnteredCurrentStatus", now_s);
+    classad_set_integer(ad, "QDate", now_ms / 1000);
+    classad_set_integer(ad, "QDateMs", now_ms);
+    classad_set_integer(ad, "EnteredCurrentStatus", now_ms / 1000);
 
     /* A formula, so that it costs the jobs nothing. Queries show its value. */
     buffer_add_text(&global_id, "strcat(");

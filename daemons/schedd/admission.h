@@ -9,7 +9,7 @@
 int admission_check_size(size_t encoded_bytes, struct error *error);
 
 /* Checks the cluster's new ad, and adds what the schedd says. */
-int admit_cluster(const struct cluster *cluster, const char *schedd_name, int64_t now_s,
+int admit_cluster(const struct cluster *cluster, const char *schedd_name, int64_t now_ms,
                   struct error *error);
 
 /* Checks a job's own attributes, and makes the cluster's ad its parent. */

@@ -15,6 +15,7 @@
 #include "lib/daemon/line.h"
 #include "lib/daemon/log.h"
 #include "lib/job/run.h"
+#include "lib/job/usage.h"
 
 enum {
     LINGER_MS = 200,        /* for the next job of a script or a workflow */
@@ -87,6 +88,8 @@ static void order_run(const struct claim *claim, const char *command, struct run
     run_id_put(run, details);
     if (job != NULL) {
         classad_set_integer(details, "JobLeaseDuration", claim->lease_ms / 1000);
+        classad_set_boolean(details, "SuspendedByUser",
+                            classad_boolean(job, "SuspendedByUser", false));
     }
     tell_shadow(claim, command, details, job);
 }
@@ -383,6 +386,18 @@ static int handle_run_checkpointed(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_run_usage(struct request *request, struct error *error)
+{
+    const struct claim *claim = request->context;
+    AUTO(classad) *usage = usage_report_vetted(request->header);
+
+    (void)error;
+    if (is_current_run(claim, usage) && life_has_started(claim->job->ad)) {
+        job_note_usage(claim->claims->schedd, claim->job, usage);
+    }
+    return 0;
+}
+
 static void book_transfer(const struct claim *claim, struct classad *news,
                           enum transfer_progress progress)
 {
@@ -461,7 +476,14 @@ static int handle_run_ended(struct request *request, struct error *error)
             outcome == RUN_REFUSED ? claim->run_count == 1 : classad_real(result, "Seconds", 0) < 1;
 
         /* A job is vacated so that it, or its slot, can go elsewhere. */
-        claim->is_finished |= outcome == RUN_EVICTED && claim->job->status == JOB_RUNNING;
+        claim->is_finished |=
+            outcome == RUN_EVICTED && life_allows(claim->job->ad, HAPPENED_VACATED);
+        if (outcome == RUN_FAILED) { /* a larger request has to fit some slot */
+            const struct classad *pool = demand_pool_profile(claim->claims->schedd->demand);
+
+            classad_set_integer(result, "LargestMemory",
+                                pool ? classad_integer(pool, "LargestMemory", 0) : 0);
+        }
         timer_cancel(claim->timer);
         end_run(claim, life_happening_of(result), result, is_futile);
         claim->is_finished |= outcome == RUN_REFUSED || classad_boolean(result, "IsLast", false);
@@ -495,6 +517,7 @@ static void start_shadow(struct claim *claim)
         { .name = "starter-attached", .access = ACCESS_PARTNER, .handle = handle_starter_attached },
         { .name = "starter-lost", .access = ACCESS_PARTNER, .handle = handle_starter_lost },
         { .name = "run-started", .access = ACCESS_PARTNER, .handle = handle_run_started },
+        { .name = "run-usage", .access = ACCESS_PARTNER, .handle = handle_run_usage },
         { .name = "run-ended", .access = ACCESS_PARTNER, .handle = handle_run_ended },
         { .name = "run-checkpointed", .access = ACCESS_PARTNER, .handle = handle_run_checkpointed },
         { .name = "transfer-wanted", .access = ACCESS_PARTNER, .handle = handle_transfer_wanted },

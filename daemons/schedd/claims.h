@@ -36,7 +36,7 @@ const struct classad *claim_slot(const struct claim *claim);
 /* The pacer lets its run go. */
 void claim_clear_to_start(struct claim *claim);
 
-/* Has the run stopped, as its job's PendingStopReason asks. */
+/* Has the run stopped or paused, as its job's PendingStopReason or SuspendedByUser asks. */
 void claim_stop_run(struct claim *claim);
 
 /* Ends a claim at once, with its run if it has one. */

@@ -8,6 +8,7 @@
 #include "daemons/schedd/enforcer.h"
 #include "daemons/schedd/local_run.h"
 #include "daemons/schedd/locals.h"
+#include "daemons/schedd/run_figures.h"
 #include "daemons/schedd/schedule.h"
 #include "daemons/schedd/sweeping.h"
 #include "lib/base/clock.h"
@@ -84,6 +85,7 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
     }
     life_apply(job->ad, &(struct happening){ kind, details, now_ms / 1000 },
                job_logs_want(schedd->logs, job->ad) ? &events : NULL);
+    figures_note_time(job->ad, kind, now_ms);
     queue_recount_job(&schedd->queue, job);
     store_put_job(schedd->store, job_id(job), job->ad);
     job_logs_add(&batch, job->ad, job->claim ? claim_slot(job->claim) : NULL, now_ms, &events);
@@ -93,7 +95,8 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
     } else {
         job_settle(schedd, job);
     }
-    if (job->claim != NULL && classad_lookup(job->ad, "PendingStopReason") != NULL) {
+    if (job->claim != NULL &&
+        (kind == HAPPENED_PAUSED || classad_lookup(job->ad, "PendingStopReason") != NULL)) {
         claim_stop_run(job->claim);
     } else if (job->local_run != NULL && classad_lookup(job->ad, "PendingStopReason") != NULL) {
         local_run_stop(job->local_run);
@@ -108,6 +111,16 @@ void job_apply_reason(struct schedd *schedd, struct job *job, enum happening_kin
 
     classad_set_string(details, "Reason", reason);
     job_apply(schedd, job, kind, details);
+}
+
+void job_note_usage(struct schedd *schedd, struct job *job, const struct classad *usage)
+{
+    if (life_is_news(job->ad, usage)) {
+        job_apply(schedd, job, HAPPENED_MEASURED, usage);
+    } else {
+        figures_book(job->ad, usage);
+        job_settle(schedd, job);
+    }
 }
 
 static void on_rested(void *context)
@@ -142,7 +155,8 @@ void job_end_run(struct schedd *schedd, struct job *job, enum happening_kind kin
     if (was_stopped) {
         return;
     }
-    if (!is_futile) {
+    /* One that has outgrown its request will not fail in the same way again. */
+    if (!is_futile || (kind == HAPPENED_FAILED && job->status == JOB_IDLE)) {
         job->failed_starts = 0;
     } else if ((job->status == JOB_IDLE && !schedule_is_cron(job->ad)) || job->status == JOB_HELD) {
         job_rest(schedd, job);

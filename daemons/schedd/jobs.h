@@ -13,6 +13,9 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
 void job_apply_reason(struct schedd *schedd, struct job *job, enum happening_kind kind,
                       const char *reason);
 
+/* Applies a report of usage, which is stored only if it makes an event. */
+void job_note_usage(struct schedd *schedd, struct job *job, const struct classad *usage);
+
 /* For a job that is new or has changed: has policy judge it, and places it. */
 void job_settle(struct schedd *schedd, struct job *job);
 /* Acts on the state that the job is in: has it wait for a slot, or leave once its log has all. */

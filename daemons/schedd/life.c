@@ -3,11 +3,14 @@
 #include <math.h>
 
 #include "daemons/schedd/policy.h"
+#include "daemons/schedd/regrowth.h"
+#include "daemons/schedd/run_figures.h"
 #include "daemons/schedd/schedule.h"
 #include "daemons/schedd/transfer_book.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/resources.h"
 #include "lib/job/run.h"
+#include "lib/job/usage.h"
 
 struct step {
     struct classad *job;
@@ -64,7 +67,8 @@ bool life_has_started(const struct classad *job)
 /* After a hold, the log has told the end of the run already. */
 static bool is_run_logged(const struct classad *job)
 {
-    return status_of(job) == JOB_RUNNING || status_of(job) == JOB_REMOVED;
+    return status_of(job) == JOB_RUNNING || status_of(job) == JOB_SUSPENDED ||
+           status_of(job) == JOB_REMOVED;
 }
 
 static void enter(const struct step *step, enum job_status status)
@@ -91,6 +95,7 @@ static void assigned(const struct step *step)
 
     enter(step, JOB_RUNNING);
     count_one(job, "NumShadowStarts");
+    usage_clear(job);
     copy(job, "PublicClaimId", step->details, "PublicClaimId");
     copy(job, "RemoteHost", step->details, "Name");
     copy(job, "StartdIpAddr", step->details, "MyAddress");
@@ -179,6 +184,53 @@ static void checkpointed(const struct step *step)
     classad_set_integer(step->job, "JobLastCheckpointTime", step->now_s);
 }
 
+static bool has_turned(const struct classad *job, const struct classad *usage)
+{
+    return status_of(job) ==
+           (classad_boolean(usage, "Suspended", false) ? JOB_RUNNING : JOB_SUSPENDED);
+}
+
+bool life_is_news(const struct classad *job, const struct classad *usage)
+{
+    return has_turned(job, usage) || figures_have_new_peak(job, usage);
+}
+
+static void resume(const struct step *step)
+{
+    figures_end_suspension(step->job, step->now_s);
+    enter(step, JOB_RUNNING);
+}
+
+static void measured(const struct step *step)
+{
+    const bool has_new_peak = figures_have_new_peak(step->job, step->details);
+
+    figures_book(step->job, step->details);
+    if (has_new_peak && is_run_logged(step->job)) {
+        copy(step->event, "Size", step->job, "ImageSize");
+        copy(step->event, "MemoryUsage", step->job, "MemoryUsage");
+        copy(step->event, "ResidentSetSize", step->job, "ResidentSetSize");
+        log_event(step, EVENT_IMAGE_SIZE);
+    }
+    if (!has_turned(step->job, step->details)) {
+        return;
+    }
+    if (status_of(step->job) == JOB_SUSPENDED) {
+        resume(step);
+        log_event(step, EVENT_UNSUSPENDED);
+    } else {
+        figures_begin_suspension(step->job, step->now_s);
+        enter(step, JOB_SUSPENDED);
+        copy(step->event, "NumberOfPIDs", step->job, "NumPids");
+        log_event(step, EVENT_SUSPENDED);
+    }
+}
+
+static void paused(const struct step *step)
+{
+    copy(step->job, "SuspendedByUser", step->details, "SuspendedByUser");
+}
+
 /* Books what the run used, for the job and for the event that tells its end. Returns its seconds.
  */
 static double book_usage(const struct step *step)
@@ -186,13 +238,11 @@ static double book_usage(const struct step *step)
     struct classad *job = step->job;
     const double on_clock_s = (double)step->now_s - classad_real(job, "JobCurrentStartDate", 0);
     const double seconds = fmax(classad_real(step->details, "Seconds", on_clock_s), 0);
-    const double user_s = classad_real(step->details, "UserCpu", 0);
-    const double system_s = classad_real(step->details, "SysCpu", 0);
 
-    classad_set_real(job, "RemoteUserCpu", user_s);
-    classad_set_real(job, "RemoteSysCpu", system_s);
-    accumulate(job, "CumulativeRemoteUserCpu", user_s);
-    accumulate(job, "CumulativeRemoteSysCpu", system_s);
+    figures_book(job, step->details);
+    figures_describe(job, step->event);
+    accumulate(job, "CumulativeRemoteUserCpu", classad_real(job, "RemoteUserCpu", 0));
+    accumulate(job, "CumulativeRemoteSysCpu", classad_real(job, "RemoteSysCpu", 0));
     accumulate(job, "RemoteWallClockTime", seconds);
     classad_set_real(job, "LastRemoteWallClockTime", seconds);
 
@@ -222,6 +272,7 @@ static void end_run(const struct step *step, enum job_status next)
 
     transfer_book_close(job);
     copy(job, "LastRemoteHost", job, "RemoteHost");
+    figures_end_run(job);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         classad_remove(job, names[i]);
     }
@@ -298,6 +349,10 @@ static void note_exit(const struct step *step)
 
     classad_set_integer(job, "CommittedTime", llround(book_usage(step)));
     count_one(job, "NumJobCompletions");
+    if (classad_real(job, "SecondsSuspended", 0) > 0) {
+        classad_set_integer(job, "CommittedSuspensionTime",
+                            llround(classad_real(job, "SecondsSuspended", 0)));
+    }
     classad_set_boolean(job, "ExitBySignal", by_signal);
     classad_remove(job, by_signal ? "ExitCode" : "ExitSignal");
     copy(job, name, step->details, name);
@@ -352,7 +407,18 @@ static void lost(const struct step *step)
 
 static void failed(const struct step *step)
 {
-    end_in_hold(step, step->details);
+    const bool may_rerun = status_of(step->job) == JOB_RUNNING && life_has_started(step->job);
+    AUTO_FREE char *retry = may_rerun ? regrowth_raise_request(step->job, step->details) : NULL;
+    AUTO(classad) *why = classad_new();
+
+    if (retry == NULL) {
+        end_in_hold(step, step->details);
+        return;
+    }
+    classad_set_string(why, "Reason", retry);
+    (void)book_usage(step);
+    log_eviction(step, why);
+    end_run(step, JOB_IDLE);
 }
 
 /* `signal_name` is the attribute that takes the place of KillSig for this kind of stop. */
@@ -454,7 +520,7 @@ enum happening_kind life_happening_of(const struct classad *result)
 
 bool life_allows(const struct classad *job, enum happening_kind kind)
 {
-    const enum job_status status = status_of(job);
+    const enum job_status status = status_of(job) == JOB_SUSPENDED ? JOB_RUNNING : status_of(job);
 
     switch (kind) {
     case HAPPENED_SUBMITTED:
@@ -467,6 +533,8 @@ bool life_allows(const struct classad *job, enum happening_kind kind)
         return status == JOB_HELD;
     case HAPPENED_VACATED:
         return status == JOB_RUNNING;
+    case HAPPENED_PAUSED:
+        return status == JOB_RUNNING && !job_is_local(job);
     case HAPPENED_EDITED:
         return !life_is_over(job);
     case HAPPENED_REMOVED:
@@ -476,6 +544,12 @@ bool life_allows(const struct classad *job, enum happening_kind kind)
     default:
         return has_run(job);
     }
+}
+
+static bool ends_suspension(enum happening_kind kind)
+{
+    return (kind >= HAPPENED_EXITED && kind <= HAPPENED_FAILED) || kind == HAPPENED_HELD ||
+           kind == HAPPENED_REMOVED;
 }
 
 void life_apply(struct classad *job, const struct happening *happening, struct job_events *events)
@@ -498,12 +572,17 @@ void life_apply(struct classad *job, const struct happening *happening, struct j
         [HAPPENED_EDITED] = edited,
         [HAPPENED_TRANSFER] = transferred,
         [HAPPENED_CHECKPOINTED] = checkpointed,
+        [HAPPENED_MEASURED] = measured,
+        [HAPPENED_PAUSED] = paused,
     };
     AUTO(classad) *event = classad_new();
     const struct step step = {
         job, happening->details ? happening->details : event, happening->now_s, events, event,
     };
 
+    if (status_of(job) == JOB_SUSPENDED && ends_suspension(happening->kind)) {
+        resume(&step);
+    }
     transitions[happening->kind](&step);
 }
 

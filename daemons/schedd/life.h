@@ -6,6 +6,7 @@
  *        |                  |    interrupted     |
  *        +------ held ------+------ held --------+
  *
+ * A job is Suspended, in place of Running, while its starter says so.
  * Any job can become Removed. A job has a run for as long as it has a PublicClaimId, whatever its
  * status: one that is held, removed or vacated while it runs has a PendingStopReason until that run
  * has ended, and neither runs again nor leaves the queue before. A job that policy holds while it
@@ -23,7 +24,8 @@ enum happening_kind {
     HAPPENED_RECONNECTED,
     HAPPENED_TRANSFER, /* see transfer_book.h */
     HAPPENED_CHECKPOINTED,
-    /* These end the run. All read Seconds, UserCpu and SysCpu, if those are known. */
+    HAPPENED_MEASURED, /* the figures of lib/job/usage.h, and Suspended */
+    /* These end the run. All read Seconds and those figures, if they are known. */
     HAPPENED_EXITED,      /* ExitBySignal, and ExitCode or ExitSignal */
     HAPPENED_INTERRUPTED, /* Reason */
     HAPPENED_LOST,        /* Reason: its lease has run out */
@@ -32,6 +34,7 @@ enum happening_kind {
     HAPPENED_HELD,     /* Reason, HoldReasonCode, HoldReasonSubCode */
     HAPPENED_RELEASED, /* Reason */
     HAPPENED_VACATED,  /* Reason, Fast */
+    HAPPENED_PAUSED,   /* SuspendedByUser: the user's wish, which the starter is to carry out */
     HAPPENED_EDITED,   /* the attributes to set */
     HAPPENED_REMOVED,  /* Reason */
     HAPPENED_FORCED,   /* a job that is removed or over is to leave without waiting for anything */
@@ -51,6 +54,9 @@ bool life_allows(const struct classad *job, enum happening_kind kind);
 
 /* Changes the ad, and adds the events for the job's log to `events` unless that is NULL. */
 void life_apply(struct classad *job, const struct happening *happening, struct job_events *events);
+
+/* False for a report of usage that makes no event, and so need not be stored. */
+bool life_is_news(const struct classad *job, const struct classad *usage);
 
 bool life_has_started(const struct classad *job);
 

@@ -188,6 +188,8 @@ static const struct command commands[] = {
     { .name = "remove-jobs", .access = ACCESS_WRITE, .handle = handle_remove_jobs },
     { .name = "hold-jobs", .access = ACCESS_WRITE, .handle = handle_hold_jobs },
     { .name = "release-jobs", .access = ACCESS_WRITE, .handle = handle_release_jobs },
+    { .name = "suspend-jobs", .access = ACCESS_WRITE, .handle = handle_suspend_jobs },
+    { .name = "continue-jobs", .access = ACCESS_WRITE, .handle = handle_continue_jobs },
     { .name = "vacate-jobs", .access = ACCESS_WRITE, .handle = handle_vacate_jobs },
     { .name = "edit-jobs", .access = ACCESS_WRITE, .handle = handle_edit_jobs },
     { .name = "shift-priority", .access = ACCESS_WRITE, .handle = handle_shift_priority },

@@ -120,7 +120,9 @@ static bool can_come_true(const struct expr *condition)
 
 static bool is_running(const struct classad *job)
 {
-    return classad_integer(job, "JobStatus", 0) == JOB_RUNNING;
+    const int64_t status = classad_integer(job, "JobStatus", 0);
+
+    return status == JOB_RUNNING || status == JOB_SUSPENDED;
 }
 
 /* A run that still waits for its time or its turn has used none. */

@@ -147,7 +147,7 @@ static int stage_ad(struct submission *submission, struct cluster *cluster, stru
     }
     if (cluster->ad == NULL) {
         cluster->ad = classad_ref(ad);
-        return admit_cluster(cluster, schedd->daemon.name, clock_wall_s(), error);
+        return admit_cluster(cluster, schedd->daemon.name, clock_wall_ms(), error);
     }
 
     const struct job_id id = { cluster->id, (int32_t)cluster->jobs.count };

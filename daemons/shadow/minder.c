@@ -108,7 +108,8 @@ static void launch(struct minder *minder)
         end_unstarted(minder, 0, &error);
     } else {
         classad_set_string(minder->host, "CondorScratchDir", minder->scratch.path);
-        family_launch(minder->family, job, minder->host);
+        family_launch(minder->family,
+                      &(struct launch){ .site = site, .job = job, .slot = minder->host });
     }
 }
 

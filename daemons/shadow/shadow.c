@@ -6,6 +6,7 @@
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/channel.h"
 #include "lib/job/run.h"
+#include "lib/job/usage.h"
 
 /* Anyone who knows the claim's id can connect. The oldest unproven caller makes room. */
 enum {
@@ -104,6 +105,17 @@ static void report_end(void *context)
     classad_unref(ending->result);
 }
 
+static int handle_run_usage(struct request *request, struct error *error)
+{
+    const struct shadow *shadow = request->context;
+    AUTO(classad) *usage = usage_report_vetted(request->header);
+
+    (void)error;
+    classad_set_string(usage, "Command", "run-usage");
+    channel_send(shadow->schedd, usage, NULL);
+    return 0;
+}
+
 static int handle_run_ended(struct request *request, struct error *error)
 {
     const struct shadow *shadow = request->context;
@@ -127,6 +139,7 @@ static const struct command starter_commands[] = {
     { .name = "run-checkpointed", .access = ACCESS_PARTNER, .handle = handle_milestone },
     { .name = "transfer-wanted", .access = ACCESS_PARTNER, .handle = handle_transfer_news },
     { .name = "transfer-ended", .access = ACCESS_PARTNER, .handle = handle_transfer_news },
+    { .name = "run-usage", .access = ACCESS_PARTNER, .handle = handle_run_usage },
     { .name = "run-ended", .access = ACCESS_PARTNER, .handle = handle_run_ended },
     { 0 },
 };

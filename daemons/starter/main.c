@@ -1,18 +1,38 @@
 /* condor_starter - the startd's warm parent. It forks a starter for each claim, as that claim's
  * user and with a sandbox of its own. */
+#include "daemons/starter/cgroup.h"
+#include "daemons/starter/containment.h"
 #include "daemons/starter/keeper.h"
 #include "daemons/starter/sandbox.h"
 #include "daemons/starter/starter.h"
+
+static int prepare(const struct site *site, struct error *error)
+{
+    containment_prepare(site);
+    return sandboxes_prepare(site, error);
+}
+
+static bool tidy(const struct site *site, pid_t starter, bool may_wait)
+{
+    const struct cgroup_bases *cgroups = containment()->cgroups;
+    const bool is_removed = cgroups == NULL || cgroup_remove(cgroups, starter, may_wait);
+
+    return sandbox_remove(site, starter, may_wait) && is_removed;
+}
 
 int main(int argc, char **argv)
 {
     static const struct warm_parent starters = {
         .subsystem = "STARTER",
-        .prepare = sandboxes_prepare,
+        .prepare = prepare,
+        .survey = containment_survey,
         .equip = sandbox_make,
         .run = starter_main,
+        .isolates = containment_wants_own_pids,
+        .equip_companion = keeper_equip,
         .accompany = keeper_main,
-        .tidy = sandbox_remove,
+        .tidy = tidy,
+        .finish = containment_finish,
     };
 
     (void)argc;

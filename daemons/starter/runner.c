@@ -4,7 +4,6 @@
 #include <signal.h>
 
 #include "daemons/starter/aftermath.h"
-#include "daemons/starter/keeper.h"
 #include "daemons/starter/localize.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
@@ -52,6 +51,14 @@ static void report(const struct runner *runner, const char *command, const struc
 static void report_transfer(const char *command, const struct classad *details, void *context)
 {
     report(context, command, details);
+}
+
+static void on_measured(struct classad *usage, void *context)
+{
+    const struct runner *runner = context;
+
+    report(runner, "run-usage", usage);
+    runner->owner.measured(usage, runner->owner.context);
 }
 
 static void conclude(struct runner *runner)
@@ -282,15 +289,17 @@ void runner_proceed(struct runner *runner, struct classad *slot, const char *ref
 }
 
 /* One that is being checked ends when the startd has answered. A repeat does nothing, unless it
- * kills. `stop` has no reason yet. */
-static void stop_run(struct runner *runner, struct stop stop, const char *reason, int signal_number)
+ * kills. `stop` has no reason yet. A negative `grace_ms` leaves the time to exit to the job and its
+ * slot. */
+static void stop_run(struct runner *runner, struct stop stop, const char *reason, int signal_number,
+                     int64_t grace_ms)
 {
     struct run *run = &runner->run;
 
     if (run->phase == PHASE_RUNNING && (run->stop.kind == STOP_NONE || signal_number == SIGKILL)) {
         launcher_signal(runner->launcher, signal_number);
         launcher_signal(runner->launcher, SIGCONT);
-        timer_within(runner->kill, run_vacate_ms(run->job, run->slot));
+        timer_within(runner->kill, grace_ms >= 0 ? grace_ms : run_vacate_ms(run->job, run->slot));
     }
     stop.is_hard = run->stop.is_hard |= signal_number == SIGKILL;
     if (stop.kind > run->stop.kind) {
@@ -325,15 +334,25 @@ void runner_stop(struct runner *runner, const struct classad *order)
     }
     stop_run(runner, stop,
              classad_string(order, "PendingStopReason", "the schedd has stopped the job"),
-             run_signal(order, "PendingStopSignal"));
+             run_signal(order, "PendingStopSignal"), -1);
 }
 
 void runner_vacate(struct runner *runner, const struct classad *order)
 {
-    stop_run(runner, stop_in(order, "HoldReasonCode", "HoldReasonSubCode"),
-             classad_string(order, "Reason", "the startd wants the slot back"),
+    /* A hold that crosses the start of the next run was not meant for that. */
+    const struct stop stop = runner->run.phase == PHASE_CHECKING
+                                 ? (struct stop){ .kind = STOP_VACATE }
+                                 : stop_in(order, "HoldReasonCode", "HoldReasonSubCode");
+
+    stop_run(runner, stop, classad_string(order, "Reason", "the startd wants the slot back"),
              classad_boolean(order, "Fast", false) ? SIGKILL
-                                                   : run_signal(runner->run.job, "KillSig"));
+                                                   : run_signal(runner->run.job, "KillSig"),
+             classad_integer(order, "GraceMs", -1));
+}
+
+struct launcher *runner_launcher(const struct runner *runner)
+{
+    return runner->launcher;
 }
 
 static void on_time_to_kill(void *context)
@@ -349,6 +368,7 @@ void runner_repeat(struct runner *runner)
     stager_repeat(runner->stager, false);
     if (runner->run.start_ms > 0) {
         report(runner, "run-started", NULL);
+        launcher_repeat(runner->launcher);
     }
     stager_repeat(runner->stager, true);
     stager_reconnect(runner->stager);
@@ -367,6 +387,7 @@ int runner_forget(struct runner *runner, struct error *error)
     classad_unref(run->local);
     classad_unref(run->result);
     free(run->stop.reason);
+    launcher_forget(runner->launcher);
     *run = (struct run){ 0 };
     if (tree_empty(runner->sandbox.fd, error) < 0) {
         return error_prefix(error, "cannot empty %s", runner->sandbox.path);
@@ -421,7 +442,7 @@ struct runner *runner_new(const struct forked *forked, const struct runner_owner
     runner->kill = timer_new(on_time_to_kill, runner);
     runner->stager = stager_new(forked->site, &runner->sandbox, owner->links,
                                 &(struct stager_owner){ runner, report_transfer, on_staged });
-    runner->launcher =
-        launcher_new(forked, &(struct family_owner){ runner, on_started, on_ended }, on_broken);
+    runner->launcher = launcher_new(
+        forked, &(struct family_owner){ runner, on_started, on_ended, on_measured }, on_broken);
     return runner;
 }

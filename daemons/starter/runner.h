@@ -8,6 +8,7 @@
  * says all of that again when asked. */
 #pragma once
 
+#include "daemons/starter/launcher.h"
 #include "daemons/starter/stager.h"
 #include "lib/daemon/warm_parent.h"
 #include "lib/job/run.h"
@@ -32,6 +33,8 @@ struct runner_owner {
     void (*ended)(struct classad *result, void *context);
     /* The job may be running, out of the runner's reach. */
     void (*broken)(const struct error *why, void *context);
+    /* The header of a `run-usage`, which the shadow has been sent. */
+    void (*measured)(struct classad *usage, void *context);
 };
 
 /* A process has at most one. */
@@ -50,6 +53,9 @@ void runner_proceed(struct runner *runner, struct classad *slot, const char *ref
 void runner_stop(struct runner *runner, const struct classad *order);
 /* Stops it as the header of the startd's `vacate` orders. */
 void runner_vacate(struct runner *runner, const struct classad *order);
+
+/* For suspending the run, and adding to its usage. */
+struct launcher *runner_launcher(const struct runner *runner);
 
 /* Tells a new shadow how far the run has come. */
 void runner_repeat(struct runner *runner);

@@ -86,11 +86,16 @@ bool sandbox_remove(const struct site *site, pid_t pid, bool may_wait)
     return may_wait;
 }
 
+char *sandbox_path_of(const struct site *site, pid_t pid)
+{
+    AUTO_FREE char *name = name_for(pid);
+
+    return path_join(site_text(site, "EXECUTE"), name);
+}
+
 int sandbox_open(const struct site *site, struct sandbox *sandbox, struct error *error)
 {
-    AUTO_FREE char *name = name_for(getpid());
-
-    sandbox->path = path_join(site_text(site, "EXECUTE"), name);
+    sandbox->path = sandbox_path_of(site, getpid());
     sandbox->fd = open(sandbox->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     return sandbox->fd < 0 ? error_set_errno(error, "cannot open the sandbox %s", sandbox->path)
                            : 0;

@@ -9,6 +9,8 @@
 int sandboxes_prepare(const struct site *site, struct error *error);
 int sandbox_make(const struct site *site, const struct account *user, struct error *error);
 bool sandbox_remove(const struct site *site, pid_t pid, bool may_wait);
+/* The caller frees it. */
+char *sandbox_path_of(const struct site *site, pid_t pid);
 
 #define JOB_AD_FILE ".job.ad"
 #define MACHINE_AD_FILE ".machine.ad"

@@ -19,7 +19,8 @@ struct starter {
     const struct forked *forked;
     struct claim_links links;
     struct runner *runner;
-    bool is_closing; /* it takes no more jobs */
+    bool is_closing;  /* it takes no more jobs */
+    bool is_vacating; /* nor does it wait long for the end of the last to be recorded */
     struct timer *closing;
     int64_t retires_ms; /* from then on, it asks for no more */
 
@@ -64,9 +65,19 @@ static void on_ended(struct classad *result, void *context)
                         starter->is_closing || clock_steady_ms() >= starter->retires_ms);
     classad_set_parent(notice, result);
     channel_send(starter->links.startd, notice, NULL);
-    if (starter->is_closing) {
+    if (starter->is_vacating) {
         timer_after(starter->closing, CLOSING_PATIENCE_MS);
     }
+}
+
+/* The startd knows what it has suspended itself. */
+static void on_measured(struct classad *usage, void *context)
+{
+    const struct starter *starter = context;
+
+    classad_set_string(usage, "Command", "run-usage");
+    classad_set_boolean(usage, "Suspended", classad_boolean(usage, "SuspendedByUser", false));
+    channel_send_ad(starter->links.startd, usage, NULL);
 }
 
 static void forget_run(struct starter *starter)
@@ -101,6 +112,12 @@ static int handle_heartbeat(struct request *request, struct error *error)
     return 0;
 }
 
+static void heed_user(const struct starter *starter, const struct classad *order)
+{
+    launcher_suspend(runner_launcher(starter->runner), SUSPENDER_USER,
+                     classad_boolean(order, "SuspendedByUser", false));
+}
+
 static int handle_start_run(struct request *request, struct error *error)
 {
     struct starter *starter = request->context;
@@ -108,6 +125,7 @@ static int handle_start_run(struct request *request, struct error *error)
 
     note_word(starter);
     if (runner_has(starter->runner, id)) {
+        heed_user(starter, request->header);
         return 0;
     }
     /* The schedd gives a claim its next run only when it has recorded the last. */
@@ -126,6 +144,7 @@ static int handle_start_run(struct request *request, struct error *error)
     }
     starter->lease_ms = run_lease_ms(job);
     runner_begin(starter->runner, id, job);
+    heed_user(starter, request->header);
     timer_within(starter->heartbeat, run_heartbeat_ms(starter->lease_ms));
     channel_forward(starter->links.startd, request);
     return 0;
@@ -262,7 +281,7 @@ static int handle_run_checked(struct request *request, struct error *error)
     return 0;
 }
 
-static int handle_vacate(struct request *request, struct error *error)
+static int handle_retire(struct request *request, struct error *error)
 {
     struct starter *starter = request->context;
 
@@ -271,6 +290,15 @@ static int handle_vacate(struct request *request, struct error *error)
     if (runner_phase(starter->runner) == PHASE_IDLE) {
         leave(starter, NULL);
     }
+    return 0;
+}
+
+static int handle_vacate(struct request *request, struct error *error)
+{
+    struct starter *starter = request->context;
+
+    (void)handle_retire(request, error);
+    starter->is_vacating = true;
     if (runner_phase(starter->runner) == PHASE_ENDED) {
         timer_after(starter->closing, CLOSING_PATIENCE_MS);
     }
@@ -284,6 +312,37 @@ static int handle_cache_answer(struct request *request, struct error *error)
 
     (void)error;
     stager_hear_cache(runner_stager(starter->runner), request);
+    return 0;
+}
+
+static int heed_machine(const struct starter *starter, bool is_suspended)
+{
+    if (runner_phase(starter->runner) != PHASE_IDLE) {
+        launcher_suspend(runner_launcher(starter->runner), SUSPENDER_MACHINE, is_suspended);
+    }
+    return 0;
+}
+
+static int handle_suspend(struct request *request, struct error *error)
+{
+    (void)error;
+    return heed_machine(request->context, true);
+}
+
+static int handle_continue(struct request *request, struct error *error)
+{
+    (void)error;
+    return heed_machine(request->context, false);
+}
+
+static int handle_run_figures(struct request *request, struct error *error)
+{
+    const struct starter *starter = request->context;
+
+    (void)error;
+    if (runner_phase(starter->runner) != PHASE_IDLE) {
+        launcher_add_figures(runner_launcher(starter->runner), request->header);
+    }
     return 0;
 }
 
@@ -301,6 +360,10 @@ void starter_main(const struct forked *forked)
     static const struct command commands[] = {
         { .name = "serve-claim", .access = ACCESS_PARTNER, .handle = handle_serve_claim },
         { .name = "run-checked", .access = ACCESS_PARTNER, .handle = handle_run_checked },
+        { .name = "suspend", .access = ACCESS_PARTNER, .handle = handle_suspend },
+        { .name = "continue", .access = ACCESS_PARTNER, .handle = handle_continue },
+        { .name = "run-figures", .access = ACCESS_PARTNER, .handle = handle_run_figures },
+        { .name = "retire", .access = ACCESS_PARTNER, .handle = handle_retire },
         { .name = "vacate", .access = ACCESS_PARTNER, .handle = handle_vacate },
         { .name = "input-found", .access = ACCESS_PARTNER, .handle = handle_cache_answer },
         { .name = "input-missing", .access = ACCESS_PARTNER, .handle = handle_cache_answer },
@@ -317,9 +380,10 @@ void starter_main(const struct forked *forked)
     starter.links.startd = channel_new_pair(forked->fd, &owner);
     starter.closing = timer_new(on_closed_for_long, &starter);
     starter.heartbeat = timer_new(on_heartbeat, &starter);
-    starter.runner = runner_new(
-        forked, &(struct runner_owner){ &starter, &starter.links, report, on_ended, on_broken },
-        &error);
+    starter.runner = runner_new(forked,
+                                &(struct runner_owner){ &starter, &starter.links, report, on_ended,
+                                                        on_broken, on_measured },
+                                &error);
     if (starter.runner == NULL) {
         leave(&starter, error.message);
     }

@@ -127,6 +127,23 @@ static struct value summarize(const struct call *call)
     return function_summarize(call->variant, call->arguments[0].list);
 }
 
+/* Of a list, or of the two numbers that people give it in place of one. */
+static struct value extreme(const struct call *call)
+{
+    const struct value first = call->arguments[0];
+
+    if (call->count == 1) {
+        if (first.type == VALUE_LIST) {
+            return function_summarize(call->variant, first.list);
+        }
+        return first.type == VALUE_UNDEFINED ? first : value_error();
+    }
+
+    const struct value pair = evaluation_list(call->arguments, call->count);
+
+    return pair.type == VALUE_LIST ? function_summarize(call->variant, pair.list) : pair;
+}
+
 const struct function list_functions[] = {
     { "size", ".", .apply = size_of },
     { "member", "..", .apply = is_member, OP_EQUAL },
@@ -135,7 +152,7 @@ const struct function list_functions[] = {
     { "allCompare", "sl.", .apply = compare_each, false },
     { "sum", "l", .apply = summarize, SUMMARY_SUM },
     { "avg", "l", .apply = summarize, SUMMARY_AVERAGE },
-    { "min", "l", .apply = summarize, SUMMARY_LEAST },
-    { "max", "l", .apply = summarize, SUMMARY_GREATEST },
+    { "min", ".|.", .apply = extreme, SUMMARY_LEAST },
+    { "max", ".|.", .apply = extreme, SUMMARY_GREATEST },
     { 0 },
 };

@@ -7,6 +7,7 @@
 
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/usage.h"
 
 enum {
     DEFAULT_LEASE_S = 2400,
@@ -77,12 +78,14 @@ struct classad *run_result_vetted(const struct classad *header, struct error *er
         { "HoldReasonCode", VALUE_INTEGER, INT32_MAX },
         { "HoldReasonSubCode", VALUE_INTEGER, INT32_MAX },
         { "Seconds", VALUE_REAL, 1e12 },
-        { "UserCpu", VALUE_REAL, 1e15 },
-        { "SysCpu", VALUE_REAL, 1e15 },
         { "IsLast", VALUE_BOOLEAN, 1 },
     };
+    struct classad *result = vetted(header, fields, COUNT_OF(fields), error);
 
-    return vetted(header, fields, COUNT_OF(fields), error);
+    if (result != NULL) {
+        usage_copy(header, result);
+    }
+    return result;
 }
 
 struct classad *run_transfer_vetted(const struct classad *header, struct error *error)

@@ -36,6 +36,7 @@ enum hold_code {
     HOLD_BY_SITE_POLICY = 26,
     HOLD_INPUT_TOO_LARGE = 32,
     HOLD_OUTPUT_TOO_LARGE = 33,
+    HOLD_OUT_OF_RESOURCES = 34,
     HOLD_JOB_DURATION = 46,
     HOLD_EXECUTE_DURATION = 47,
 };
@@ -45,7 +46,8 @@ enum {
 };
 
 /* A new ad with just what a starter may say of a run's end, each value of its type and in its
- * range; or NULL. All outcomes may have Seconds, UserCpu, SysCpu, and IsLast: the claim is closing.
+ * range; or NULL. All outcomes may have Seconds, the figures of usage.h, and IsLast: the claim is
+ * closing.
  */
 struct classad *run_result_vetted(const struct classad *header, struct error *error);
 

@@ -19,8 +19,6 @@ static const struct missing_feature no_signing = { IGNORED(
     "signing of S3 requests", "give URLs that are signed already, or a plug-in") };
 static const struct missing_feature no_program_copy = { IGNORED(
     "spooling of the executable alone", "it is read when each job starts") };
-static const struct missing_feature no_retries = { IGNORED("retries with a larger request",
-                                                           "the request stays as it is") };
 static const struct missing_feature no_factories = { IGNORED("late materialization",
                                                              "all the jobs are queued at once") };
 static const struct missing_feature no_accounting = { IGNORED("accounting groups",
@@ -131,10 +129,12 @@ const struct submit_command submit_commands[] = {
     { "max_retries", "JobMaxRetries", NULL, ACTED_ON },
     { "retry_until", NULL, NULL, ACTED_ON },
     { "success_exit_code", "JobSuccessExitCode", NULL, ACTED_ON },
-    { "retry_request_memory", "RetryRequestMemory", NULL, .missing = &no_retries },
-    { "retry_request_memory_increase", "RetryRequestMemoryIncrease", NULL, .missing = &no_retries },
-    { "retry_request_memory_max", "RetryRequestMemoryMax", NULL, .missing = &no_retries },
-    { "retry_request_disk", "RetryRequestDisk", NULL, .missing = &no_retries },
+    { "retry_request_memory", "RetryRequestMemory", NULL, ACTED_ON },
+    { "retry_request_memory_increase", "RetryRequestMemoryIncrease", NULL, ACTED_ON,
+      .knob = "JOB_DEFAULT_RETRY_REQUESTMEMORY_INCREASE" },
+    { "retry_request_memory_max", "RetryRequestMemoryMax", NULL, ACTED_ON,
+      .knob = "JOB_DEFAULT_RETRY_REQUESTMEMORY_MAX" },
+    { "retry_request_disk", "RetryRequestDisk", NULL, ACTED_ON },
     { "max_materialize", "JobMaterializeLimit", parse_integer, .missing = &no_factories },
     { "max_idle", "JobMaterializeMaxIdle", parse_integer, .missing = &no_factories,
       .aliases = "materialize_max_idle" },

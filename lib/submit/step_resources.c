@@ -219,6 +219,21 @@ static void set_memory_figure(struct draft *draft, const char *command)
     }
 }
 
+/* A job that names no memory is not to be held for a guess that was not its own. */
+static void set_default_retries(struct draft *draft)
+{
+    const struct setting *request = draft_setting(draft, memory.command);
+
+    if (request != NULL && text_equal(request->name, request->command->knob) &&
+        !map_get(&draft->customs, memory.attribute) && !draft_is_local(draft) &&
+        !draft_lookup(draft, "RetryRequestMemory") &&
+        !draft_lookup(draft, "RetryRequestMemoryIncrease") &&
+        !draft_lookup(draft, "RetryRequestMemoryMax")) {
+        draft_set_formula(draft, "RetryRequestMemoryIncrease", "RequestMemory * 4");
+        draft_set_formula(draft, "RetryRequestMemoryMax", "TARGET.LargestMemory");
+    }
+}
+
 void step_cpus(struct draft *draft)
 {
     set_request(draft, &cpus);
@@ -230,6 +245,7 @@ void step_memory(struct draft *draft)
     set_retry_amounts(draft, &memory);
     set_memory_figure(draft, "retry_request_memory_increase");
     set_memory_figure(draft, "retry_request_memory_max");
+    set_default_retries(draft);
 }
 
 void step_disk(struct draft *draft)

@@ -69,7 +69,7 @@ def test_job_that_ends_while_its_schedd_is_dead_is_recorded(own_pool):
     eventually(lambda: not process.is_alive())
     master.kill(signal.SIGCONT)
     assert user.finishes(job)["ExitCode"] == 7
-    assert [e.code for e in user.events(job)] == [
+    assert [e.code for e in user.events(job) if e.code != Ev.IMAGE_SIZE] == [
         Ev.SUBMIT, Ev.EXECUTE, Ev.RECONNECTED, Ev.TERMINATED]
 
 
@@ -152,7 +152,7 @@ def test_every_job_ends_once_however_often_the_submit_side_is_killed(own_pool):
     assert sorted(map(int, user.lines("ran"))) == list(range(count))
     stories = {proc: [] for proc in range(count)}
     for event in user.events(job):
-        if event.code not in (Ev.DISCONNECTED, Ev.RECONNECTED):
+        if event.code not in (Ev.DISCONNECTED, Ev.RECONNECTED, Ev.IMAGE_SIZE):
             stories[event.proc].append(event.code)
     assert Counter(map(tuple, stories.values())) == {(Ev.SUBMIT, Ev.EXECUTE, Ev.TERMINATED): count}
 

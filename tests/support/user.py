@@ -15,7 +15,7 @@ from tests.support.waiting import eventually
 
 OWNER = UNPRIVILEGED.name  # of a personal pool's jobs
 
-IDLE, RUNNING, REMOVED, COMPLETED, HELD = 1, 2, 3, 4, 5  # values of JobStatus
+IDLE, RUNNING, REMOVED, COMPLETED, HELD, SUSPENDED = 1, 2, 3, 4, 5, 7  # values of JobStatus
 
 # The start of a submit file for a job that runs until something stops it.
 SLEEPER = "executable = /bin/sleep\narguments = 600\n"
@@ -33,6 +33,8 @@ class Ev(enum.IntEnum):
     IMAGE_SIZE = 6
     SHADOW_EXCEPTION = 7
     ABORTED = 9
+    SUSPENDED = 10
+    UNSUSPENDED = 11
     HELD = 12
     RELEASED = 13
     DISCONNECTED = 22
@@ -40,7 +42,8 @@ class Ev(enum.IntEnum):
     RECONNECT_FAILED = 24
 
 
-LIFE_CYCLE = {Ev.SUBMIT, Ev.EXECUTE, Ev.EVICTED, Ev.TERMINATED, Ev.ABORTED, Ev.HELD, Ev.RELEASED}
+LIFE_CYCLE = {Ev.SUBMIT, Ev.EXECUTE, Ev.EVICTED, Ev.TERMINATED, Ev.ABORTED, Ev.HELD, Ev.RELEASED,
+              Ev.SUSPENDED, Ev.UNSUSPENDED}
 EVENT = re.compile(r"^(\d{3}) \((\d+)\.(-?\d+)\.-?\d+\) (.*?)^\.\.\.$", re.MULTILINE | re.DOTALL)
 
 
