@@ -1,0 +1,15 @@
+/* chirp.h - what a running job asks of its own ad and log, by way of its starter and its shadow.
+ *
+ * The execute host is not trusted, so whether the job may ask at all is judged here. A change is
+ * answered once it is committed. */
+#pragma once
+
+#include "lib/daemon/channel.h"
+
+/* A shadow's notices. Their context is its claim. */
+command_fn handle_chirp_job;
+command_fn handle_chirp_delayed;
+
+/* False for an attribute that says what the job runs, whose it is, which files and secrets it gets,
+ * where its results go, or what has happened to it. */
+bool chirp_may_set(const char *name);

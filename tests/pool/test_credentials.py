@@ -1,0 +1,113 @@
+"""Proxies and tokens: delivered privately, renewed, and refused when they cannot be had."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.user import HELD, SLEEPER
+from tests.support.waiting import eventually
+
+POOL_CONFIG = """
+    SEC_CREDENTIAL_DIRECTORY_OAUTH = $(LOCAL_DIR)/oauth
+    SHADOW_CHECKPROXY_INTERVAL = 1
+    MASTER_BACKOFF_CONSTANT = 0
+    MASTER_BACKOFF_FACTOR = 0
+"""
+
+
+def put_token(user, service, text):
+    return user.write(user.pool.dir / "oauth" / user.account.name / f"{service}.use", text, 0o600)
+
+
+def test_credentials_arrive_are_renewed_and_stay_private(user):
+    user.write("proxy", b"SECRET proxy\0", 0o600)
+    user.write("token", "SECRET bearer", 0o600)
+    put_token(user, "box", "SECRET box")
+    put_token(user, "drive_in", "SECRET drive")
+    put_token(user, "unasked", "SECRET other")
+    user.script("job.sh", f"""
+        echo $X509_USER_PROXY $BEARER_TOKEN_FILE $_CONDOR_CREDS > {user.dir}/places
+        until [ -e {user.dir}/go ]; do sleep 0.05; done
+    """)
+    job = user.submit("""
+        executable = job.sh
+        should_transfer_files = YES
+        x509userproxy = proxy
+        scitokens_file = token
+        use_oauth_services = box, drive
+        drive_oauth_permissions_in = read
+        environment = X509_USER_PROXY=/elsewhere
+        queue
+    """)
+    proxy, bearer, folder = map(Path, eventually(lambda: user.lines("places"))[0].split())
+    assert (proxy.read_bytes(), bearer.read_text()) == (b"SECRET proxy\0", "SECRET bearer")
+    assert {path.name: path.read_text() for path in folder.glob("*.use")} == {
+        "box.use": "SECRET box", "drive_in.use": "SECRET drive"}
+    assert not any(path.stat().st_mode & 0o077 for path in (folder, *folder.iterdir()))
+    assert "SECRET" not in (folder.parent / ".job.ad").read_text()
+
+    (user.dir / "token").unlink()
+    put_token(user, "box", "SECRET renewed")
+    eventually(lambda: (folder / "box.use").read_text() == "SECRET renewed")
+    user.pool.daemon("condor_schedd").kill()
+    user.write("proxy", "SECRET later", 0o600)
+    eventually(lambda: proxy.read_bytes() == b"SECRET later")
+    assert bearer.read_text() == "SECRET bearer"
+
+    user.write("go")
+    assert user.finishes(job)["ExitCode"] == 0
+    eventually(lambda: not folder.exists())
+    kept = [*user.dir.rglob("*"), *user.pool.dir.glob("log/*"), *user.pool.dir.glob("spool/*")]
+    assert [path.name for path in kept
+            if path.is_file() and b"SECRET" in path.read_bytes()] == ["proxy"]
+
+
+def test_usual_places(user):
+    user.write("proxy", "one\n")
+    user.write("token", "two\n")
+    user.write("job.sub", """
+        shell = cat $X509_USER_PROXY $BEARER_TOKEN_FILE
+        use_x509userproxy = true
+        use_scitokens = auto
+        output = out
+        queue
+    """)
+    said = user.out("condor_submit -terse job.sub",
+                    env={"X509_USER_PROXY": "proxy", "BEARER_TOKEN_FILE": "token"})
+    user.finishes(said.split()[0])
+    assert user.lines("out") == ["one", "two"]
+
+
+@pytest.mark.parametrize("line, cause", [
+    ("x509userproxy = absent", "No such file"),
+    ('+x509userproxy = "absent"', "No such file"),
+    ("x509userproxy = empty", "is empty"),
+    ("scitokens_file = .", "not a regular file"),
+    ("scitokens_file = huge", "huge"),
+    ("use_scitokens = true", "BEARER_TOKEN_FILE"),
+    ("use_oauth_services = absent", "absent.use"),
+    ("use_oauth_services = ../root/box", "cannot name an OAuth service"),
+])
+def test_what_cannot_be_supplied_is_refused(user, line, cause):
+    user.write("empty")
+    user.write("huge", bytes(1024 * 1024 + 1))
+    assert cause in user.refusal("condor_submit", f"{SLEEPER}{line}\nqueue\n")
+    assert not user.statuses()
+
+
+def test_schedd_refuses_tokens_where_the_site_keeps_none(own_pool):
+    user = own_pool()
+    text = f"{SLEEPER}use_oauth_services = box\nqueue\n"
+    name = eventually(lambda: user.rows("condor_status -schedd -af Name"))[0][0]
+    for options in ("", f"-name {name}"):
+        assert "SEC_CREDENTIAL_DIRECTORY_OAUTH" in user.refusal(f"condor_submit {options}", text)
+
+
+def test_credential_that_is_gone_at_the_start_holds_the_job(user):
+    proxy = user.write("proxy", "SECRET")
+    job = user.submit(SLEEPER, "x509userproxy = proxy", "hold = true", "queue")
+    proxy.unlink()
+    user.out(f"condor_release {job}")
+    ad = user.reaches(job, HELD)
+    assert ad["HoldReasonCode"] == 4 and f"{proxy}: No such file" in ad["HoldReason"]
+    assert not ad.get("NumJobStarts")
