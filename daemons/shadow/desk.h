@@ -11,8 +11,9 @@ struct desk {
     const struct site *site;
     struct channel *starter; /* NULL while there is none */
     struct classad *job;     /* as the schedd committed it; NULL before the first */
-    int64_t epoch;           /* changes with either: what was asked before is no longer answered */
-    struct worker *worker;   /* NULL until it is needed */
+    struct classad *slot;
+    int64_t epoch;         /* a new starter or run begins one: older questions get no answer */
+    struct worker *worker; /* NULL until it is needed */
 };
 
 /* False for a notice about another run than the job's. */

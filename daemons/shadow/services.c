@@ -40,11 +40,12 @@ void services_set_starter(struct services *services, struct channel *starter)
     begin_epoch(services);
 }
 
-void services_set_job(struct services *services, struct classad *job)
+void services_set_job(struct services *services, struct classad *job, struct classad *slot)
 {
     AUTO(classad) *last = services->desk.job;
 
     services->desk.job = classad_ref(job);
+    services->desk.slot = slot;
     if (last == NULL || !run_id_equal(run_id_of(last), run_id_of(job))) {
         begin_epoch(services);
     }

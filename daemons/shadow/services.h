@@ -17,5 +17,6 @@ const struct channel_owner *services_for_schedd(const struct services *services)
 void services_set_schedd(struct services *services, struct channel *schedd);
 /* `starter` is NULL when there is none. */
 void services_set_starter(struct services *services, struct channel *starter);
-/* Keeps a reference to the ad of the run that the starter is about to be told of. */
-void services_set_job(struct services *services, struct classad *job);
+/* Keeps a reference to the ad of the run that the starter is about to be told of, and borrows
+ * the slot's. */
+void services_set_job(struct services *services, struct classad *job, struct classad *slot);

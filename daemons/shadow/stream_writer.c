@@ -7,6 +7,7 @@
 #include "lib/base/file.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/stream.h"
+#include "lib/job/substitution.h"
 
 /* A starter sends two at a time, and two more each time that it connects anew. */
 enum {
@@ -82,11 +83,14 @@ static void on_written(void *context)
 int stream_writer_take(struct stream_writer *writer, const struct request *request,
                        struct error *error)
 {
-    const struct classad *job = writer->desk->job;
+    AUTO(classad) *job = job_substitute(writer->desk->job, writer->desk->slot, error);
     const struct message *message = request->message;
     const int64_t stream = classad_integer(request->header, "Stream", 0);
     const int64_t offset = classad_integer(request->header, "Offset", -1);
 
+    if (job == NULL) {
+        return -1;
+    }
     if ((stream != STDOUT_FILENO && stream != STDERR_FILENO) || !job_streams(job, (int)stream)) {
         return error_set(error, "the starter sends a stream that the job has not asked for");
     }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
+#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
 #include "lib/job/credential.h"
@@ -82,4 +83,24 @@ void credential_store_note_end(struct credential_store *store, const struct requ
     }
     store->is_filled = true;
     store->tether->settled(store->tether->context);
+}
+
+static bool is_outside(const struct parcel *parcel, void *folder)
+{
+    AUTO_FREE char *path = realpath(parcel->path, NULL);
+    const char *rest = path ? text_after(path, folder) : NULL;
+
+    return rest == NULL || (*rest != '\0' && *rest != '/');
+}
+
+void credentials_withhold(const struct sandbox *sandbox, struct packing_list *list)
+{
+    if (list->count == 0 || faccessat(sandbox->fd, CREDENTIAL_FOLDER, F_OK, 0) < 0) {
+        return;
+    }
+
+    AUTO_FREE char *path = path_join(sandbox->path, CREDENTIAL_FOLDER);
+    AUTO_FREE char *folder = realpath(path, NULL);
+
+    packing_list_filter(list, is_outside, folder ? folder : path);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemons/starter/tether.h"
+#include "lib/transfer/packing_list.h"
 
 /* Zeroed but for its tether, it wants none. */
 struct credential_store {
@@ -17,3 +18,6 @@ bool credential_store_is_settled(const struct credential_store *store);
 /* For the notices `credential` and `credentials-sent`. */
 void credential_store_put(struct credential_store *store, const struct request *request);
 void credential_store_note_end(struct credential_store *store, const struct request *request);
+
+/* Takes them out of what is to be sent back, under any name or link. Safe in any thread. */
+void credentials_withhold(const struct sandbox *sandbox, struct packing_list *list);

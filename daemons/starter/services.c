@@ -13,7 +13,7 @@ enum {
 };
 
 struct services {
-    struct services_owner owner;
+    void *context;
     struct channel_owner commands;
     struct tether tether;
     services_done_fn *done; /* NULL unless the owner waits */
@@ -53,7 +53,7 @@ static void tell_if_settled(void *context)
         delayed_flush(services->delayed);
     }
     services->tether.hold_code = 0;
-    TAKE(services->done)(hold_code, &why, services->owner.context);
+    TAKE(services->done)(hold_code, &why, services->context);
 }
 
 void services_prepare(struct services *services, const struct classad *job, services_done_fn *done)
@@ -191,24 +191,16 @@ const struct channel_owner *services_commands(const struct services *services)
     return &services->commands;
 }
 
-static struct channel *shadow_of(void *context)
-{
-    const struct services *services = context;
-
-    return services->owner.shadow(services->owner.context);
-}
-
 struct services *services_new(const struct site *site, const struct sandbox *sandbox,
-                              const struct services_owner *owner)
+                              const struct claim_links *links, void *context)
 {
     struct services *services = NEW(struct services);
     struct tether *tether = &services->tether;
 
     *services = (struct services){
-        .owner = *owner,
+        .context = context,
         .commands = { .commands = commands, .context = services },
-        .tether = { site, sandbox, .context = services, .shadow = shadow_of,
-                    .settled = tell_if_settled },
+        .tether = { site, sandbox, links, .context = services, .settled = tell_if_settled },
         .credentials.tether = tether,
         .streamers = { streamer_new(tether, STDOUT_FILENO), streamer_new(tether, STDERR_FILENO) },
         .delayed = delayed_new(tether),

@@ -1,27 +1,22 @@
 /* services.h - what a starter does for a job beside running it: credentials, streams, chirp, and
  * answers for condor_tail.
  *
- *     prepare --> (inputs) --> open --> (the job) --> finish --> (outputs) --> close
+ *     prepare --> (inputs) --> open --> (the job) --> (outputs) --> finish --> close
  *
  * A run that uses none of them waits for nothing: `done` is called before the call returns. */
 #pragma once
 
+#include "daemons/starter/claim_links.h"
 #include "daemons/starter/sandbox.h"
-#include "lib/daemon/channel.h"
 
 struct services;
 
 /* `hold_code` is 0 if all went well, and then `why` means nothing. */
 typedef void services_done_fn(int hold_code, const struct error *why, void *context);
 
-struct services_owner {
-    void *context;
-    struct channel *(*shadow)(void *context); /* NULL while there is none */
-};
-
-/* It lasts as long as the process, and so must `sandbox`. */
+/* It lasts as long as the process, and so must its arguments. `context` is for each `done`. */
 struct services *services_new(const struct site *site, const struct sandbox *sandbox,
-                              const struct services_owner *owner);
+                              const struct claim_links *links, void *context);
 
 /* The shadow's commands, to be chained to the starter's own. */
 const struct channel_owner *services_commands(const struct services *services);
@@ -33,7 +28,7 @@ void services_prepare(struct services *services, const struct classad *job, serv
 int services_open(struct services *services, struct classad *job, struct error *error);
 
 /* Delivers all that the job has written and asked. It may cut services_prepare short, whose `done`
- * is then not called. Credentials are still renewed afterwards, for the plug-ins. */
+ * is then not called. */
 void services_finish(struct services *services, services_done_fn *done);
 
 void services_close(struct services *services);

@@ -112,7 +112,8 @@ static void note_failure(struct streamer *streamer, const struct classad *header
 {
     struct error error;
 
-    error_format(&error, (int)classad_integer(header, "Errno", 0), "on the submit host: %s",
+    error_format(&error, (int)classad_integer(header, "Errno", 0),
+                 "The job's output cannot be written on the submit host: %s",
                  classad_string(header, "Failure", ""));
     streamer->failures += streamer->stage == STAGE_FINISHING;
     if (streamer->stage == STAGE_CREATING || streamer->failures == LAST_TRIES) {

@@ -2,12 +2,12 @@
 
 bool tether_is_ready(const struct tether *tether)
 {
-    return tether->is_shadow_ready && tether->shadow(tether->context) != NULL;
+    return tether->is_shadow_ready && dialer_channel(tether->links->shadow) != NULL;
 }
 
 void tether_send(const struct tether *tether, struct classad *header, const struct buffer *body)
 {
-    struct channel *shadow = tether->shadow(tether->context);
+    struct channel *shadow = dialer_channel(tether->links->shadow);
 
     if (shadow != NULL) {
         run_id_put(tether->run, header);

@@ -2,13 +2,14 @@
  */
 #pragma once
 
+#include "daemons/starter/claim_links.h"
 #include "daemons/starter/sandbox.h"
-#include "lib/daemon/channel.h"
 #include "lib/job/run.h"
 
 struct tether {
     const struct site *site;
     const struct sandbox *sandbox;
+    const struct claim_links *links;
     struct run_id run;
     /* A new shadow can serve only once it has the job's ad, which it shows by passing it on. */
     bool is_shadow_ready;
@@ -17,8 +18,7 @@ struct tether {
     struct error failure;
 
     void *context;
-    struct channel *(*shadow)(void *context); /* NULL while there is none */
-    loop_fn *settled;                         /* a service has less to wait for */
+    loop_fn *settled; /* a service has less to wait for */
 };
 
 bool tether_is_ready(const struct tether *tether);

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "lib/base/clock.h"
+#include "lib/client/tls_module.h"
 #include "lib/job/credential.h"
 #include "lib/submit/files.h"
 #include "lib/submit/steps.h"
@@ -13,13 +15,32 @@ static bool looks_at_files(const struct draft *draft)
     return !draft->request->is_dry_run && !draft->request->is_sealed && !draft->is_refused;
 }
 
+/* OpenSSL is slow to load, so it is asked only about what looks like a certificate. */
+static int check_expiry(const char *source, const struct buffer *contents, struct error *error)
+{
+    if (strstr(buffer_text(contents), "-----BEGIN CERTIFICATE-----") == NULL) {
+        return 0;
+    }
+
+    const struct tls_module *module = tls_module_load(error);
+
+    if (module != NULL && module->expiry_s(contents->data, contents->length) <= clock_wall_s()) {
+        return error_set(error, "the proxy %s has expired", source);
+    }
+    return module != NULL ? 0 : -1;
+}
+
 static void check_source(struct draft *draft, const struct setting *blamed, const char *source,
                          const char *remedy)
 {
     AUTO_BUFFER contents = { 0 };
     struct error error;
 
-    if (credential_read(source, &contents, &error) < 0) {
+    if (!files_is_new_credential(draft, source)) {
+        return;
+    }
+    if (credential_read(source, &contents, &error) < 0 ||
+        check_expiry(source, &contents, &error) < 0) {
         draft_refuse(draft, blamed, "%s; %s", error.message, remedy);
     }
 }

@@ -174,6 +174,16 @@ def test_chirp_outlives_the_schedd(user, job):
     assert (ad["After"], ad["ChirpA"], ad["NumJobStarts"]) == (1, 2, 1)
 
 
+def test_submit_host_does_not_take_the_starter_at_its_word(user, job):
+    """This starter goes on passing requests that the committed job no longer allows."""
+    user.out(f"condor_qedit {job.id} WantIOProxy false WantDelayedUpdates false")
+    user.pool.daemon("condor_schedd").kill()
+    for command in ("get_job_attr Cmd", "set_job_attr A 1", "ulog hi", "fetch job.sh -"):
+        assert "Permission denied" in job.refusal(command)
+    job.out("set_job_attr_delayed ChirpA 1")
+    assert not {"A", "ChirpA"} & job.finishes().keys()
+
+
 def test_site_can_turn_it_off(own_pool):
     user = own_pool("ENABLE_CHIRP_IO = false")
     job = Job(user, "want_io_proxy = true")

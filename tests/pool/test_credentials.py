@@ -1,5 +1,6 @@
 """Proxies and tokens: delivered privately, renewed, and refused when they cannot be had."""
 
+import base64
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,19 @@ POOL_CONFIG = """
 """
 
 
+def certificate(end):
+    """One that ends in that year of this century, and that nobody has signed."""
+    def der(tag, *parts):
+        return bytes([tag, len(b"".join(parts))]) + b"".join(parts)
+
+    ed25519, nobody = der(0x30, der(6, b"\x2b\x65\x70")), der(0x30)
+    span = der(0x30, der(0x17, b"000101000000Z"), der(0x17, b"%02d0101000000Z" % end))
+    body = der(0x30, der(2, b"\1"), ed25519, nobody, span, nobody,
+               der(0x30, ed25519, der(3, bytes(33))))
+    text = base64.encodebytes(der(0x30, body, ed25519, der(3, bytes(2)))).decode()
+    return f"-----BEGIN CERTIFICATE-----\n{text}-----END CERTIFICATE-----\n"
+
+
 def put_token(user, service, text):
     return user.write(user.pool.dir / "oauth" / user.account.name / f"{service}.use", text, 0o600)
 
@@ -27,11 +41,13 @@ def test_credentials_arrive_are_renewed_and_stay_private(user):
     put_token(user, "unasked", "SECRET other")
     user.script("job.sh", f"""
         echo $X509_USER_PROXY $BEARER_TOKEN_FILE $_CONDOR_CREDS > {user.dir}/places
+        ln -s $BEARER_TOKEN_FILE link
         until [ -e {user.dir}/go ]; do sleep 0.05; done
     """)
     job = user.submit("""
         executable = job.sh
         should_transfer_files = YES
+        transfer_output_files = ./, .condor_creds/box.use
         x509userproxy = proxy
         scitokens_file = token
         use_oauth_services = box, drive
@@ -62,11 +78,15 @@ def test_credentials_arrive_are_renewed_and_stay_private(user):
             if path.is_file() and b"SECRET" in path.read_bytes()] == ["proxy"]
 
 
-def test_usual_places(user):
-    user.write("proxy", "one\n")
+@pytest.mark.parametrize("universe", ["vanilla", "local"])
+def test_usual_places(user, universe):
+    put_token(user, "box", "three\n")
+    user.write("proxy", certificate(49))
     user.write("token", "two\n")
-    user.write("job.sub", """
-        shell = cat $X509_USER_PROXY $BEARER_TOKEN_FILE
+    user.write("job.sub", f"""
+        universe = {universe}
+        shell = cat $X509_USER_PROXY $BEARER_TOKEN_FILE $_CONDOR_CREDS/box.use
+        use_oauth_services = box
         use_x509userproxy = true
         use_scitokens = auto
         output = out
@@ -75,13 +95,14 @@ def test_usual_places(user):
     said = user.out("condor_submit -terse job.sub",
                     env={"X509_USER_PROXY": "proxy", "BEARER_TOKEN_FILE": "token"})
     user.finishes(said.split()[0])
-    assert user.lines("out") == ["one", "two"]
+    assert user.read("out") == certificate(49) + "two\nthree\n"
 
 
 @pytest.mark.parametrize("line, cause", [
     ("x509userproxy = absent", "No such file"),
     ('+x509userproxy = "absent"', "No such file"),
     ("x509userproxy = empty", "is empty"),
+    ("x509userproxy = old", "has expired"),
     ("scitokens_file = .", "not a regular file"),
     ("scitokens_file = huge", "huge"),
     ("use_scitokens = true", "BEARER_TOKEN_FILE"),
@@ -90,6 +111,7 @@ def test_usual_places(user):
 ])
 def test_what_cannot_be_supplied_is_refused(user, line, cause):
     user.write("empty")
+    user.write("old", certificate(49) + certificate(20))
     user.write("huge", bytes(1024 * 1024 + 1))
     assert cause in user.refusal("condor_submit", f"{SLEEPER}{line}\nqueue\n")
     assert not user.statuses()

@@ -11,7 +11,8 @@
 #include "lib/base/text.h"
 
 enum {
-    FIRST_TIME_FIELD = 10
+    FIRST_TIME_FIELD = 10,
+    UPLOAD_BYTES = 16 * CHIRP_CHUNK_BYTES,
 };
 
 /* Scripts read these labels, which are HTCondor's. */
@@ -190,13 +191,13 @@ static int upload(const struct call *call, const char *local, const char *remote
 {
     AUTO_CLOSE int local_fd =
         text_equal(local, "-") ? dup(STDIN_FILENO) : open(local, O_RDONLY | O_CLOEXEC);
-    AUTO_FREE char *bytes = xmalloc(CHIRP_CHUNK_BYTES);
+    AUTO_FREE char *bytes = xmalloc(UPLOAD_BYTES);
     const int64_t stride = call->stride > 0 ? call->stride : INT64_MAX;
     int64_t fd = -1;
 
     /* The first read comes first, so that a local file that is of no use spoils no remote one. */
     for (int64_t done = 0, count = 1; count > 0; done += count) {
-        const int64_t room = MIN(MIN(most - done, stride - done % stride), CHIRP_CHUNK_BYTES);
+        const int64_t room = MIN(MIN(most - done, stride - done % stride), UPLOAD_BYTES);
         const uint64_t offset =
             (uint64_t)call->offset + (uint64_t)(done / stride) * call->skip + done % stride;
 
