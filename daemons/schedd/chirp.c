@@ -47,6 +47,9 @@ static const char *const closed_patterns[] = {
     "NumJobCompletions",
     "Remote*Cpu",
     "Cumulative*",
+    "CheckpointNumber",
+    "KeepsStreams",
+    "SuspendedByUser",
 };
 
 struct sequel_of_change {

@@ -16,6 +16,7 @@ enum {
     SLOWEST_LOOK_MS = 1000,
     /* A failure costs nothing while the job runs. After its exit, there are this many tries. */
     LAST_TRIES = 5,
+    FINGERPRINT_BYTES = 1024,
 };
 
 enum stage {
@@ -31,11 +32,14 @@ struct streamer {
     struct timer *look;
 
     enum stage stage;
-    int fd;         /* -1 until the job is launched */
-    int64_t offset; /* the shadow has all before it */
+    int fd;               /* -1 until the job is launched */
+    int64_t offset;       /* the shadow has all before it */
+    int64_t read_end;     /* of the last piece */
+    uint64_t fingerprint; /* of the bytes before that */
     int64_t look_ms;
-    bool is_waiting; /* for the shadow's answer */
-    int failures;    /* in a row, since the job's exit */
+    bool is_restarted; /* the shadow has yet to empty its file */
+    bool is_waiting;   /* for the shadow's answer */
+    int failures;      /* in a row, since the job's exit */
 };
 
 static void settle(struct streamer *streamer, enum stage next, const struct error *failure)
@@ -47,6 +51,22 @@ static void settle(struct streamer *streamer, enum stage next, const struct erro
     streamer->tether->settled(streamer->tether->context);
 }
 
+static uint64_t fingerprint_at(int fd, int64_t end)
+{
+    char bytes[FINGERPRINT_BYTES];
+    const int64_t length = MIN(end, FINGERPRINT_BYTES);
+    const ssize_t count = length > 0 ? pread(fd, bytes, length, end - length) : 0;
+
+    return hash_bytes(count > 0 ? bytes : "", MAX(count, 0));
+}
+
+/* As `echo >/dev/stderr` does. It may have grown past its old size since. */
+static bool was_begun_again(const struct streamer *streamer)
+{
+    return streamer->offset > 0 &&
+           fingerprint_at(streamer->fd, streamer->read_end) != streamer->fingerprint;
+}
+
 /* Returns the file's size. */
 static int64_t read_piece(struct streamer *streamer, struct buffer *piece, struct error *error)
 {
@@ -55,8 +75,9 @@ static int64_t read_piece(struct streamer *streamer, struct buffer *piece, struc
     if (streamer->fd >= 0 && fstat(streamer->fd, &status) < 0) {
         return error_set_errno(error, "cannot stream the job's output");
     }
-    if (status.st_size < streamer->offset) {
-        streamer->offset = 0; /* the job has begun it again, as with >/dev/stdout */
+    if (status.st_size < streamer->offset || was_begun_again(streamer)) {
+        streamer->offset = 0;
+        streamer->is_restarted = true;
     }
 
     const size_t length = MIN(status.st_size - streamer->offset, STREAM_PIECE_BYTES);
@@ -69,13 +90,14 @@ static int64_t read_piece(struct streamer *streamer, struct buffer *piece, struc
     }
     buffer_reserve(piece, 0);
     buffer_advance(piece, count);
+    streamer->read_end = streamer->offset + count;
+    streamer->fingerprint = fingerprint_at(streamer->fd, streamer->read_end);
     return status.st_size;
 }
 
 static void look(void *context)
 {
     struct streamer *streamer = context;
-    const int64_t sent = streamer->offset;
     AUTO_BUFFER piece = { 0 };
     struct error error;
 
@@ -86,8 +108,9 @@ static void look(void *context)
 
     const int64_t size = read_piece(streamer, &piece, &error);
 
-    if (streamer->stage == STAGE_FOLLOWING && (size < 0 || size == sent)) {
-        streamer->look_ms = MIN(2 * streamer->look_ms, SLOWEST_LOOK_MS);
+    if (streamer->stage == STAGE_FOLLOWING &&
+        (size < 0 || (piece.length == 0 && !streamer->is_restarted))) {
+        streamer->look_ms = MIN(2 * streamer->look_ms + QUICKEST_LOOK_MS, SLOWEST_LOOK_MS);
         timer_after(streamer->look, streamer->look_ms);
         return;
     }
@@ -135,6 +158,7 @@ void streamer_take_answer(struct streamer *streamer, const struct classad *heade
     }
     streamer->offset = MAX(classad_integer(header, "Offset", 0), 0);
     streamer->failures = 0;
+    streamer->is_restarted = false;
     if (streamer->stage == STAGE_CREATING) {
         settle(streamer, STAGE_FOLLOWING, NULL);
     } else if (classad_boolean(header, "IsLast", false)) {

@@ -184,6 +184,18 @@ def test_submit_host_does_not_take_the_starter_at_its_word(user, job):
     assert not {"A", "ChirpA"} & job.finishes().keys()
 
 
+def test_in_a_system_pool_files_are_used_as_the_owner(alice, bob):
+    bob.write("private", "bob's", 0o600)
+    job = Job(alice, "want_io_proxy = true", '+LimitDirectoryAccess = "/"')
+    job.out("put - made", "text")
+    job.out("chmod made 600")
+    status = (alice.dir / "made").stat()
+    assert (status.st_uid, status.st_mode & 0o777) == (alice.account.uid, 0o600)
+    assert job.out(f"getdir {bob.dir}") == "private\n"
+    assert "Permission denied" in job.refusal(f"fetch {bob.dir}/private -")
+    assert "Permission denied" in bob.refusal("condor_chirp whoami", env=job.env)
+
+
 def test_site_can_turn_it_off(own_pool):
     user = own_pool("ENABLE_CHIRP_IO = false")
     job = Job(user, "want_io_proxy = true")

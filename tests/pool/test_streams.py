@@ -63,6 +63,14 @@ def test_stream_goes_on_at_its_place_after_breaks(user):
     assert user.read("out") == numbers(900001)
 
 
+def test_file_that_the_job_begins_again_is_not_mixed_with_the_old(user):
+    job = submit(user, "echo one; await go; echo a longer line > /dev/stdout")
+    eventually(lambda: user.lines("out"))
+    user.write("go")
+    user.finishes(job)
+    assert user.read("out") == "a longer line\n"
+
+
 def test_last_words_of_a_removed_job_arrive(user):
     job = submit(user, "trap 'echo two; exit' TERM; echo one; await never")
     eventually(lambda: user.lines("out"))
