@@ -3,11 +3,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "daemons/schedd/chirp.h"
 #include "daemons/schedd/choice.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/pacer.h"
+#include "daemons/schedd/tail.h"
 #include "daemons/schedd/throttle.h"
 #include "daemons/schedd/transfer_book.h"
 #include "lib/base/clock.h"
@@ -364,6 +366,21 @@ static bool is_current_run(const struct claim *claim, const struct classad *head
     return claim->job != NULL && run_id_equal(run_id_of(claim->job->ad), run_id_of(header));
 }
 
+struct schedd *claim_schedd(const struct claim *claim)
+{
+    return claim->claims->schedd;
+}
+
+struct job *claim_job_of_run(const struct claim *claim, const struct classad *header)
+{
+    return is_current_run(claim, header) ? claim->job : NULL;
+}
+
+struct channel *claim_channel(const struct claim *claim)
+{
+    return claim->is_attached && claim->shadow != NULL ? child_channel(claim->shadow) : NULL;
+}
+
 static int handle_run_started(struct request *request, struct error *error)
 {
     const struct claim *claim = request->context;
@@ -515,6 +532,9 @@ static void start_shadow(struct claim *claim)
 {
     static const struct command commands[] = {
         { .name = "starter-attached", .access = ACCESS_PARTNER, .handle = handle_starter_attached },
+        { .name = "chirp-job", .access = ACCESS_PARTNER, .handle = handle_chirp_job },
+        { .name = "chirp-delayed", .access = ACCESS_PARTNER, .handle = handle_chirp_delayed },
+        { .name = "peeked", .access = ACCESS_PARTNER, .handle = handle_peeked },
         { .name = "starter-lost", .access = ACCESS_PARTNER, .handle = handle_starter_lost },
         { .name = "run-started", .access = ACCESS_PARTNER, .handle = handle_run_started },
         { .name = "run-usage", .access = ACCESS_PARTNER, .handle = handle_run_usage },

@@ -28,6 +28,13 @@ void claims_resume(struct claims *claims);
 /* Takes ownership of a starter's connection. `name` is its claim's id, and for a line a suffix. */
 void claims_take_connection(const char *name, int fd, void *context);
 
+/* For the handlers of its shadow's notices. */
+struct schedd *claim_schedd(const struct claim *claim);
+/* NULL unless `header` names the claim's present run. */
+struct job *claim_job_of_run(const struct claim *claim, const struct classad *header);
+/* To its shadow; NULL unless that has a starter. */
+struct channel *claim_channel(const struct claim *claim);
+
 /* True for a while after a break: its run may have ended long ago, and not yet have said so. */
 bool claim_is_in_doubt(const struct claim *claim);
 

@@ -231,6 +231,12 @@ static void paused(const struct step *step)
     copy(step->job, "SuspendedByUser", step->details, "SuspendedByUser");
 }
 
+static void remarked(const struct step *step)
+{
+    copy(step->event, "Info", step->details, "Info");
+    log_event(step, EVENT_GENERIC);
+}
+
 /* Books what the run used, for the job and for the event that tells its end. Returns its seconds.
  */
 static double book_usage(const struct step *step)
@@ -574,6 +580,7 @@ void life_apply(struct classad *job, const struct happening *happening, struct j
         [HAPPENED_CHECKPOINTED] = checkpointed,
         [HAPPENED_MEASURED] = measured,
         [HAPPENED_PAUSED] = paused,
+        [HAPPENED_REMARKED] = remarked,
     };
     AUTO(classad) *event = classad_new();
     const struct step step = {

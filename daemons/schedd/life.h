@@ -24,6 +24,7 @@ enum happening_kind {
     HAPPENED_RECONNECTED,
     HAPPENED_TRANSFER, /* see transfer_book.h */
     HAPPENED_CHECKPOINTED,
+    HAPPENED_REMARKED, /* Info, from the job itself */
     HAPPENED_MEASURED, /* the figures of lib/job/usage.h, and Suspended */
     /* These end the run. All read Seconds and those figures, if they are known. */
     HAPPENED_EXITED,      /* ExitBySignal, and ExitCode or ExitSignal */

@@ -13,6 +13,7 @@
 #include "daemons/schedd/submit.h"
 #include "daemons/schedd/submit_rules.h"
 #include "daemons/schedd/sweeping.h"
+#include "daemons/schedd/tail.h"
 #include "daemons/schedd/transform.h"
 #include "lib/base/clock.h"
 
@@ -171,6 +172,7 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);
     schedd->locals = locals_new(schedd);
+    schedd->tails = tails_new();
     schedd->demand = demand_new(schedd);
     schedd->enforcer = enforcer_new(schedd);
     schedd->pacer = pacer_new(schedd);
@@ -193,6 +195,7 @@ static const struct command commands[] = {
     { .name = "vacate-jobs", .access = ACCESS_WRITE, .handle = handle_vacate_jobs },
     { .name = "edit-jobs", .access = ACCESS_WRITE, .handle = handle_edit_jobs },
     { .name = "shift-priority", .access = ACCESS_WRITE, .handle = handle_shift_priority },
+    { .name = "tail-job", .access = ACCESS_WRITE, .handle = handle_tail_job },
     { .name = "reschedule", .access = ACCESS_WRITE, .handle = handle_reschedule },
     { .name = "startd-here", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_startd_here },
     { .name = "offer-claim", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_offer_claim },

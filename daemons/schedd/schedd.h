@@ -24,6 +24,7 @@ struct schedd {
     struct locals *locals;
     struct map hosts;    /* of struct host, by startd name */
     struct map sweepers; /* by account */
+    struct tails *tails;
     struct demand *demand;
     struct enforcer *enforcer;
     struct pacer *pacer;

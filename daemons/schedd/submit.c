@@ -9,6 +9,7 @@
 #include "daemons/schedd/transform.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/credential.h"
 #include "lib/job/resources.h"
 
 enum {
@@ -135,6 +136,19 @@ static int transform(const struct schedd *schedd, const struct cluster *cluster,
     return admission_check_size(encoded.length, error) < 0 ? -1 : admit_job(cluster, ad, error);
 }
 
+/* Only the owner can tell whether the files are there, which condor_submit has done if it could. */
+static int check_credentials(const struct schedd *schedd, const struct classad *ad,
+                             struct error *error)
+{
+    AUTO_CREDENTIALS credentials = { 0 };
+
+    if (!job_has_credentials(ad)) {
+        return 0;
+    }
+    return credentials_of(ad, config_text(schedd->daemon.config, "SEC_CREDENTIAL_DIRECTORY_OAUTH"),
+                          &credentials, error);
+}
+
 static int stage_ad(struct submission *submission, struct cluster *cluster, struct message *message,
                     struct error *error)
 {
@@ -153,7 +167,8 @@ static int stage_ad(struct submission *submission, struct cluster *cluster, stru
     const struct job_id id = { cluster->id, (int32_t)cluster->jobs.count };
 
     if (admit_job(cluster, ad, error) < 0 ||
-        (schedd->transforms != NULL && transform(schedd, cluster, ad, error) < 0)) {
+        (schedd->transforms != NULL && transform(schedd, cluster, ad, error) < 0) ||
+        check_credentials(schedd, ad, error) < 0) {
         return error_prefix(error, "job %d.%d", id.cluster, id.proc);
     }
     store_put_job(schedd->store, id, ad);

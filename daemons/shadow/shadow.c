@@ -2,6 +2,7 @@
 
 #include "daemons/shadow/nfs.h"
 #include "daemons/shadow/porter.h"
+#include "daemons/shadow/services.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/channel.h"
@@ -25,6 +26,7 @@ struct shadow {
     struct classad *slot;
     struct classad *job; /* of the current run, as the schedd last sent it */
     struct porter *porter;
+    struct services *services;
 };
 
 struct ending {
@@ -49,6 +51,7 @@ static void report_loss(struct shadow *shadow, const char *reason)
     AUTO(classad) *header = message_header("starter-lost");
 
     shadow->starter = NULL;
+    services_set_starter(shadow->services, NULL);
     timer_cancel(shadow->silence);
     porter_reset(shadow->porter);
     classad_set_string(header, "Reason", reason);
@@ -162,6 +165,7 @@ static void on_caller_proven(struct channel *channel, void *context)
     porter_reset(shadow->porter);
     shadow->starter = channel;
     channel_admit(channel, peer_new_partner());
+    services_set_starter(shadow->services, channel);
     channel_say(shadow->schedd, "starter-attached");
     expect_heartbeat(shadow);
 }
@@ -193,7 +197,8 @@ static int handle_take_connection(struct request *request, struct error *error)
     const struct channel_owner owner = { .commands = starter_commands,
                                          .context = shadow,
                                          .secured = on_caller_proven,
-                                         .closed = on_caller_closed };
+                                         .closed = on_caller_closed,
+                                         .next = services_for_starter(shadow->services) };
     struct channel **place = &shadow->callers[shadow->caller_count++ % CALLER_LIMIT];
     const int fd = channel_take_fd(request->channel);
 
@@ -255,6 +260,7 @@ static int keep_job(const struct request *request, struct error *error)
     }
     classad_unref(shadow->job);
     shadow->job = job;
+    services_set_job(shadow->services, job, shadow->slot);
     return 0;
 }
 
@@ -311,13 +317,17 @@ static void on_schedd_closed(struct channel *channel, const struct error *why, v
 void shadow_start(const struct forked *forked)
 {
     struct shadow *shadow = NEW(struct shadow);
+    struct services *services = services_new(forked->site);
     const struct channel_owner owner = { .commands = schedd_commands,
                                          .context = shadow,
-                                         .closed = on_schedd_closed };
+                                         .closed = on_schedd_closed,
+                                         .next = services_for_schedd(services) };
 
     shadow->forked = forked;
+    shadow->services = services;
     shadow->porter = porter_new(forked->site, claim_token, shadow);
     shadow->silence = timer_new(on_silence, shadow);
     shadow->heartbeat_ms = run_heartbeat_ms(run_lease_ms(NULL));
     shadow->schedd = channel_new_pair(forked->fd, &owner);
+    services_set_schedd(services, shadow->schedd);
 }

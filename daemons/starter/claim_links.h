@@ -2,10 +2,11 @@
  */
 #pragma once
 
-#include "lib/daemon/channel.h"
+#include "lib/daemon/dialer.h"
 
 struct claim_links {
     struct channel *startd;
+    struct dialer *shadow;
     struct token *token;
     char *schedd_address;
 };

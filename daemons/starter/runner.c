@@ -5,6 +5,7 @@
 
 #include "daemons/starter/aftermath.h"
 #include "daemons/starter/localize.h"
+#include "daemons/starter/services.h"
 #include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
@@ -32,6 +33,7 @@ struct runner {
     struct sandbox sandbox;
     struct launcher *launcher;
     struct stager *stager;
+    struct services *services;
     struct timer *launch;
     struct timer *kill;
     struct run run;
@@ -61,13 +63,28 @@ static void on_measured(struct classad *usage, void *context)
     runner->owner.measured(usage, runner->owner.context);
 }
 
-static void conclude(struct runner *runner)
+static void on_services_finished(int hold_code, const struct error *why, void *context)
 {
+    struct runner *runner = context;
     struct run *run = &runner->run;
 
+    if (hold_code != 0 && classad_integer(run->result, "Outcome", 0) == RUN_EXITED) {
+        AUTO(classad) *failure = result_of_failure(hold_code, why);
+
+        classad_update(run->result, failure);
+    } else if (hold_code != 0) {
+        aftermath_add_sentence(run->result, why->message);
+    }
     run->phase = PHASE_ENDED;
     runner->owner.ended(run->result, runner->owner.context);
     report(runner, "run-ended", run->result);
+}
+
+static void conclude(struct runner *runner)
+{
+    runner->run.phase = PHASE_FINISHING;
+    timer_cancel(runner->launch);
+    services_finish(runner->services, on_services_finished);
 }
 
 /* Keeps a reference to the result. */
@@ -109,6 +126,7 @@ static void launch_when_due(void *context)
     struct runner *runner = context;
     struct run *run = &runner->run;
     const int64_t wait_ms = run_deferral_ms(run->job, clock_wall_ms());
+    struct error error;
 
     run->phase = PHASE_DEFERRED;
     if (run->stop.kind != STOP_NONE && run->result != NULL) {
@@ -118,6 +136,8 @@ static void launch_when_due(void *context)
         end_unstarted(runner, 0, &(struct error){ 0 });
     } else if (wait_ms > 0) {
         timer_after(runner->launch, wait_ms);
+    } else if (services_open(runner->services, run->local, &error) < 0) {
+        end_unstarted(runner, 0, &error);
     } else {
         run->phase = PHASE_RUNNING;
         launcher_launch(runner->launcher, run->local, run->slot);
@@ -244,6 +264,19 @@ static void on_broken(const struct error *why, void *context)
     runner->owner.broken(why, runner->owner.context);
 }
 
+static void on_services_ready(int hold_code, const struct error *why, void *context)
+{
+    struct runner *runner = context;
+
+    if (hold_code != 0) {
+        end_unstarted(runner, hold_code, why);
+    } else if (runner->run.has_transfers && runner->run.stop.kind == STOP_NONE) {
+        stage(runner, STAGE_INPUTS);
+    } else {
+        launch_when_due(runner);
+    }
+}
+
 static void prepare(struct runner *runner)
 {
     struct run *run = &runner->run;
@@ -261,10 +294,11 @@ static void prepare(struct runner *runner)
     } else if (sandbox_put_ad(&runner->sandbox, JOB_AD_FILE, run->local, &error) < 0 ||
                sandbox_put_ad(&runner->sandbox, MACHINE_AD_FILE, run->slot, &error) < 0) {
         end_unstarted(runner, 0, &error);
-    } else if (run->has_transfers && run->stop.kind == STOP_NONE) {
-        stage(runner, STAGE_INPUTS);
-    } else {
+    } else if (run->stop.kind != STOP_NONE) {
         launch_when_due(runner);
+    } else {
+        run->phase = PHASE_DEFERRED;
+        services_prepare(runner->services, run->job, on_services_ready);
     }
 }
 
@@ -372,6 +406,7 @@ void runner_repeat(struct runner *runner)
     }
     stager_repeat(runner->stager, true);
     stager_reconnect(runner->stager);
+    services_reconnect(runner->services);
     if (runner->run.phase == PHASE_ENDED) {
         report(runner, "run-ended", runner->run.result);
     }
@@ -382,6 +417,7 @@ int runner_forget(struct runner *runner, struct error *error)
     struct run *run = &runner->run;
 
     stager_forget(runner->stager);
+    services_close(runner->services);
     classad_unref(run->job);
     classad_unref(run->slot);
     classad_unref(run->local);
@@ -414,6 +450,11 @@ struct stager *runner_stager(const struct runner *runner)
     return runner->stager;
 }
 
+const struct channel_owner *runner_commands(const struct runner *runner)
+{
+    return services_commands(runner->services);
+}
+
 enum run_phase runner_phase(const struct runner *runner)
 {
     return runner->run.phase;
@@ -442,6 +483,7 @@ struct runner *runner_new(const struct forked *forked, const struct runner_owner
     runner->kill = timer_new(on_time_to_kill, runner);
     runner->stager = stager_new(forked->site, &runner->sandbox, owner->links,
                                 &(struct stager_owner){ runner, report_transfer, on_staged });
+    runner->services = services_new(forked->site, &runner->sandbox, owner->links, runner);
     runner->launcher = launcher_new(
         forked, &(struct family_owner){ runner, on_started, on_ended, on_measured }, on_broken);
     return runner;

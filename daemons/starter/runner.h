@@ -1,8 +1,8 @@
 /* runner.h - takes one run at a time through its phases, in the claim's sandbox.
  *
- *     idle --> checking --> [staging] --> deferred --> running --> [staging] --> ended --> idle
- *                                            ^                         |
- *                                            +------- checkpoint ------+
+ *     idle -> checking -> [staging] -> deferred -> running -> [staging] -> [finishing] -> ended
+ *                                         ^                       |
+ *                                         +------ checkpoint -----+
  *
  * It knows nothing of connections: what it has to tell the shadow goes through its owner, and it
  * says all of that again when asked. */
@@ -19,9 +19,10 @@ enum run_phase {
     PHASE_IDLE,
     PHASE_CHECKING, /* the startd is judging the job */
     PHASE_STAGING,  /* files are on their way in or out */
-    PHASE_DEFERRED, /* until its DeferralTime */
+    PHASE_DEFERRED, /* until its services are ready, and again until its DeferralTime */
     PHASE_RUNNING,
-    PHASE_ENDED, /* until the schedd has recorded that */
+    PHASE_FINISHING, /* the last of what the job has streamed or asked is on its way */
+    PHASE_ENDED,     /* until the schedd has recorded that */
 };
 
 struct runner_owner {
@@ -43,6 +44,8 @@ struct runner *runner_new(const struct forked *forked, const struct runner_owner
 
 enum run_phase runner_phase(const struct runner *runner);
 struct stager *runner_stager(const struct runner *runner);
+/* The commands that the shadow has for a run's services. */
+const struct channel_owner *runner_commands(const struct runner *runner);
 bool runner_has(const struct runner *runner, struct run_id id);
 
 /* Each takes ownership of its ad. `refusal` is NULL if the startd allows the run. */

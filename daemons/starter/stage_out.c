@@ -3,13 +3,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "daemons/starter/credentials.h"
 #include "daemons/starter/remote_checkpoint.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/job/url.h"
 
-static int add_routes(const struct staging *staging, const struct routes *routes,
-                      struct packing_list *list, struct error *error)
+static int add_files(const struct staging *staging, const struct routes *routes,
+                     struct packing_list *list, struct error *error)
 {
     const char *sandbox = staging->sandbox->path;
 
@@ -26,15 +27,26 @@ static int add_routes(const struct staging *staging, const struct routes *routes
     return 0;
 }
 
-/* A job may have removed one. */
+static int add_routes(const struct staging *staging, const struct routes *routes,
+                      struct packing_list *list, struct error *error)
+{
+    const int status = add_files(staging, routes, list, error);
+
+    credentials_withhold(staging->sandbox, list);
+    return status;
+}
+
+/* A job may have removed one. A checkpoint has the streamed ones too, for the next run to add to.
+ */
 static void add_streams(const struct staging *staging, struct packing_list *list)
 {
+    const bool is_checkpoint = staging->task == STAGE_CHECKPOINT || staging->task == STAGE_PROGRESS;
     struct error ignored;
 
     for (size_t i = 0; i < PLAN_STREAM_COUNT; i++) {
         AUTO_FREE char *path = path_join(staging->sandbox->path, plan_stream_names[i]);
 
-        if (staging->plan->streams[i] != NULL) {
+        if (staging->plan->streams[i] != NULL || (is_checkpoint && staging->plan->is_streamed[i])) {
             (void)packing_list_add(list, path, plan_stream_names[i], &ignored);
         }
     }

@@ -24,7 +24,6 @@ struct starter {
     struct timer *closing;
     int64_t retires_ms; /* from then on, it asks for no more */
 
-    struct dialer *shadow;
     struct timer *heartbeat;
     int64_t lease_ms;
     int64_t heard_ms;  /* from a shadow */
@@ -40,7 +39,7 @@ static _Noreturn void leave(struct starter *starter, const char *reason)
         channel_say_goodbye(starter->links.startd, reason);
     }
     channel_free(TAKE(starter->links.startd));
-    dialer_free(TAKE(starter->shadow));
+    dialer_free(TAKE(starter->links.shadow));
     forked_exit(starter->forked, is_running || reason != NULL ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
@@ -53,7 +52,7 @@ static void report(const struct classad *header, void *context)
 {
     const struct starter *starter = context;
 
-    channel_send_ad(dialer_channel(starter->shadow), header, NULL);
+    channel_send_ad(dialer_channel(starter->links.shadow), header, NULL);
 }
 
 static void on_ended(struct classad *result, void *context)
@@ -215,14 +214,15 @@ static void dial_shadow(struct starter *starter)
     AUTO_FREE char *name =
         xasprintf(CLAIM_NAME_PREFIX "%s", token_get(starter->links.token, "jti", ""));
 
-    dialer_free(starter->shadow);
+    dialer_free(starter->links.shadow);
     starter->dialed_ms = clock_steady_ms();
-    starter->shadow = dialer_new(&(struct dial_plan){
+    starter->links.shadow = dialer_new(&(struct dial_plan){
         .address = starter->links.schedd_address,
         .server_name = name,
         .token = starter->links.token,
         .commands = commands,
         .commands_context = starter,
+        .more_commands = runner_commands(starter->runner),
         .context = starter,
         .connected = on_connected,
     });
@@ -232,7 +232,7 @@ static void on_heartbeat(void *context)
 {
     struct starter *starter = context;
     const bool is_idle = runner_phase(starter->runner) == PHASE_IDLE;
-    struct channel *shadow = dialer_channel(starter->shadow);
+    struct channel *shadow = dialer_channel(starter->links.shadow);
     const int64_t interval_ms = run_heartbeat_ms(starter->lease_ms);
     const int64_t patience_ms = is_idle && shadow == NULL ? IDLE_PATIENCE_MS : starter->lease_ms;
     const int64_t now_ms = clock_steady_ms();

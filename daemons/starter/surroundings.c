@@ -9,6 +9,8 @@
 #include "lib/base/file.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/arguments.h"
+#include "lib/job/chirp.h"
+#include "lib/job/credential.h"
 #include "lib/job/environment.h"
 #include "lib/job/job_id.h"
 
@@ -79,8 +81,10 @@ static void set_facts(struct map *variables, const struct classad *slot, const c
     AUTO_FREE char *short_name = xstrndup(slot_name, strcspn(slot_name, "@"));
     AUTO_FREE char *job_ad = path_join(scratch, JOB_AD_FILE);
     AUTO_FREE char *machine_ad = path_join(scratch, MACHINE_AD_FILE);
+    AUTO_FREE char *chirp_config = path_join(scratch, CHIRP_CONFIG_FILE);
 
     set(variables, "_CONDOR_SCRATCH_DIR", scratch);
+    set(variables, "_CONDOR_CHIRP_CONFIG", chirp_config);
     set(variables, "_CONDOR_JOB_AD", job_ad);
     set(variables, "_CONDOR_MACHINE_AD", machine_ad);
     set(variables, "_CONDOR_JOB_IWD", folder);
@@ -118,6 +122,12 @@ int surroundings_environment(const struct site *site, const struct classad *job,
         arguments_split(classad_string(slot, "AssignedEnvironment", ""), &assigned, error) < 0 ||
         (!is_bare && set_defaults(&variables, site->config, job, slot, error) < 0)) {
         return -1;
+    }
+    if (job_is_local(job)) {
+        credential_variables_in_place(
+            job, config_text(site->config, "SEC_CREDENTIAL_DIRECTORY_OAUTH"), &assigned);
+    } else {
+        credential_variables(job, scratch, &assigned);
     }
     set_entries(&variables, &own);
     set_entries(&variables, &assigned);

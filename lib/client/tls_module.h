@@ -1,9 +1,10 @@
-/* tls_module.h - what a command gets from kuntur_tls.so, which it loads for a remote daemon only.
+/* tls_module.h - what a command gets from kuntur_tls.so, which it loads only when it has to.
  *
  * Loading OpenSSL takes longer than the whole of a local command. The module has its own copy of
  * our libraries, so nothing but plain data crosses this interface. */
 #pragma once
 
+#include "lib/auth/certificate.h"
 #include "lib/auth/tls.h"
 
 #define TLS_MODULE_FILE "kuntur_tls.so"
@@ -23,4 +24,7 @@ struct tls_module {
     __typeof__(tls_read) *read;
     __typeof__(tls_write) *write;
     __typeof__(tls_free) *free;
+    __typeof__(certificate_expiry_s) *expiry_s;
 };
+
+const struct tls_module *tls_module_load(struct error *error);

@@ -1,6 +1,5 @@
 #include "lib/client/transport.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
@@ -8,7 +7,6 @@
 #include <unistd.h>
 
 #include "lib/base/account.h"
-#include "lib/base/file.h"
 #include "lib/client/tls_module.h"
 #include "lib/wire/local.h"
 
@@ -107,7 +105,6 @@ static const char *text_or_empty(struct config *config, const char *name)
 static int secure(struct transport *transport, struct config *config, enum service service,
                   struct error *error)
 {
-    AUTO_FREE char *path = path_beside_program(TLS_MODULE_FILE);
     AUTO_FREE char *user =
         xasprintf("%s@%s", account_of_uid(geteuid()).name, text_or_empty(config, "UID_DOMAIN"));
     const struct tls_credentials credentials = {
@@ -116,11 +113,10 @@ static int secure(struct transport *transport, struct config *config, enum servi
         .issuer = text_or_empty(config, "TRUST_DOMAIN"),
         .user = user,
     };
-    void *library = dlopen(path, RTLD_NOW);
 
-    transport->module = library ? dlsym(library, TLS_MODULE_SYMBOL) : NULL;
+    transport->module = tls_module_load(error);
     if (transport->module == NULL) {
-        return error_set(error, "cannot load TLS: %s", dlerror());
+        return -1;
     }
     transport->tls =
         transport->module->open(transport->fd, &credentials, service_names[service].name, error);

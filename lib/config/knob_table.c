@@ -224,6 +224,19 @@ const struct knob knob_table[] = {
     INTEGER("MAX_FILE_TRANSFER_PLUGIN_LIFETIME", "72000", 1, MANY,
             "seconds after which a plug-in is killed, and its job held"),
 
+    /* Running jobs */
+    BOOLEAN("ENABLE_CHIRP", "true", "whether jobs on this execute host may use chirp at all"),
+    BOOLEAN("ENABLE_CHIRP_IO", "true", "whether they may use the submit host's files by it"),
+    BOOLEAN("ENABLE_CHIRP_UPDATES", "true", "whether they may use their ad and their log by it"),
+    BOOLEAN("ENABLE_CHIRP_DELAYED", "true", "whether they may use the delayed forms"),
+    TEXT("CHIRP_DELAYED_UPDATE_PREFIX", "Chirp*", "patterns for the names that those may set"),
+    INTEGER("CHIRP_DELAYED_UPDATE_MAX_ATTRS", "100", 0, 200,
+            "the most attributes that a run may set so"),
+    TEXT("SEC_CREDENTIAL_DIRECTORY_OAUTH", NULL,
+         "the folder in which the site keeps USER/SERVICE.use fresh"),
+    INTEGER("SHADOW_CHECKPROXY_INTERVAL", "10", 1, MANY,
+            "seconds between looks at a running job's credentials"),
+
     /* The startd */
     TEXT("STARTD_NAME", NULL, "the startd's name, if not the host's"),
     EXPRESSION("NUM_CPUS", NULL, "cores to offer, in place of those found",

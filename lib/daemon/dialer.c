@@ -155,8 +155,9 @@ struct dialer *dialer_new(const struct dial_plan *plan)
     struct dialer *dialer = NEW(struct dialer);
 
     dialer->plan = *plan;
-    dialer->handlers =
-        (struct channel_owner){ .commands = plan->commands, .context = plan->commands_context };
+    dialer->handlers = (struct channel_owner){ .commands = plan->commands,
+                                               .context = plan->commands_context,
+                                               .next = plan->more_commands };
     dialer->address = plan->address ? xstrdup(plan->address) : NULL;
     dialer->server_name = xstrdup(plan->server_name);
     dialer->retry = timer_new(dial, dialer);

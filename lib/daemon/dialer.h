@@ -16,6 +16,7 @@ struct dial_plan {
 
     const struct command *commands;
     void *commands_context;
+    const struct channel_owner *more_commands; /* may be NULL */
 
     void *context;
     loop_fn *connected;

@@ -25,8 +25,8 @@ static const struct missing_feature no_accounting = { IGNORED("accounting groups
                                                               "the job counts as its owner's") };
 static const struct missing_feature no_limits = { IGNORED(
     "concurrency limits", "any number of these jobs may run at once") };
-static const struct missing_feature no_credentials = { IGNORED("management of credentials",
-                                                               "the job has to find its own") };
+static const struct missing_feature no_credentials = { IGNORED(
+    "making of credentials", "the job gets the proxy or the token as it is") };
 static const struct missing_feature no_resources = { IGNORED(
     "custom resources", "the job needs a slot that advertises enough, and takes none of it") };
 static const struct missing_feature no_gpu_choice = { IGNORED("GPUs", "the job gets none") };
@@ -227,23 +227,20 @@ const struct submit_command submit_commands[] = {
       .harmless = TRUE_WORDS },
     { "load_profile", "LoadProfile", parse_boolean, .missing = &no_such_option,
       .harmless = FALSE_WORDS },
-    { "want_io_proxy", "WantIOProxy", parse_boolean, .missing = &no_such_option,
-      .harmless = FALSE_WORDS },
+    { "want_io_proxy", "WantIOProxy", parse_boolean, ACTED_ON },
     { "want_job_networking", "WantJobNetworking", parse_boolean, .missing = &no_such_option,
       .harmless = TRUE_WORDS },
     { "encrypt_execute_directory", "EncryptExecuteDirectory", parse_boolean,
       .missing = &no_isolation, .harmless = FALSE_WORDS },
     { "rendezvousdir", NULL, parse_nothing, .missing = &no_such_option,
       .aliases = "rendezvous_dir" },
-    { "use_x509userproxy", NULL, parse_nothing, .missing = &no_credentials,
-      .harmless = FALSE_WORDS },
-    { "use_scitokens", NULL, parse_nothing, .missing = &no_credentials, .harmless = FALSE_WORDS,
-      .aliases = "use_scitoken" },
-    { "x509userproxy", "x509userproxy", parse_path, .missing = &no_credentials },
-    { "scitokens_file", "ScitokensFile", parse_path, .missing = &no_credentials },
+    { "use_x509userproxy", NULL, NULL, ACTED_ON },
+    { "use_scitokens", NULL, NULL, ACTED_ON, .aliases = "use_scitoken" },
+    { "x509userproxy", "x509userproxy", NULL, ACTED_ON },
+    { "scitokens_file", "ScitokensFile", NULL, ACTED_ON },
     { "delegate_job_GSI_credentials_lifetime", "DelegateJobGSICredentialsLifetime", parse_count,
-      .missing = &no_credentials },
-    { "use_oauth_services", "OAuthServicesNeeded", parse_list, .missing = &no_credentials },
+      .missing = &no_credentials, .harmless = "0" },
+    { "use_oauth_services", "OAuthServicesNeeded", NULL, ACTED_ON, .aliases = "UseOAuthServices" },
     { "*_oauth_permissions*", NULL, parse_nothing, .missing = &no_credentials },
     { "*_oauth_resource*", NULL, parse_nothing, .missing = &no_credentials },
 

@@ -23,6 +23,7 @@ enum check {
     CHECK_READABLE = 4,
     CHECK_WRITABLE = 8,
     CHECK_WRITABLE_FOLDER = 16,
+    CHECK_CREDENTIAL = 32,
 };
 
 char *files_resolve(const char *folder, const char *path)
@@ -58,6 +59,14 @@ static void remember(struct draft *draft, const char *path, enum check check)
         map_release(&draft->checked_paths);
     }
     map_put(&draft->checked_paths, path, (void *)(checks_passed(draft, path) | check));
+}
+
+bool files_is_new_credential(struct draft *draft, const char *path)
+{
+    const bool is_new = (checks_passed(draft, path) & CHECK_CREDENTIAL) == 0;
+
+    remember(draft, path, CHECK_CREDENTIAL);
+    return is_new;
 }
 
 void files_check_folder(struct draft *draft, const struct setting *setting, const char *path)

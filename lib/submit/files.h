@@ -19,6 +19,9 @@ void files_check_program(struct draft *draft, const struct setting *setting, con
 void files_check_input(struct draft *draft, const struct setting *setting, const char *path);
 void files_check_output(struct draft *draft, const struct setting *setting, const char *path);
 
+/* True unless this was asked of that full path lately. */
+bool files_is_new_credential(struct draft *draft, const char *path);
+
 /* The size of a file, or of all beneath a folder, rounded up; 0 if there is none. */
 int64_t files_size_kib(const char *path);
 

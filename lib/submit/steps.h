@@ -27,6 +27,11 @@ step_fn step_input_files;
 step_fn step_plugins;
 step_fn step_sizes;
 
+/* step_credentials.c */
+step_fn step_proxy;
+step_fn step_bearer_token;
+step_fn step_oauth;
+
 /* step_resources.c */
 step_fn step_cpus;
 step_fn step_memory;

@@ -38,6 +38,7 @@ struct submit_request {
     bool is_dry_run;
     /* Refuses whatever would read another file or run a command, and looks at no program. */
     bool is_sealed;
+    bool is_for_other_host; /* so the schedd's OAuth tokens cannot be looked for */
     bool skips_file_checks;
     bool allows_crlf_script;
     bool toggles_unused_warning; /* reverses WARN_ON_UNUSED_SUBMIT_FILE_MACROS */

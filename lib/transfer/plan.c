@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/job_id.h"
+#include "lib/job/stream.h"
 #include "lib/job/url.h"
 #include "lib/transfer/receiver.h"
 
@@ -176,14 +178,15 @@ int plan_check_remaps(const char *text, struct error *error)
 
 static void plan_streams(struct transfer_plan *plan, const struct classad *job)
 {
-    static const char *const attributes[PLAN_STREAM_COUNT][3] = {
-        { "Out", "TransferOut", "StreamOut" },
-        { "Err", "TransferErr", "StreamErr" },
+    static const char *const attributes[PLAN_STREAM_COUNT][2] = {
+        { "Out", "TransferOut" },
+        { "Err", "TransferErr" },
     };
 
     for (size_t i = 0; i < PLAN_STREAM_COUNT; i++) {
-        const bool is_sent = classad_boolean(job, attributes[i][1], true) &&
-                             !classad_boolean(job, attributes[i][2], false);
+        plan->is_streamed[i] = job_streams(job, STDOUT_FILENO + (int)i);
+
+        const bool is_sent = classad_boolean(job, attributes[i][1], true) && !plan->is_streamed[i];
         const char *path = text_of(job, attributes[i][0]);
 
         if (is_sent && *path != '\0' && !text_equal(path, NO_FILE)) {

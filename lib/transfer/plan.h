@@ -46,6 +46,7 @@ struct transfer_plan {
     char *standard_input;
     /* Where each stream goes at the end, as a path; NULL if it is not sent then. */
     char *streams[PLAN_STREAM_COUNT];
+    bool is_streamed[PLAN_STREAM_COUNT]; /* it is sent while the job runs instead */
     bool has_url_base;
     char *output_base;    /* a folder or a URL */
     char *failed_folder;  /* beneath `folder` */

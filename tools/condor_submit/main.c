@@ -204,6 +204,7 @@ static int submit(struct run *run, char **argv, struct error *error)
         return -1;
     }
     invocation->request.hooks = &hooks;
+    invocation->request.is_for_other_host = invocation->schedd.name || invocation->schedd.address;
     invocation->request.context = run;
     run->dry_run.form = invocation->is_dump ? LISTING_WHOLE : LISTING_DIFFERENCES;
     run->verbose.form = LISTING_HEADED;

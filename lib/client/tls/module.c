@@ -44,4 +44,5 @@ __attribute__((visibility("default"))) const struct tls_module kuntur_tls_module
     .read = tls_read,
     .write = write_without_signal,
     .free = tls_free,
+    .expiry_s = certificate_expiry_s,
 };
