@@ -20,6 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         ASSERT(at <= size);
         (void)message_check_hello(message.header, &error);
         classad_unref(run_result_vetted(message.header, &error));
+        classad_unref(run_transfer_vetted(message.header, &error));
         while (message_has_more(&message) && !message.is_malformed) {
             classad_unref(message_next_ad(&message, &error));
         }

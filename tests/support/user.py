@@ -19,6 +19,8 @@ IDLE, RUNNING, REMOVED, COMPLETED, HELD, SUSPENDED = 1, 2, 3, 4, 5, 7  # values 
 
 # The start of a submit file for a job that runs until something stops it.
 SLEEPER = "executable = /bin/sleep\narguments = 600\n"
+# And for job.sh in a sandbox.
+SANDBOXED = "should_transfer_files = yes\nexecutable = job.sh\noutput = out\n"
 
 Jobs = int | str  # a cluster, a job's id, or any other arguments that select jobs
 
@@ -40,6 +42,7 @@ class Ev(enum.IntEnum):
     DISCONNECTED = 22
     RECONNECTED = 23
     RECONNECT_FAILED = 24
+    FILE_TRANSFER = 40
 
 
 LIFE_CYCLE = {Ev.SUBMIT, Ev.EXECUTE, Ev.EVICTED, Ev.TERMINATED, Ev.ABORTED, Ev.HELD, Ev.RELEASED,
