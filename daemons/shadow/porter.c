@@ -146,7 +146,7 @@ static int64_t limit_bytes(const struct porter *porter, const char *attribute, c
 void porter_begin_turn(struct porter *porter, struct classad *order, struct classad *job,
                        struct classad *slot)
 {
-    porter_end_turn(porter);
+    porter_end_turn(porter, false);
     porter->order = classad_ref(order);
     porter->job = classad_ref(job);
     porter->slot = slot;
@@ -158,17 +158,19 @@ void porter_begin_turn(struct porter *porter, struct classad *order, struct clas
                         config_integer(porter->site->config, "MAX_FAILED_OUTPUT_MB") << 20);
 }
 
-void porter_end_turn(struct porter *porter)
+void porter_end_turn(struct porter *porter, bool has_failed)
 {
+    if (has_failed) {
+        chore_cancel(porter->chore);
+    }
     classad_unref(TAKE(porter->order));
     classad_unref(TAKE(porter->job));
 }
 
 void porter_reset(struct porter *porter)
 {
-    porter_end_turn(porter);
+    porter_end_turn(porter, true);
     drop_line(porter);
-    chore_cancel(porter->chore);
 }
 
 void porter_abandon(struct porter *porter)

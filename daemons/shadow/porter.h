@@ -16,7 +16,8 @@ void porter_take_connection(struct porter *porter, int fd);
 /* `order` is the header of a `transfer-go`, to which this adds the limits that apply. */
 void porter_begin_turn(struct porter *porter, struct classad *order, struct classad *job,
                        struct classad *slot);
-void porter_end_turn(struct porter *porter);
+/* If the starter has given the transfer up, what is still on its way must not land. */
+void porter_end_turn(struct porter *porter, bool has_failed);
 
 /* The starter is gone: ends the turn, and whatever is under way. */
 void porter_reset(struct porter *porter);

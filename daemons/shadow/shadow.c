@@ -94,7 +94,7 @@ static int handle_transfer_news(struct request *request, struct error *error)
     if (news == NULL) {
         return -1;
     }
-    porter_end_turn(shadow->porter);
+    porter_end_turn(shadow->porter, classad_lookup(news, "Failure") != NULL);
     classad_set_string(news, "Command", classad_string(request->header, "Command", ""));
     channel_send(shadow->schedd, news, NULL);
     return 0;

@@ -42,7 +42,7 @@ int inventory_take(struct inventory *inventory, const char *sandbox, struct erro
     if (list_top(sandbox, &names, error) < 0) {
         return -1;
     }
-    clock_gettime(CLOCK_REALTIME_COARSE, &inventory->time);
+    clock_gettime(CLOCK_REALTIME, &inventory->time);
     ARRAY_FOREACH(name, &names) {
         const struct timespec times[] = { { 0, UTIME_OMIT },
                                           { inventory->time.tv_sec - BACKDATING_S, 0 } };

@@ -205,7 +205,7 @@ static int plan_outputs(struct transfer_plan *plan, const struct classad *job, s
 
     plan->has_url_base = url_scheme_length(base) > 0;
     base = *base != '\0' ? base : text_of(job, "OutputDirectory");
-    plan->output_base = resolve(plan->folder, base);
+    plan->output_base = *base != '\0' ? resolve(plan->folder, base) : xstrdup(plan->folder);
     plan->outputs.is_automatic = classad_evaluate(job, "TransferOutput", NULL).type != VALUE_STRING;
     add_list(&plan->outputs, "", job, "TransferOutput");
     plan_streams(plan, job);

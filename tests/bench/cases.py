@@ -1,5 +1,7 @@
 """What is measured. Each case checks that its work really happened."""
 
+import os
+import random
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -27,6 +29,7 @@ NUM_SLOTS_TYPE_1 = 100
 """
 
 TRUE_JOB = JOB + "executable = /bin/true\nshould_transfer_files = NO\n"
+TRANSFER_JOB = JOB + "should_transfer_files = YES\ntransfer_input_files = in\n"
 IDLE_JOB = TRUE_JOB + "arguments = $(Process)\nrequirements = TARGET.NoSuchAttribute =?= true\n"
 
 
@@ -47,21 +50,60 @@ def latency(pool: TimedPool, n: int) -> Iterator[Figure]:
     yield Figure("latency back to back", 1000 * statistics.median(samples[1::2]), "ms", n)
 
 
-def throughput(pool: TimedPool, n: int) -> Iterator[Figure]:
-    """/bin/true jobs on 8 slots, with a user log, timed from the first start"""
+def drain(pool: TimedPool, name: str, n: int, job: str, bare: str) -> list[Figure]:
+    """Runs n jobs, and `bare` as often with no scheduler."""
     pool.write("numbers", "".join(f"{number}\n" for number in range(n)))
-    limit = n / pool.timed("xargs", "-a", "numbers", f"-P{CPUS}", "-I{}", "/bin/true")[0]
+    limit = n / pool.timed("xargs", "-a", "numbers", f"-P{CPUS}", "-I{}", *bare.split())[0]
     log = pool.user_log("log")
     cpu = pool.cpu_seconds()
-    submit = pool.spawn("condor_submit", pool.write("job.sub", f"{TRUE_JOB}log = log\nqueue {n}\n"))
+    submit = pool.spawn("condor_submit", pool.write("job.sub", f"{job}log = log\nqueue {n}\n"))
     start = poll(lambda: log.read()[Ev.EXECUTE] or submit.poll(), error=0.002)
     pool.finish(submit)
     seconds = log.wait(Ev.TERMINATED, n) - start
     pool.await_empty_queue()
     cpu = pool.cpu_seconds() - cpu
     poll(lambda: pool.run("condor_history", "-af", "ExitCode").split() == ["0"] * n)
-    yield Figure("throughput", n / seconds, "jobs/s", n, limit)
-    yield Figure("throughput CPU per job", 1000 * cpu / n, "ms", n)
+    return [Figure(name, n / seconds, "jobs/s", n, limit),
+            Figure(f"{name} CPU per job", 1000 * cpu / n, "ms", n)]
+
+
+def throughput(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """/bin/true jobs on 8 slots, with a user log, timed from the first start"""
+    yield from drain(pool, "throughput", n, TRUE_JOB, "/bin/true")
+
+
+def throughput_transfer(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """the same with a 4 KiB input and output transferred for each job"""
+    text = random.randbytes(2048).hex()
+    pool.write("in", text)
+    # Outputs are listed: HTCondor's starter sleeps for a second if it has to find them itself.
+    job = (f"{TRANSFER_JOB}executable = /bin/cp\narguments = in out.$(Process)\n"
+           "transfer_output_files = out.$(Process)\n")
+    figures = drain(pool, "throughput-transfer", n, job, "/bin/cp in bare.{}")
+    check(all((pool.work / f"out.{i}").read_text() == text for i in range(n)), "an output differs")
+    yield from figures
+
+
+def transfer(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """one input of N MiB, from the log's first transfer event to its execute event"""
+    with (pool.work / "in").open("wb") as file:
+        for _ in range(n):
+            file.write(random.randbytes(2**20))
+        file.flush()
+        os.fsync(file.fileno())
+    megabytes = n * 2**20 / 1e6
+    limit = megabytes / pool.timed("cp", "--reflink=never", "in", "copy")[0]
+    (pool.work / "copy").unlink()
+    job = (f"{TRANSFER_JOB}executable = /usr/bin/cksum\narguments = in\noutput = out\n"
+           f'request_disk = {n + 16}M\ntransfer_output_files = ""\nlog = log\nqueue\n')
+    log = pool.user_log("log")
+    pool.run("condor_submit", pool.write("job.sub", job))
+    start = log.wait(Ev.FILE_TRANSFER)
+    seconds = log.wait(Ev.EXECUTE) - start
+    log.wait(Ev.TERMINATED)
+    check((pool.work / "out").read_text() == pool.run("cksum", "in"), "the input arrived changed")
+    check(seconds > 0, "the transfer was too short to time")
+    yield Figure("transfer", megabytes / seconds, "MB/s", n, limit)
 
 
 def queue_idle_jobs(pool: TimedPool, n: int) -> float:
@@ -185,6 +227,8 @@ FILL = "one-core sleep jobs on 100 slots of 48 cores, from submit until all run;
 CASES = {
     "latency": Case(latency, 5),
     "throughput": Case(throughput, 2000),
+    "throughput-transfer": Case(throughput_transfer, 1000),
+    "transfer": Case(transfer, 1024),
     "submit": Case(submit, 100_000, BIG_QUEUE),
     "submit-many": Case(submit_many, 300),
     "query": Case(query, 100_000, BIG_QUEUE),

@@ -45,8 +45,8 @@ def test_new_and_changed_files_at_the_top_come_back_and_the_log_names_the_rest(u
         head -c 3000000 /dev/zero > 'new file' && chmod 751 'new file'
         mkdir folder && echo x > folder/deep
     """)
-    job = user.submit(SANDBOXED, "transfer_input_files = changed, same-size,deleted, untouched, data",
-                      "queue")
+    job = user.submit(SANDBOXED,
+                      "transfer_input_files = changed, same-size,deleted, untouched, data", "queue")
     ad = user.finishes(job)
     assert ad["ExitCode"] == 0
     assert [user.read(name) for name in ("changed", "same-size", "deleted")] == [
@@ -75,7 +75,7 @@ def test_inputs_arrive_by_their_last_names_and_a_slash_spills_a_folder(user):
     user.write("job.sh", "#!/bin/sh\ncat; " + list_sandbox("whole spilled far c inner e"))
     user.finishes(user.submit(SANDBOXED, "transfer_input_files = whole, spilled/, far/away/e",
                               "input = far/stdin", "queue"))
-    assert user.lines("out") == ["typed", "c", "e", "inner/d", "whole/a", "whole/link", "whole/sub/b"]
+    assert user.lines("out") == "typed c e inner/d whole/a whole/link whole/sub/b".split()
 
 
 def test_only_the_listed_outputs_come_back(user):
@@ -92,7 +92,8 @@ def test_relative_paths_are_preserved_in_both_directions(user):
     user.write("data/x/in", "x\n")
     user.write("data/y/in", "y\n")
     user.write("data/unwanted")
-    user.script("job.sh", "mkdir -p made/deep; cat data/*/in > made/deep/both; " + list_sandbox("data"))
+    user.script("job.sh", "mkdir -p made/deep; cat data/*/in > made/deep/both; "
+                + list_sandbox("data"))
     user.finishes(user.submit(SANDBOXED, "preserve_relative_paths = true",
                               "transfer_input_files = data/x/in, ./data/y/",
                               "transfer_output_files = made/deep/both", "queue"))
@@ -105,7 +106,8 @@ def test_remaps_and_an_output_directory(user):
     user.finishes(user.submit(SANDBOXED, f"""
         output_directory = all
         transfer_output_files = a, b, c, d, f, g;h
-        transfer_output_remaps = "a = new/a.$(Process); b={user.dir}/b2 ;c = into/; d = dd; g\\;h = gh"
+        transfer_output_remaps = "a = new/a.$(Process); b={user.dir}/b2 ;c = into/; \\
+                                  d = dd; g\\;h = gh"
         queue
     """))
     found = {str(path.relative_to(user.dir)): path.read_text().strip()
@@ -116,13 +118,13 @@ def test_remaps_and_an_output_directory(user):
 
 
 def test_empty_files_and_odd_names_travel_both_ways(user):
-    names = ["-n", " spaced ", "new\nline", "quo\"te'", "100%s", "a\\b", "ñ水", "x" * 255, "$$(Name)",
-             os.fsdecode(b"\xff\xfe"), "..."]
+    names = ["-n", " spaced ", "new\nline", "quo\"te'", "100%s", "a\\b", "ñ水", "x" * 255,
+             "$$(Name)", os.fsdecode(b"\xff\xfe"), "..."]
     for name in names:
         user.write(f"in/{name}", b"")
     user.script("job.sh", "mv in back")
-    user.finishes(user.submit(SANDBOXED, "transfer_input_files = in", "transfer_output_files = back",
-                              "queue"))
+    user.finishes(user.submit(SANDBOXED, "transfer_input_files = in",
+                              "transfer_output_files = back", "queue"))
     assert sorted(os.listdir(user.dir / "back")) == sorted(names)
 
 
@@ -140,7 +142,8 @@ def test_urls_serve_as_inputs_remaps_and_destinations(user):
 def test_on_success_returns_only_the_streams_of_a_job_that_fails(user):
     user.script("job.sh", "echo said $1; touch made.$1; exit $1")
     job = user.submit(SANDBOXED, "when_to_transfer_output = ON_SUCCESS", "arguments = $(Process)",
-                      "output = out.$(Process)", "transfer_output_files = made.$(Process)", "queue 2")
+                      "output = out.$(Process)", "transfer_output_files = made.$(Process)",
+                      "queue 2")
     assert [ad["ExitCode"] for ad in user.all_finish(job, 2)] == [0, 1]
     assert user.exists("made.0") and not user.exists("made.1")
     assert user.read("out.1") == "said 1\n"
@@ -149,7 +152,8 @@ def test_on_success_returns_only_the_streams_of_a_job_that_fails(user):
 def test_job_that_on_exit_hold_holds_returns_its_outputs_as_usual(user):
     user.script("job.sh", "touch made; exit 3")
     ad = user.reaches(user.submit(SANDBOXED, "on_exit_hold = ExitCode == 3", "queue"), HELD)
-    assert ad["HoldReasonCode"] == 3 and user.exists("made") and not list(user.dir.glob("condor_f*"))
+    assert ad["HoldReasonCode"] == 3 and user.exists("made")
+    assert not list(user.dir.glob("condor_failed*"))
 
 
 def test_large_input_is_moved_twice_and_never_served_stale_or_altered(user):

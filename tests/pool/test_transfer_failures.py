@@ -81,7 +81,7 @@ def test_missing_input_holds_the_job_until_it_is_there(user):
 
 
 def test_job_that_lacks_an_output_returns_its_streams_and_the_rest_apart(user):
-    user.script("job.sh", "echo said; echo partial > made; head -c 2000000 /dev/zero > huge; exit 4")
+    user.script("job.sh", "echo said; echo partial > made; truncate -s 2M huge; exit 4")
     job = user.submit(SANDBOXED, "transfer_output_files = huge, made, absent.out", "queue")
     code, subcode, reason = hold_of(user, job)
     assert (code, subcode) == (12, errno.ENOENT)
@@ -117,14 +117,15 @@ def test_hold_returns_only_the_streams_and_removal_nothing(user, command, return
     job = start_sleeper(user)
     user.out(f"condor_{command} {job}")
     eventually(lambda: not any("RemoteHost" in ad for ad in user.queue(job)))
-    assert sorted(os.listdir(user.dir)) == sorted(["job.log", "job.sh", "job.sub", "started", *returned])
+    assert set(os.listdir(user.dir)) == {"job.log", "job.sh", "job.sub", "started", *returned}
 
 
 @pytest.mark.parametrize("side, code", [("input", 32), ("output", 33)])
 def test_limit_on_size(user, side, code):
     user.write("in", bytes(1_100_000))
     user.script("job.sh", "cp in copy")
-    job = user.submit(SANDBOXED, "transfer_input_files = in", f"max_transfer_{side}_mb = 1", "queue")
+    job = user.submit(SANDBOXED, "transfer_input_files = in", f"max_transfer_{side}_mb = 1",
+                      "queue")
     assert hold_of(user, job)[0] == code and not user.exists("copy")
 
 
