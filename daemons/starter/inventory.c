@@ -111,10 +111,15 @@ static void find_leftovers(const struct inventory *inventory, const char *sandbo
     if (walk == NULL) {
         return;
     }
-    for (const FTSENT *entry; found->count <= LEFTOVERS_NAMED && (entry = fts_read(walk));) {
-        if (entry->fts_info == FTS_F && entry->fts_level > 0 &&
-            (!is_input || is_after(entry->fts_statp->st_ctim, inventory->time))) {
-            strings_add(found, entry->fts_path + strlen(path) - strlen(name));
+    for (FTSENT *entry; found->count <= LEFTOVERS_NAMED && (entry = fts_read(walk));) {
+        const char *inner = entry->fts_path + strlen(path) - strlen(name);
+
+        /* These are the job's /tmp and /var/tmp. */
+        if (text_equal(inner, "tmp") || text_equal(inner, "var/tmp")) {
+            (void)fts_set(walk, entry, FTS_SKIP);
+        } else if (entry->fts_info == FTS_F && entry->fts_level > 0 &&
+                   (!is_input || is_after(entry->fts_statp->st_ctim, inventory->time))) {
+            strings_add(found, inner);
         }
     }
     (void)fts_close(walk);

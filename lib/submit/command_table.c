@@ -13,6 +13,8 @@
 
 static const struct missing_feature no_plain_transfer = { IGNORED("transfer without encryption",
                                                                   "every file is encrypted") };
+static const struct missing_feature no_streamed_input = { IGNORED(
+    "streaming of input", "a job in a sandbox gets the whole file before it starts") };
 static const struct missing_feature no_manifest = { IGNORED("manifest of a job's sandbox",
                                                             "none is written") };
 static const struct missing_feature no_signing = { IGNORED(
@@ -66,7 +68,8 @@ const struct submit_command submit_commands[] = {
     { "machine_count", "MachineCount", NULL, ACTED_ON, .aliases = "node_count NodeCount" },
 
     /* A job writes straight to its files, which is all that these can ask */
-    { "stream_input", "StreamIn", parse_boolean, ACTED_ON },
+    { "stream_input", "StreamIn", parse_boolean, .missing = &no_streamed_input,
+      .harmless = FALSE_WORDS },
     { "stream_output", "StreamOut", parse_boolean, ACTED_ON },
     { "stream_error", "StreamErr", parse_boolean, ACTED_ON },
     { "transfer_input", "TransferIn", parse_boolean, ACTED_ON },

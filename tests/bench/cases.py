@@ -80,20 +80,20 @@ def throughput_transfer(pool: TimedPool, n: int) -> Iterator[Figure]:
     job = (f"{TRANSFER_JOB}executable = /bin/cp\narguments = in out.$(Process)\n"
            "transfer_output_files = out.$(Process)\n")
     figures = drain(pool, "throughput-transfer", n, job, "/bin/cp in bare.{}")
-    check(all((pool.work / f"out.{i}").read_text() == text for i in range(n)), "an output differs")
+    check(all((pool.user.dir / f"out.{i}").read_text() == text for i in range(n)), "an output differs")
     yield from figures
 
 
 def transfer(pool: TimedPool, n: int) -> Iterator[Figure]:
     """one input of N MiB, from the log's first transfer event to its execute event"""
-    with (pool.work / "in").open("wb") as file:
+    with (pool.user.dir / "in").open("wb") as file:
         for _ in range(n):
             file.write(random.randbytes(2**20))
         file.flush()
         os.fsync(file.fileno())
     megabytes = n * 2**20 / 1e6
     limit = megabytes / pool.timed("cp", "--reflink=never", "in", "copy")[0]
-    (pool.work / "copy").unlink()
+    (pool.user.dir / "copy").unlink()
     job = (f"{TRANSFER_JOB}executable = /usr/bin/cksum\narguments = in\noutput = out\n"
            f'request_disk = {n + 16}M\ntransfer_output_files = ""\nlog = log\nqueue\n')
     log = pool.user_log("log")
@@ -101,7 +101,7 @@ def transfer(pool: TimedPool, n: int) -> Iterator[Figure]:
     start = log.wait(Ev.FILE_TRANSFER)
     seconds = log.wait(Ev.EXECUTE) - start
     log.wait(Ev.TERMINATED)
-    check((pool.work / "out").read_text() == pool.run("cksum", "in"), "the input arrived changed")
+    check((pool.user.dir / "out").read_text() == pool.run("cksum", "in"), "the input arrived changed")
     check(seconds > 0, "the transfer was too short to time")
     yield Figure("transfer", megabytes / seconds, "MB/s", n, limit)
 
