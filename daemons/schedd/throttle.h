@@ -15,7 +15,7 @@ struct throttle {
 };
 
 /* The turn waits until throttle_next gives it. */
-struct turn *throttle_ask(struct throttle *throttle, const char *user, void *context);
+struct turn *throttle_ask(struct throttle *throttle, const char *name, void *context);
 
 /* Grants a turn and returns its context, or NULL if none can be. A `limit` of 0 is none. */
 void *throttle_next(struct throttle *throttle, int64_t limit);

@@ -63,7 +63,8 @@ int stream_get(struct stream *stream, const char *types, struct record *record, 
     *record = (struct record){ header.type, be32toh(header.code), (int64_t)be64toh(header.amount),
                                NULL, be32toh(header.length) };
     if (record->length > RECORD_LIMIT_BYTES || record->amount < 0 ||
-        (header.type != RECORD_FAILURE && memchr(types, header.type, strlen(types)) == NULL)) {
+        (header.type != RECORD_FAILURE &&
+         (header.type == 0 || strchr(types, header.type) == NULL))) {
         return error_set(error, "the peer sent a record that is malformed or out of turn");
     }
     buffer_truncate(&stream->input, 0);

@@ -80,7 +80,7 @@ def throughput_transfer(pool: TimedPool, n: int) -> Iterator[Figure]:
     job = (f"{TRANSFER_JOB}executable = /bin/cp\narguments = in out.$(Process)\n"
            "transfer_output_files = out.$(Process)\n")
     figures = drain(pool, "throughput-transfer", n, job, "/bin/cp in bare.{}")
-    check(all((pool.user.dir / f"out.{i}").read_text() == text for i in range(n)), "an output differs")
+    check(all(pool.user.read(f"out.{i}") == text for i in range(n)), "an output differs")
     yield from figures
 
 
@@ -101,7 +101,7 @@ def transfer(pool: TimedPool, n: int) -> Iterator[Figure]:
     start = log.wait(Ev.FILE_TRANSFER)
     seconds = log.wait(Ev.EXECUTE) - start
     log.wait(Ev.TERMINATED)
-    check((pool.user.dir / "out").read_text() == pool.run("cksum", "in"), "the input arrived changed")
+    check(pool.user.read("out") == pool.run("cksum", "in"), "the input arrived changed")
     check(seconds > 0, "the transfer was too short to time")
     yield Figure("transfer", megabytes / seconds, "MB/s", n, limit)
 
