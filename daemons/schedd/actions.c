@@ -1,12 +1,13 @@
 #include "daemons/schedd/actions.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 #include "daemons/schedd/admission.h"
 #include "daemons/schedd/claims.h"
+#include "daemons/schedd/factory.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/local_run.h"
+#include "daemons/schedd/origin.h"
 #include "daemons/schedd/selection.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/query.h"
@@ -36,6 +37,7 @@ struct action {
     struct selection selection;
     const struct owner *caller;
     bool is_super_user;
+    ARRAY(struct factory *) factories; /* those that it has acted on */
     bool is_done;
     int64_t verdicts[VERDICT_COUNT];
 };
@@ -45,6 +47,14 @@ static void finish(struct action *action)
     static const char *const names[VERDICT_COUNT] = { "Done", "Denied", "AlreadyDone", "BadStatus",
                                                       "TooLarge" };
 
+    ARRAY_FOREACH(factory, &action->factories) {
+        factory_keep_still(*factory, false);
+    }
+    if (action->verdicts[VERDICT_DONE] == 0 && action->factories.count > 0) {
+        action->verdicts[VERDICT_DONE] = (int64_t)action->factories.count;
+        action->verdicts[VERDICT_ALREADY_DONE] = action->verdicts[VERDICT_BAD_STATUS] = 0;
+    }
+    ARRAY_RELEASE(&action->factories);
     if (action->reply == NULL) {
         store_then(action->schedd->store, action->sequel);
     } else {
@@ -85,9 +95,24 @@ static void act_on_slice(void *context, struct job_id unused, const char *failur
     store_then(action->schedd->store, (struct sequel){ .run = act_on_slice, .context = action });
 }
 
-/* Keeps a reference to `details`. */
-static int begin(struct request *request, action_fn *act, struct classad *details,
-                 struct error *error)
+static void act_on_factories(struct action *action, factory_action_fn *act)
+{
+    SELECTION_FOREACH_FACTORY(cluster, &action->selection, &action->schedd->queue) {
+        if (act == NULL || !factory_satisfies(cluster->factory, action->query.constraint)) {
+            continue;
+        }
+        if (cluster->owner != action->caller && !action->is_super_user) {
+            action->verdicts[VERDICT_DENIED] += tally_total(&cluster->tally) == 0;
+        } else if (act(cluster->factory, action->details)) {
+            factory_keep_still(cluster->factory, true);
+            ARRAY_PUSH(&action->factories, cluster->factory);
+        }
+    }
+}
+
+/* Keeps a reference to `details`. `act_on_dormant` may be NULL. */
+static int begin(struct request *request, action_fn *act, factory_action_fn *act_on_dormant,
+                 struct classad *details, struct error *error)
 {
     static const struct owner nobody;
     struct schedd *schedd = request->context;
@@ -121,6 +146,7 @@ static int begin(struct request *request, action_fn *act, struct classad *detail
     if (!names_jobs && !action->is_super_user) {
         action->selection.only = action->caller ? action->caller : &nobody;
     }
+    act_on_factories(action, act_on_dormant);
     act_on_slice(action, (struct job_id){ 0 }, NULL);
     return 0;
 }
@@ -181,6 +207,7 @@ bool actions_remove_dependents(struct schedd *schedd, struct job *job, struct se
     classad_set_string(action->details, "Reason", reason);
     classad_set(header, "Constraint", constraint);
     query_read(&action->query, header);
+    act_on_factories(action, factory_remove);
     store_then(schedd->store, (struct sequel){ .run = act_on_slice, .context = action });
     return true;
 }
@@ -199,8 +226,9 @@ int handle_remove_jobs(struct request *request, struct error *error)
 {
     AUTO(classad) *details = reason_for(request, "condor_rm");
 
-    return begin(request, classad_boolean(request->header, "Force", false) ? force_job : remove_job,
-                 details, error);
+    return classad_boolean(request->header, "Force", false)
+               ? begin(request, force_job, NULL, details, error)
+               : begin(request, remove_job, factory_remove, details, error);
 }
 
 static enum verdict hold_job(const struct action *action, struct job *job)
@@ -216,7 +244,7 @@ int handle_hold_jobs(struct request *request, struct error *error)
     classad_set_integer(details, "HoldReasonCode", HOLD_BY_USER);
     classad_set_integer(details, "HoldReasonSubCode",
                         classad_integer(request->header, "SubCode", 0));
-    return begin(request, hold_job, details, error);
+    return begin(request, hold_job, factory_hold, details, error);
 }
 
 static enum verdict release_job(const struct action *action, struct job *job)
@@ -233,7 +261,7 @@ int handle_release_jobs(struct request *request, struct error *error)
 {
     AUTO(classad) *details = reason_for(request, "condor_release");
 
-    return begin(request, release_job, details, error);
+    return begin(request, release_job, factory_release, details, error);
 }
 
 static enum verdict vacate_job(const struct action *action, struct job *job)
@@ -246,7 +274,7 @@ int handle_vacate_jobs(struct request *request, struct error *error)
     AUTO(classad) *details = reason_for(request, "condor_vacate_job");
 
     classad_set_boolean(details, "Fast", classad_boolean(request->header, "Fast", false));
-    return begin(request, vacate_job, details, error);
+    return begin(request, vacate_job, NULL, details, error);
 }
 
 static enum verdict pause_job(const struct action *action, struct job *job)
@@ -265,7 +293,7 @@ static int begin_pausing(struct request *request, bool is_suspended, struct erro
     AUTO(classad) *details = classad_new();
 
     classad_set_boolean(details, "SuspendedByUser", is_suspended);
-    return begin(request, pause_job, details, error);
+    return begin(request, pause_job, NULL, details, error);
 }
 
 int handle_suspend_jobs(struct request *request, struct error *error)
@@ -280,16 +308,14 @@ int handle_continue_jobs(struct request *request, struct error *error)
 
 static enum verdict edit_job(const struct action *action, struct job *job)
 {
-    AUTO(classad) *edited = classad_copy(job->ad);
-    AUTO_BUFFER encoded = { 0 };
+    AUTO(classad) *changes = origin_note_edit(job->ad, action->details);
     struct error unused;
 
-    classad_update(edited, action->details);
-    classad_encode(edited, CLASSAD_OWN, &encoded);
-    if (admission_check_size(encoded.length, &unused) < 0) {
+    if (admit_edited_size(job->ad, changes, &unused) < 0) {
         return VERDICT_TOO_LARGE;
     }
-    return apply_if_possible(action, job, HAPPENED_EDITED);
+    return apply_if_possible(&(struct action){ .schedd = action->schedd, .details = changes }, job,
+                             HAPPENED_EDITED);
 }
 
 int handle_edit_jobs(struct request *request, struct error *error)
@@ -298,27 +324,21 @@ int handle_edit_jobs(struct request *request, struct error *error)
 
     return changes == NULL || admit_edit(changes, error) < 0
                ? -1
-               : begin(request, edit_job, changes, error);
-}
-
-static int64_t within_priorities(int64_t number)
-{
-    return MAX(INT32_MIN, MIN(number, INT32_MAX));
+               : begin(request, edit_job, factory_edit, changes, error);
 }
 
 static enum verdict shift_priority(const struct action *action, struct job *job)
 {
-    const int64_t by = within_priorities(classad_integer(action->details, "By", 0));
+    const int64_t by = job_priority_within(classad_integer(action->details, "By", 0));
     AUTO(classad) *changes = classad_new();
 
-    classad_set_integer(changes, "JobPrio", within_priorities(job->priority + by));
-    return apply_if_possible(&(struct action){ .schedd = action->schedd, .details = changes }, job,
-                             HAPPENED_EDITED);
+    classad_set_integer(changes, "JobPrio", job_priority_within(job->priority + by));
+    return edit_job(&(struct action){ .schedd = action->schedd, .details = changes }, job);
 }
 
 int handle_shift_priority(struct request *request, struct error *error)
 {
     AUTO(classad) *details = classad_copy(request->header);
 
-    return begin(request, shift_priority, details, error);
+    return begin(request, shift_priority, factory_shift_priority, details, error);
 }

@@ -1,6 +1,7 @@
 #include "daemons/schedd/admission.h"
 
 #include "lib/base/text.h"
+#include "lib/classad/codec.h"
 #include "lib/classad/evaluate.h"
 
 enum {
@@ -29,6 +30,12 @@ static const char *const schedd_names[] = {
     "UsesFileTransfer",
     "TransferStep",
     "SuspendedByUser",
+    "JobMaterializeNextProcId",
+    "JobMaterializePaused",
+    "JobFactoryTotalProcs",
+    "VaryingAttrs",
+    "UntransformedAttrs",
+    "EditedAttrs",
 };
 
 /* A submitter sets these, but they cannot be changed afterwards. A starter holds its job to the
@@ -162,4 +169,14 @@ int admit_edit(const struct classad *changes, struct error *error)
         }
     }
     return 0;
+}
+
+int admit_edited_size(const struct classad *ad, const struct classad *changes, struct error *error)
+{
+    AUTO(classad) *edited = classad_copy(ad);
+    AUTO_BUFFER encoded = { 0 };
+
+    classad_update(edited, changes);
+    classad_encode(edited, CLASSAD_OWN, &encoded);
+    return admission_check_size(encoded.length, error);
 }

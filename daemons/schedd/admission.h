@@ -17,3 +17,4 @@ int admit_job(const struct cluster *cluster, struct classad *ad, struct error *e
 
 /* Checks the attributes that are to be set in queued jobs. */
 int admit_edit(const struct classad *changes, struct error *error);
+int admit_edited_size(const struct classad *ad, const struct classad *changes, struct error *error);

@@ -10,16 +10,20 @@ command_fn handle_query_history;
 /* Puts a job in an answer, with what is not worth keeping in each job. */
 struct job_view {
     struct classad *ad; /* the job's is its parent */
+    bool is_as_submitted;
     bool shows_global_id;
     bool shows_refusal;
+    int32_t next_proc;
 };
 
-struct job_view job_view_new(const struct query *query);
+struct job_view job_view_new(const struct query *query, const struct classad *header);
 void job_view_release(struct job_view *view);
 
 /* The job as the constraint sees it. It is valid until the next call. */
 const struct classad *job_view_of(struct job_view *view, struct classad *job);
 /* Why the last match of the jobs viewed from now on came to nothing, or NULL. */
 void job_view_set_refusal(struct job_view *view, const char *refusal);
+/* The same for the next job of their factory, or -1. */
+void job_view_set_next_proc(struct job_view *view, int32_t proc);
 /* Adds the job last viewed. */
 void job_view_add(struct job_view *view, struct query *query);

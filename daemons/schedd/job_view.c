@@ -1,13 +1,17 @@
 /* job_view.c - a job as queries show it. */
 #include "daemons/schedd/job_query.h"
+#include "daemons/schedd/origin.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 
-struct job_view job_view_new(const struct query *query)
+struct job_view job_view_new(const struct query *query, const struct classad *header)
 {
-    struct job_view view = { .ad = classad_new(), .shows_global_id = query->projection.count == 0 };
+    struct job_view view = { .ad = classad_new(),
+                             .next_proc = -1,
+                             .shows_global_id = query->projection.count == 0 };
 
+    view.is_as_submitted = classad_boolean(header, "AsSubmitted", false);
     classad_set_integer(view.ad, "ServerTime", clock_wall_s());
     ARRAY_FOREACH(name, &query->projection) {
         view.shows_global_id |= text_equal_nocase(*name, "GlobalJobId");
@@ -36,8 +40,24 @@ void job_view_set_refusal(struct job_view *view, const char *refusal)
     view->shows_refusal = refusal != NULL;
 }
 
+void job_view_set_next_proc(struct job_view *view, int32_t proc)
+{
+    if (proc != view->next_proc && proc >= 0) {
+        classad_set_integer(view->ad, "JobMaterializeNextProcId", proc);
+    } else if (proc != view->next_proc) {
+        classad_inherit(view->ad, "JobMaterializeNextProcId");
+    }
+    view->next_proc = proc;
+}
+
 void job_view_add(struct job_view *view, struct query *query)
 {
+    if (view->is_as_submitted) {
+        AUTO(classad) *restored = origin_restore(classad_parent(view->ad));
+
+        query_add(query, restored);
+        return;
+    }
     if (!view->shows_global_id) {
         query_add(query, view->ad);
         return;

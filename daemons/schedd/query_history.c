@@ -160,7 +160,7 @@ int handle_query_history(struct request *request, struct error *error)
     work->search.is_forwards = classad_boolean(request->header, "Forwards", false);
     query_read(&work->query, request->header);
     selection_read(&work->selection, request->header);
-    work->view = job_view_new(&work->query);
+    work->view = job_view_new(&work->query, request->header);
     classad_inherit(work->view.ad, "ServerTime");
     narrow_search(work);
     history_flush(work->history);

@@ -1,4 +1,5 @@
 /* query_queue.c - answering condor_q, in slices, and from the counts wherever those will do. */
+#include "daemons/schedd/factory.h"
 #include "daemons/schedd/job_query.h"
 #include "daemons/schedd/locals.h"
 #include "daemons/schedd/selection.h"
@@ -9,6 +10,7 @@ enum detail {
     EACH_JOB,
     EACH_CLUSTER,
     TOTALS_ONLY,
+    EACH_FACTORY,
 };
 
 /* The selected jobs of one cluster. */
@@ -17,6 +19,7 @@ struct summary {
     struct job_id first;
     int32_t last_proc;
     struct tally tally;
+    int32_t next_proc; /* of its factory, or -1 */
 };
 
 struct queue_query {
@@ -56,6 +59,7 @@ static void close_summary(struct queue_query *work)
         tally_add(&work->total, &summary->tally);
         if (work->detail == EACH_CLUSTER) {
             (void)job_view_of(&work->view, first_ad);
+            job_view_set_next_proc(&work->view, summary->next_proc);
             put_tally(work->view.ad, "", &summary->tally);
             classad_set_integer(work->view.ad, "FirstProcId", summary->first.proc);
             classad_set_integer(work->view.ad, "LastProcId", summary->last_proc);
@@ -63,6 +67,11 @@ static void close_summary(struct queue_query *work)
         }
     }
     *summary = (struct summary){ 0 };
+}
+
+static int32_t next_proc_of(const struct cluster *cluster)
+{
+    return cluster->factory ? factory_next_proc(cluster->factory) : -1;
 }
 
 static void summarise(struct queue_query *work, const struct job *job)
@@ -74,15 +83,28 @@ static void summarise(struct queue_query *work, const struct job *job)
         close_summary(work);
         summary->first_ad = classad_ref(job->ad);
         summary->first = job_id(job);
+        summary->next_proc = next_proc_of(cluster);
     }
     if (work->query.constraint == NULL && selection_covers(&work->selection, cluster)) {
         summary->tally = cluster->tally;
-        summary->last_proc = (int32_t)cluster->jobs.count - 1;
+        summary->last_proc = cluster_last_proc(cluster);
         selection_skip_cluster(&work->selection);
     } else {
         summary->tally.of[job->status]++;
         summary->last_proc = job->proc;
     }
+}
+
+static int64_t count_dormant(const struct queue_query *work)
+{
+    int64_t count = 0;
+
+    SELECTION_FOREACH_FACTORY(cluster, &work->selection, &work->schedd->queue) {
+        if (factory_satisfies(cluster->factory, work->query.constraint)) {
+            count += factory_dormant_count(cluster->factory);
+        }
+    }
+    return count;
 }
 
 static void finish(struct queue_query *work)
@@ -93,6 +115,7 @@ static void finish(struct queue_query *work)
     classad_set_string(header, "Name", work->schedd->daemon.name);
     classad_set_string(header, "MyAddress", work->schedd->daemon.address);
     put_tally(header, "", &work->total);
+    classad_set_integer(header, "Unmaterialized", count_dormant(work));
     put_tally(header, "All", &work->schedd->queue.tally);
     put_tally(header, "My", work->caller ? &work->caller->tally : &(struct tally){ 0 });
     reply_finish(work->reply, &work->query.body);
@@ -128,6 +151,7 @@ static void answer_slice(void *context)
             break;
         }
         job_view_set_refusal(&work->view, refusal_of(work->schedd, job));
+        job_view_set_next_proc(&work->view, next_proc_of(job->cluster));
         if (!query_admits(query, job_view_of(&work->view, job->ad))) {
             continue;
         }
@@ -141,10 +165,51 @@ static void answer_slice(void *context)
     finish(work);
 }
 
+static void add_factory(struct queue_query *work, const struct cluster *cluster)
+{
+    const struct tally *tally = &cluster->tally;
+    AUTO(classad) *ad = classad_new();
+
+    classad_set_parent(ad, factory_ad(cluster->factory));
+    classad_hide(ad, "GlobalJobId");
+    classad_set_integer(ad, "JobsPresent", tally_total(tally));
+    classad_set_integer(ad, "JobsIdle", tally->of[JOB_IDLE]);
+    classad_set_integer(ad, "JobsRunning", tally->of[JOB_RUNNING]);
+    classad_set_integer(ad, "JobsHeld", tally->of[JOB_HELD]);
+    if (query_admits(&work->query, ad)) {
+        tally_add(&work->total, tally);
+        query_add(&work->query, ad);
+    }
+}
+
+static void answer_with_factories(void *context)
+{
+    struct queue_query *work = context;
+    struct query *query = &work->query;
+    struct job_id *next = &work->selection.next;
+    const struct cluster *cluster = NULL;
+
+    query_begin_slice(query);
+    while (
+        query->room > 0 && reply_is_wanted(work->reply) &&
+        (cluster = selection_factory_from(&work->selection, &work->schedd->queue, next->cluster))) {
+        if (query_slice_is_over(query)) {
+            reply_send_part(work->reply, &query->body, answer_with_factories, work);
+            return;
+        }
+        add_factory(work, cluster);
+        next->cluster = cluster->id + 1;
+    }
+    finish(work);
+}
+
 static enum detail read_detail(struct query *query, const struct classad *header)
 {
     const char *summary = classad_string(header, "Summary", "");
 
+    if (text_equal(summary, "factories")) {
+        return EACH_FACTORY;
+    }
     if (!text_equal(summary, "clusters")) {
         return text_equal(summary, "totals") ? TOTALS_ONLY : EACH_JOB;
     }
@@ -173,12 +238,12 @@ int handle_query_jobs(struct request *request, struct error *error)
     query_read(&work->query, request->header);
     selection_read(&work->selection, request->header);
     work->detail = read_detail(&work->query, request->header);
-    work->view = job_view_new(&work->query);
+    work->view = job_view_new(&work->query, request->header);
     if (classad_boolean(request->header, "Mine", false) &&
         !schedd_is_super_user(schedd, request->peer)) {
         work->selection.only = work->caller ? work->caller : &nobody;
         classad_set_string(reply_header(work->reply), "MyOwner", request->peer->account.name);
     }
-    answer_slice(work);
+    (work->detail == EACH_FACTORY ? answer_with_factories : answer_slice)(work);
     return 0;
 }

@@ -35,11 +35,14 @@ static uint8_t status_in(const struct classad *ad)
     return status >= JOB_IDLE && status < JOB_STATUS_COUNT ? (uint8_t)status : JOB_HELD;
 }
 
+int32_t job_priority_within(int64_t number)
+{
+    return (int32_t)MAX(INT32_MIN, MIN(number, INT32_MAX));
+}
+
 static int32_t priority_in(const struct classad *ad)
 {
-    const int64_t priority = classad_integer(ad, "JobPrio", 0);
-
-    return (int32_t)MAX(INT32_MIN, MIN(priority, INT32_MAX));
+    return job_priority_within(classad_integer(ad, "JobPrio", 0));
 }
 
 struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad *ad)
@@ -56,7 +59,7 @@ struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad 
         .status = status_in(ad),
         .is_local = job_is_local(ad),
     };
-    if (cluster->jobs.count == 0) {
+    if (tally_total(&cluster->tally) == 0) {
         cluster->first_proc = proc;
     }
     while (cluster->jobs.count < (size_t)proc) {
@@ -66,6 +69,18 @@ struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad 
     cluster->tally.of[job->status]++;
     cluster->owner->job_count++;
     return job;
+}
+
+void queue_count_new_job(struct queue *queue, const struct job *job)
+{
+    job->cluster->owner->tally.of[job->status]++;
+    queue->tally.of[job->status]++;
+}
+
+void queue_set_factory(struct queue *queue, struct cluster *cluster, struct factory *factory)
+{
+    queue->factory_count += factory ? 1 : -1;
+    cluster->factory = factory;
 }
 
 void queue_commit_cluster(struct queue *queue, struct cluster *cluster)
@@ -154,16 +169,23 @@ void queue_remove_job(struct queue *queue, struct job *job)
     count_job(queue, job, -1);
     jobs[job->proc] = NULL;
     free_job(job);
-    if (tally_total(&cluster->tally) == 0) {
+    if (tally_total(&cluster->tally) == 0 && cluster->factory == NULL) {
         queue_discard_cluster(queue, cluster);
         return;
     }
-    while (jobs[cluster->jobs.count - 1] == NULL) {
-        cluster->jobs.count--;
-    }
-    while (jobs[cluster->first_proc] == NULL) {
+    while (cluster->first_proc < cluster->jobs.count && jobs[cluster->first_proc] == NULL) {
         cluster->first_proc++;
     }
+}
+
+int32_t cluster_last_proc(const struct cluster *cluster)
+{
+    size_t proc = cluster->jobs.count - 1;
+
+    while (cluster->jobs.items[proc] == NULL) {
+        proc--;
+    }
+    return (int32_t)proc;
 }
 
 struct cluster *queue_cluster_from(const struct queue *queue, int32_t id)

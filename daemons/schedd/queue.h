@@ -6,6 +6,7 @@
 
 struct autocluster;
 struct claim;
+struct factory;
 struct local_run;
 
 struct tally {
@@ -49,8 +50,9 @@ struct cluster {
     bool is_committed; /* until then it is invisible, and is in its owner's job_count alone */
     int32_t announced; /* how many jobs have had their submit event, and so may run */
     struct tally tally;
-    ARRAY(struct job *) jobs; /* by proc; NULL for one that has left, but never the last */
+    ARRAY(struct job *) jobs; /* by proc; NULL for one that has left */
     size_t first_proc;        /* of those that are left */
+    struct factory *factory;  /* may be NULL; with one, the cluster stays even with no jobs */
 };
 
 struct queue_entry {
@@ -61,6 +63,7 @@ struct queue_entry {
 struct queue {
     ARRAY(struct queue_entry) entries; /* in order of id */
     size_t gone;
+    size_t factory_count;
     struct map owners; /* by user */
     struct tally tally;
 };
@@ -75,6 +78,10 @@ void queue_commit_cluster(struct queue *queue, struct cluster *cluster);
 /* For one that has not been committed, or has no jobs. */
 void queue_discard_cluster(struct queue *queue, struct cluster *cluster);
 
+/* For a job that was added to a committed cluster. */
+void queue_count_new_job(struct queue *queue, const struct job *job);
+void queue_set_factory(struct queue *queue, struct cluster *cluster, struct factory *factory);
+
 /* Takes note of the JobStatus and JobPrio that the job's ad now has. */
 void queue_recount_job(struct queue *queue, struct job *job);
 /* Frees the job, and its cluster if that has no other. */
@@ -85,6 +92,12 @@ struct cluster *queue_cluster_from(const struct queue *queue, int32_t id);
 /* These find only what is committed. */
 struct cluster *queue_find_cluster(const struct queue *queue, int32_t id);
 struct job *queue_find_job(const struct queue *queue, struct job_id id);
+
+/* For a cluster that has jobs. */
+int32_t cluster_last_proc(const struct cluster *cluster);
+
+/* The nearest number that a priority can be. */
+int32_t job_priority_within(int64_t number);
 
 struct job_id job_id(const struct job *job);
 

@@ -1,6 +1,7 @@
 #include "daemons/schedd/recovery.h"
 
 #include "daemons/schedd/claims.h"
+#include "daemons/schedd/factory.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/local_run.h"
 #include "lib/classad/evaluate.h"
@@ -28,6 +29,16 @@ static void take_cluster(void *context, struct classad *ad, int32_t announced)
     classad_set_string(ad, "User", user);
     cluster->ad = classad_ref(ad);
     cluster->announced = announced;
+}
+
+static void take_factory(void *context, int32_t id, struct classad *state, struct classad *edits)
+{
+    struct schedd *schedd = context;
+    struct cluster *cluster = queue_cluster_from(&schedd->queue, id);
+
+    if (cluster != NULL && cluster->id == id) {
+        factory_restore(schedd, cluster, state, edits);
+    }
 }
 
 static bool take_job(void *context, struct job_id id, struct classad *ad)
@@ -58,7 +69,7 @@ static void take_events(void *context, int64_t number, int64_t log, const char *
 
 static void resume_cluster(struct schedd *schedd, struct cluster *cluster)
 {
-    if (cluster->jobs.count == 0) {
+    if (cluster->jobs.count == 0 && cluster->factory == NULL) {
         store_drop_cluster(schedd->store, cluster->id);
         queue_discard_cluster(&schedd->queue, cluster);
         return;
@@ -84,7 +95,8 @@ static void resume_cluster(struct schedd *schedd, struct cluster *cluster)
 int recover(struct schedd *schedd, struct error *error)
 {
     const struct store_reader reader = {
-        schedd, take_settings, take_cluster, take_job, take_claim, take_log, take_events,
+        schedd,   take_settings, take_cluster, take_factory,
+        take_job, take_claim,    take_log,     take_events,
     };
     int32_t next_id = 0;
 

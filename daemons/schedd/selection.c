@@ -113,20 +113,35 @@ static struct job *next_in_cluster(const struct selection *selection, const stru
     return NULL;
 }
 
+/* The first cluster with that id or a higher one that may be selected, or NULL. */
+static struct cluster *candidate_from(const struct selection *selection, const struct queue *queue,
+                                      int32_t id)
+{
+    if (selection->ids.count == 0 || selection->owners.count > 0) {
+        return queue_cluster_from(queue, id);
+    }
+
+    const struct job_id *named = id_from(selection, (struct job_id){ id, WHOLE_CLUSTER });
+
+    return named ? queue_cluster_from(queue, named->cluster) : NULL;
+}
+
+struct cluster *selection_factory_from(const struct selection *selection, const struct queue *queue,
+                                       int32_t id)
+{
+    struct cluster *cluster =
+        queue->factory_count > 0 ? candidate_from(selection, queue, id) : NULL;
+
+    while (cluster != NULL && (cluster->factory == NULL || !selection_covers(selection, cluster))) {
+        cluster = candidate_from(selection, queue, cluster->id + 1);
+    }
+    return cluster;
+}
+
 struct job *selection_next(struct selection *selection, const struct queue *queue)
 {
-    const bool is_by_id_alone = selection->ids.count > 0 && selection->owners.count == 0;
-
     for (;; selection_skip_cluster(selection)) {
-        const struct job_id *named =
-            id_from(selection, (struct job_id){ selection->next.cluster, WHOLE_CLUSTER });
-
-        if (is_by_id_alone && named == NULL) {
-            return NULL;
-        }
-
-        const struct cluster *cluster =
-            queue_cluster_from(queue, is_by_id_alone ? named->cluster : selection->next.cluster);
+        const struct cluster *cluster = candidate_from(selection, queue, selection->next.cluster);
 
         if (cluster == NULL) {
             return NULL;

@@ -25,3 +25,12 @@ struct job *selection_next(struct selection *selection, const struct queue *queu
 /* True if every job of the cluster is selected. */
 bool selection_covers(const struct selection *selection, const struct cluster *cluster);
 void selection_skip_cluster(struct selection *selection);
+
+/* The first selected cluster with a factory and that id or a higher one, or NULL. */
+struct cluster *selection_factory_from(const struct selection *selection, const struct queue *queue,
+                                       int32_t id);
+
+/* Declares `each` as each of those in turn. */
+#define SELECTION_FOREACH_FACTORY(each, selection, queue)                                          \
+    for (const struct cluster *(each) = selection_factory_from(selection, queue, 0);               \
+         (each) != NULL; (each) = selection_factory_from(selection, queue, (each)->id + 1))

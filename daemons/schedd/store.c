@@ -20,6 +20,8 @@ static const char *const migrations[] = {
     "CREATE TABLE settings (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
     "CREATE TABLE clusters (id INTEGER PRIMARY KEY, announced INTEGER NOT NULL, ad TEXT NOT NULL);"
     "CREATE TABLE jobs (id INTEGER PRIMARY KEY, ad TEXT NOT NULL);"
+    "CREATE TABLE factories (id INTEGER PRIMARY KEY, ads TEXT NOT NULL);"
+    "CREATE TABLE dormant (id INTEGER PRIMARY KEY, ads TEXT NOT NULL);"
     "CREATE TABLE claims (id TEXT PRIMARY KEY, ad TEXT NOT NULL);"
     "CREATE TABLE logs (id INTEGER PRIMARY KEY, start INTEGER NOT NULL, ad TEXT NOT NULL);"
     "CREATE TABLE events (id INTEGER PRIMARY KEY, log INTEGER NOT NULL, text TEXT NOT NULL)",
@@ -29,6 +31,7 @@ static const char *const migrations[] = {
 enum statement {
     READ_SETTINGS,
     READ_CLUSTERS,
+    READ_FACTORIES,
     READ_JOBS,
     READ_CLAIMS,
     READ_LOGS,
@@ -39,6 +42,12 @@ enum statement {
     DROP_CLUSTER,
     PUT_JOB,
     DROP_JOBS,
+    PUT_FACTORY,
+    DROP_FACTORY,
+    PUT_DORMANT,
+    DROP_DORMANT,
+    DROP_UNCOMMITTED_DORMANT,
+    READ_DORMANT,
     PUT_CLAIM,
     DROP_CLAIM,
     PUT_LOG,
@@ -50,6 +59,7 @@ enum statement {
 static const char *const statements[] = {
     [READ_SETTINGS] = "SELECT ad FROM settings",
     [READ_CLUSTERS] = "SELECT ad, id, announced FROM clusters ORDER BY id",
+    [READ_FACTORIES] = "SELECT ads, id FROM factories",
     [READ_JOBS] = "SELECT ad, id FROM jobs ORDER BY id",
     [READ_CLAIMS] = "SELECT ad FROM claims",
     [READ_LOGS] = "SELECT ad, id, start FROM logs",
@@ -58,9 +68,18 @@ static const char *const statements[] = {
     [PUT_CLUSTER] = "INSERT INTO clusters VALUES (?1, 0, ?4)",
     [SET_ANNOUNCED] = "UPDATE clusters SET announced = ?2 WHERE id = ?1",
     [DROP_CLUSTER] = ("DELETE FROM clusters WHERE id = ?1 AND NOT EXISTS "
-                      "(SELECT 1 FROM jobs WHERE id >= ?1 << 32 AND id < (?1 + 1) << 32)"),
+                      "(SELECT 1 FROM jobs WHERE id >= ?1 << 32 AND id < (?1 + 1) << 32) "
+                      "AND NOT EXISTS (SELECT 1 FROM factories WHERE id = ?1)"),
     [PUT_JOB] = "REPLACE INTO jobs VALUES (?1, ?4)",
     [DROP_JOBS] = "DELETE FROM jobs WHERE id BETWEEN ?1 AND ?2",
+    [PUT_FACTORY] = "REPLACE INTO factories VALUES (?1, ?4)",
+    [DROP_FACTORY] = "DELETE FROM factories WHERE id = ?1",
+    [PUT_DORMANT] = "INSERT INTO dormant VALUES (?1, ?4)",
+    [DROP_DORMANT] = "DELETE FROM dormant WHERE id >= ?1 AND id < ?2",
+    [DROP_UNCOMMITTED_DORMANT] =
+        "DELETE FROM dormant WHERE id >> 32 NOT IN (SELECT id FROM factories)",
+    [READ_DORMANT] =
+        "SELECT ads, id FROM dormant WHERE id BETWEEN ?1 AND ?2 ORDER BY id DESC LIMIT 1",
     [PUT_CLAIM] = "REPLACE INTO claims VALUES (?3, ?4)",
     [DROP_CLAIM] = "DELETE FROM claims WHERE id = ?3",
     [PUT_LOG] = "REPLACE INTO logs VALUES (?1, ?2, ?4)",
@@ -81,7 +100,8 @@ struct change {
     enum statement statement;
     int64_t first;
     int64_t second;
-    size_t strings_at; /* in the transaction's `strings`: a name, then a text */
+    size_t strings_at;           /* in the transaction's `strings`: a name, then a text */
+    struct dormant_slice *slice; /* for READ_DORMANT */
 };
 
 struct transaction {
@@ -105,6 +125,17 @@ struct store {
     struct error error;
 };
 
+static int take_slice(sqlite3_stmt *row, void *context, struct error *error)
+{
+    struct dormant_slice *slice = context;
+
+    (void)error;
+    slice->first_proc = (int32_t)(sqlite3_column_int64(row, 1) & INT32_MAX);
+    buffer_release(&slice->text); /* the transaction may be a repeat */
+    buffer_add_text(&slice->text, database_text(row, 0));
+    return 0;
+}
+
 static int apply_changes(void *context, struct error *error)
 {
     const struct store *store = context;
@@ -114,7 +145,8 @@ static int apply_changes(void *context, struct error *error)
         const struct parameters parameters = { change->first, change->second, name,
                                                name + strlen(name) + 1 };
 
-        if (database_run(store->database, change->statement, parameters, NULL, NULL, error) < 0) {
+        if (database_run(store->database, change->statement, parameters,
+                         change->slice ? take_slice : NULL, change->slice, error) < 0) {
             return -1;
         }
     }
@@ -266,6 +298,13 @@ static int load_row(sqlite3_stmt *row, void *context, struct error *error)
         reader->settings(reader->context, ad);
     } else if (loading->statement == READ_CLUSTERS) {
         reader->cluster(reader->context, ad, (int32_t)detail);
+    } else if (loading->statement == READ_FACTORIES) {
+        AUTO(classad) *edits = classad_decode(&text, text + strlen(text), error);
+
+        if (edits == NULL) {
+            return error_prefix(error, "a stored ad is damaged");
+        }
+        reader->factory(reader->context, (int32_t)id, ad, edits);
     } else if (loading->statement == READ_JOBS) {
         load_job(loading, id, ad);
     } else if (loading->statement == READ_CLAIMS) {
@@ -274,6 +313,25 @@ static int load_row(sqlite3_stmt *row, void *context, struct error *error)
         reader->log(reader->context, id, detail, ad);
     }
     return 0;
+}
+
+/* The text is `ad`'s own attributes, if there is an ad. */
+static void record(struct store *store, enum statement statement, struct parameters parameters,
+                   const struct classad *ad)
+{
+    struct buffer *strings = &store->open.strings;
+
+    ARRAY_PUSH(&store->open.changes, (struct change){ statement, parameters.first,
+                                                      parameters.second, strings->length, NULL });
+    buffer_add_text(strings, parameters.name ? parameters.name : "");
+    buffer_add_char(strings, '\0');
+    if (ad != NULL) {
+        classad_encode(ad, CLASSAD_OWN, strings);
+    } else if (parameters.text != NULL) {
+        buffer_add_text(strings, parameters.text);
+    }
+    buffer_add_char(strings, '\0');
+    timer_soon(store->kick);
 }
 
 int store_load(struct store *store, const struct store_reader *reader, struct error *error)
@@ -286,26 +344,8 @@ int store_load(struct store *store, const struct store_reader *reader, struct er
             return -1;
         }
     }
+    record(store, DROP_UNCOMMITTED_DORMANT, (struct parameters){ 0 }, NULL);
     return 0;
-}
-
-/* The text is `ad`'s own attributes, if there is an ad. */
-static void record(struct store *store, enum statement statement, struct parameters parameters,
-                   const struct classad *ad)
-{
-    struct buffer *strings = &store->open.strings;
-
-    ARRAY_PUSH(&store->open.changes,
-               (struct change){ statement, parameters.first, parameters.second, strings->length });
-    buffer_add_text(strings, parameters.name ? parameters.name : "");
-    buffer_add_char(strings, '\0');
-    if (ad != NULL) {
-        classad_encode(ad, CLASSAD_OWN, strings);
-    } else if (parameters.text != NULL) {
-        buffer_add_text(strings, parameters.text);
-    }
-    buffer_add_char(strings, '\0');
-    timer_soon(store->kick);
 }
 
 static int64_t key_of(int32_t cluster, int32_t proc)
@@ -346,6 +386,48 @@ void store_drop_jobs(struct store *store, struct job_id id)
                                           key_of(id.cluster, is_whole ? INT32_MAX : id.proc) };
 
     record(store, DROP_JOBS, range, NULL);
+}
+
+void store_put_factory(struct store *store, int32_t cluster, const struct classad *state,
+                       const struct classad *edits)
+{
+    AUTO_BUFFER ads = { 0 };
+
+    classad_encode(state, CLASSAD_OWN, &ads);
+    classad_encode(edits, CLASSAD_OWN, &ads);
+    record(store, PUT_FACTORY, (struct parameters){ .first = cluster, .text = ads.data }, NULL);
+}
+
+void store_drop_factory(struct store *store, int32_t cluster)
+{
+    record(store, DROP_FACTORY, (struct parameters){ .first = cluster }, NULL);
+}
+
+void store_put_dormant(struct store *store, int32_t cluster, const struct dormant_slice *slice)
+{
+    const int64_t key = key_of(cluster, slice->first_proc);
+
+    record(store, PUT_DORMANT, (struct parameters){ .first = key, .text = slice->text.data }, NULL);
+}
+
+static struct parameters range_up_to(struct job_id id)
+{
+    return (struct parameters){ .first = key_of(id.cluster, 0),
+                                .second = key_of(id.cluster, id.proc) };
+}
+
+void store_drop_dormant(struct store *store, struct job_id end)
+{
+    record(store, DROP_DORMANT, range_up_to(end), NULL);
+}
+
+void store_read_dormant(struct store *store, struct job_id id, struct dormant_slice *slice,
+                        struct sequel sequel)
+{
+    slice->first_proc = id.proc;
+    record(store, READ_DORMANT, range_up_to(id), NULL);
+    store->open.changes.items[store->open.changes.count - 1].slice = slice;
+    store_then(store, sequel);
 }
 
 void store_put_claim(struct store *store, const char *id, const struct classad *ad)

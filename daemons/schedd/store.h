@@ -26,6 +26,7 @@ struct store_reader {
     void *context;
     void (*settings)(void *context, struct classad *ad);
     void (*cluster)(void *context, struct classad *ad, int32_t announced);
+    void (*factory)(void *context, int32_t cluster, struct classad *state, struct classad *edits);
     /* False if the job is of a submit that was never committed. */
     bool (*job)(void *context, struct job_id id, struct classad *ad);
     void (*claim)(void *context, struct classad *ad);
@@ -41,12 +42,30 @@ void store_put_settings(struct store *store, const struct classad *ad);
 /* A cluster's row is what commits its jobs, which may have been put long before. */
 void store_put_cluster(struct store *store, int32_t id, const struct classad *ad);
 void store_set_announced(struct store *store, int32_t cluster, int32_t count);
-/* Does nothing while the cluster has jobs. */
+/* Does nothing while the cluster has jobs or a factory. */
 void store_drop_cluster(struct store *store, int32_t id);
 
 void store_put_job(struct store *store, struct job_id id, const struct classad *ad);
 /* `id` may be a whole cluster's. */
 void store_drop_jobs(struct store *store, struct job_id id);
+
+/* A factory's row commits its dormant jobs, as a cluster's does its jobs. */
+void store_put_factory(struct store *store, int32_t cluster, const struct classad *state,
+                       const struct classad *edits);
+void store_drop_factory(struct store *store, int32_t cluster);
+
+/* Dormant jobs that follow each other, as their encoded ads. */
+struct dormant_slice {
+    int32_t first_proc;
+    struct buffer text;
+};
+
+void store_put_dormant(struct store *store, int32_t cluster, const struct dormant_slice *slice);
+/* Drops the cluster's slices that start before that job. */
+void store_drop_dormant(struct store *store, struct job_id end);
+/* Fills `slice`, which is the store's until the sequel runs, with the one that has that job. */
+void store_read_dormant(struct store *store, struct job_id id, struct dormant_slice *slice,
+                        struct sequel sequel);
 
 void store_put_claim(struct store *store, const char *id, const struct classad *ad);
 void store_drop_claim(struct store *store, const char *id);

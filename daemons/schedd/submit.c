@@ -4,12 +4,12 @@
 
 #include "daemons/schedd/admission.h"
 #include "daemons/schedd/demand.h"
+#include "daemons/schedd/factory.h"
+#include "daemons/schedd/intake.h"
 #include "daemons/schedd/jobs.h"
-#include "daemons/schedd/submit_rules.h"
-#include "daemons/schedd/transform.h"
+#include "daemons/schedd/origin.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
-#include "lib/job/credential.h"
 #include "lib/job/resources.h"
 
 enum {
@@ -22,6 +22,7 @@ enum {
 struct submission {
     struct schedd *schedd;
     ARRAY(struct cluster *) clusters; /* until the commit */
+    struct map varying;               /* of the last */
     int64_t job_count;
     char *warning;
 
@@ -66,6 +67,18 @@ static void describe_pool(const struct schedd *schedd, struct classad *answer)
     }
 }
 
+/* The cluster begun last gets no more jobs. */
+static void end_cluster(struct submission *submission)
+{
+    const size_t count = submission->clusters.count;
+
+    if (count > 0 && submission->clusters.items[count - 1]->ad != NULL) {
+        origin_put_varying(&submission->varying, submission->clusters.items[count - 1]->ad);
+    }
+    map_release(&submission->varying);
+    submission->varying.ignores_case = true;
+}
+
 static int begin_cluster(struct request *request, struct error *error)
 {
     struct schedd *schedd = request->context;
@@ -91,6 +104,7 @@ static int begin_cluster(struct request *request, struct error *error)
     struct owner *owner = queue_owner(&schedd->queue, peer->account.name, peer->user);
     const int32_t id = ++schedd->last_cluster_id;
 
+    end_cluster(visitor->submission);
     ARRAY_PUSH(&visitor->submission->clusters, queue_add_cluster(&schedd->queue, id, owner));
     classad_set_integer(answer, "ClusterId", id);
     classad_set_string(answer, "Owner", owner->account);
@@ -122,33 +136,6 @@ static int check_limits(const struct submission *submission, const struct owner 
     return 0;
 }
 
-/* What the site's rules make of a job has to pass the same checks as what its user sent. */
-static int transform(const struct schedd *schedd, const struct cluster *cluster, struct classad *ad,
-                     struct error *error)
-{
-    AUTO_BUFFER encoded = { 0 };
-
-    classad_set_integer(ad, "ProcId", (int64_t)cluster->jobs.count);
-    if (transforms_apply(schedd->transforms, ad, error) < 0) {
-        return -1;
-    }
-    classad_encode(ad, CLASSAD_OWN, &encoded);
-    return admission_check_size(encoded.length, error) < 0 ? -1 : admit_job(cluster, ad, error);
-}
-
-/* Only the owner can tell whether the files are there, which condor_submit has done if it could. */
-static int check_credentials(const struct schedd *schedd, const struct classad *ad,
-                             struct error *error)
-{
-    AUTO_CREDENTIALS credentials = { 0 };
-
-    if (!job_has_credentials(ad)) {
-        return 0;
-    }
-    return credentials_of(ad, config_text(schedd->daemon.config, "SEC_CREDENTIAL_DIRECTORY_OAUTH"),
-                          &credentials, error);
-}
-
 static int stage_ad(struct submission *submission, struct cluster *cluster, struct message *message,
                     struct error *error)
 {
@@ -161,21 +148,39 @@ static int stage_ad(struct submission *submission, struct cluster *cluster, stru
     }
     if (cluster->ad == NULL) {
         cluster->ad = classad_ref(ad);
+        if (job_wants_factory(ad)) {
+            factory_begin(schedd, cluster);
+        }
         return admit_cluster(cluster, schedd->daemon.name, clock_wall_ms(), error);
     }
 
     const struct job_id id = { cluster->id, (int32_t)cluster->jobs.count };
+    const int status =
+        cluster->factory
+            ? factory_add(cluster->factory, ad, &submission->warning, error)
+            : intake_job(schedd, cluster, id.proc, ad, NULL, &submission->warning, error);
 
-    if (admit_job(cluster, ad, error) < 0 ||
-        (schedd->transforms != NULL && transform(schedd, cluster, ad, error) < 0) ||
-        check_credentials(schedd, ad, error) < 0) {
-        return error_prefix(error, "job %d.%d", id.cluster, id.proc);
+    if (status < 0 || origin_note_varying(&submission->varying, ad, error) < 0) {
+        return -1;
     }
-    store_put_job(schedd->store, id, ad);
-    (void)queue_add_job(cluster, id.proc, ad);
-    submission->job_count++;
-    return submit_rules_check(schedd->submit_rules, schedd->daemon.ad, ad, &submission->warning,
-                              error);
+    if (cluster->factory == NULL) {
+        classad_inherit(ad, "ProcId"); /* its key says that */
+        store_put_job(schedd->store, id, ad);
+        (void)queue_add_job(cluster, id.proc, ad);
+        submission->job_count++;
+    }
+    return 0;
+}
+
+static void discard(struct schedd *schedd, struct cluster *cluster)
+{
+    if (cluster->factory != NULL) {
+        factory_abort(cluster->factory);
+    }
+    if (cluster->jobs.count > 0) {
+        store_drop_jobs(schedd->store, (struct job_id){ cluster->id, WHOLE_CLUSTER });
+    }
+    queue_discard_cluster(&schedd->queue, cluster);
 }
 
 static void on_wait_over(void *context, struct job_id job, const char *failure)
@@ -215,6 +220,7 @@ static void commit(struct submission *submission, struct reply *reply)
 {
     struct schedd *schedd = submission->schedd;
 
+    end_cluster(submission);
     submission->reply = reply;
     submission->waits = 1;
     if (submission->warning != NULL) {
@@ -223,14 +229,20 @@ static void commit(struct submission *submission, struct reply *reply)
     }
     ARRAY_FOREACH(item, &submission->clusters) {
         struct cluster *cluster = *item;
+        const int64_t count = cluster->factory ? factory_dormant_count(cluster->factory)
+                                               : (int64_t)cluster->jobs.count;
 
-        if (cluster->jobs.count == 0) {
-            queue_discard_cluster(&schedd->queue, cluster);
+        if (count == 0) {
+            discard(schedd, cluster);
             continue;
         }
-        classad_set_integer(cluster->ad, "TotalSubmitProcs", (int64_t)cluster->jobs.count);
+        classad_set_integer(cluster->ad, "TotalSubmitProcs", count);
         store_put_cluster(schedd->store, cluster->id, cluster->ad);
         queue_commit_cluster(&schedd->queue, cluster);
+        if (cluster->factory != NULL) {
+            submission->waits += factory_open(
+                cluster->factory, &(struct sequel){ .run = on_wait_over, .context = submission });
+        }
         submission->waits++;
         announce_slice(submission, (struct job_id){ cluster->id, WHOLE_CLUSTER }, NULL);
     }
@@ -277,13 +289,10 @@ void submission_abort(struct submission *submission)
         return;
     }
     ARRAY_FOREACH(cluster, &submission->clusters) {
-        if ((*cluster)->jobs.count > 0) {
-            store_drop_jobs(submission->schedd->store,
-                            (struct job_id){ (*cluster)->id, WHOLE_CLUSTER });
-        }
-        queue_discard_cluster(&submission->schedd->queue, *cluster);
+        discard(submission->schedd, *cluster);
     }
     ARRAY_RELEASE(&submission->clusters);
+    map_release(&submission->varying);
     free(submission->warning);
     free(submission);
 }

@@ -58,6 +58,10 @@ Each takes one dash or two, and may be cut short.
 *-maxjobs* _COUNT_
 	Queue nothing if there are more jobs than that. 0 is no limit.
 
+*-factory*
+	Have the jobs enter the queue as the site's limits leave room for them, as
+	*max_materialize* and *max_idle* do with limits of your own.
+
 *-single-cluster*
 	Make one cluster, as every submit does.
 
@@ -104,7 +108,7 @@ See what a file means:
 
 # DIFFERENCES FROM HTCONDOR
 
-*-spool*, *-remote*, *-interactive*, *-factory*, *-password*, *-debug* and
+*-spool*, *-remote*, *-interactive*, *-password*, *-debug* and
 *-capabilities* are refused. A submit command that Kuntur does not act on is
 named in a warning, or refused; the page "What Kuntur lacks" lists them.
 

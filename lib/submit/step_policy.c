@@ -3,12 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lib/job/job_id.h"
+#include "lib/job/run.h"
 #include "lib/submit/steps.h"
 #include "lib/submit/values.h"
 
 enum {
-    HOLD_CODE_SUBMITTED_ON_HOLD = 15,
     DEFAULT_PREPARATION_S = 300,
 };
 
@@ -18,7 +17,7 @@ void step_hold(struct draft *draft)
 
     draft_set_integer(draft, "JobStatus", is_held ? JOB_HELD : JOB_IDLE);
     if (is_held) {
-        draft_set_integer(draft, "HoldReasonCode", HOLD_CODE_SUBMITTED_ON_HOLD);
+        draft_set_integer(draft, "HoldReasonCode", HOLD_AT_SUBMIT);
         draft_set_string(draft, "HoldReason", "submitted on hold at user's request");
     }
 }

@@ -22,6 +22,7 @@ struct submit {
     struct builder builder;
     struct known_outputs known_outputs;
     struct classad *grant;
+    struct buffer model_value;
     bool is_queuing; /* a queue statement is being carried out */
     bool has_queued; /* one has been */
 };
@@ -233,8 +234,24 @@ static const char *on_live(const char *name, void *context)
 static const char *on_fallback(const char *name, void *context)
 {
     struct submit *submit = context;
+    const struct classad *model = submit->draft.request->model;
+    const char *attribute = text_after_nocase(name, "MY.");
+    const struct expr *expr = model && attribute ? classad_lookup(model, attribute) : NULL;
 
-    return variables_constant(&submit->variables, &submit->draft, name);
+    if (expr == NULL) {
+        return variables_constant(&submit->variables, &submit->draft, name);
+    }
+
+    AUTO_BUFFER printed = { 0 };
+
+    expr_print(expr, SYNTAX_OLD, &printed);
+    buffer_truncate(&submit->model_value, 0);
+    /* The value is expanded in its turn, and has to come out as it is. */
+    for (const char *at = classad_string(model, attribute, printed.data); *at != '\0'; at++) {
+        buffer_add(&submit->model_value, at, 1);
+        buffer_add_text(&submit->model_value, *at == '$' ? "(DOLLAR)" : "");
+    }
+    return buffer_text(&submit->model_value);
 }
 
 static void on_undefined(const char *name, const struct macro_origin *origin, void *context)
@@ -318,7 +335,8 @@ int64_t submit_read(const struct submit_request *request, struct lines *descript
         return error_set_errno(error, "cannot tell which folder this is");
     }
 
-    struct submit submit = { .variables.submit_time = clock_wall_s() };
+    struct submit submit = { .variables = { .proc = request->first_proc,
+                                            .submit_time = clock_wall_s() } };
     AUTO(macro_table) *macros = macro_table_new(&dialect, &submit);
 
     submit.draft = draft_make(request, macros, folder);
@@ -330,5 +348,6 @@ int64_t submit_read(const struct submit_request *request, struct lines *descript
     draft_release(&submit.draft);
     settings_release(&submit.settings);
     classad_unref(submit.grant);
-    return status < 0 ? -1 : submit.variables.proc;
+    buffer_release(&submit.model_value);
+    return status < 0 ? -1 : submit.variables.proc - request->first_proc;
 }

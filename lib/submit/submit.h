@@ -34,6 +34,9 @@ struct submit_request {
     const char *batch_name;  /* overrides the description's */
     int64_t most_jobs;       /* more are refused */
 
+    int32_t first_proc;
+    const struct classad *model; /* has the values of $(MY.Name) that the description lacks */
+
     /* Gives the ads that HTCondor would, whatever Kuntur could do with them. */
     bool is_dry_run;
     /* Refuses whatever would read another file or run a command, and looks at no program. */

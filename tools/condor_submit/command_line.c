@@ -83,6 +83,14 @@ static int add_batch_id(struct option_use *use, struct error *error)
     return 0;
 }
 
+static int ask_for_factory(struct option_use *use, struct error *error)
+{
+    (void)error;
+    ARRAY_PUSH((struct strings *)use->target,
+               xasprintf("max_materialize = $(max_materialize:%d)", INT32_MAX));
+    return 0;
+}
+
 static int set_dump(struct option_use *use, struct error *error)
 {
     struct invocation *invocation = use->target;
@@ -137,6 +145,8 @@ static const struct option_row rows[] = {
     { "dump", 2, .value = "FILE", .apply = set_dump, .help = "the same, with each job's whole ad" },
     { "maxjobs", 3, .value = "COUNT", .apply = set_most_jobs, .field = FIELD(request.most_jobs),
       .help = "queue nothing if there are more jobs than this" },
+    { "factory", 2, .apply = ask_for_factory, .field = FIELD(request.before),
+      .help = "have the jobs enter the queue as the site's limits leave room for them" },
     { "single-cluster", 3, .apply = accept, .help = "make one cluster, as every submit does" },
     { "disable", 3, .apply = option_set_flag, .field = FIELD(request.skips_file_checks),
       .help = "do not check the input, output and log files" },
@@ -153,7 +163,6 @@ static const struct option_row rows[] = {
     { "spool", 1, .apply = option_refuse },
     { "remote", 1, .apply = option_refuse },
     { "interactive", 1, .apply = option_refuse },
-    { "factory", 2, .apply = option_refuse },
     { "password", 2, .apply = option_refuse },
     { "debug", 2, .has_modifiers = true, .apply = option_refuse },
     { "capabilities", 3, .has_modifiers = true, .apply = option_refuse },

@@ -11,9 +11,9 @@
 #include "lib/base/text.h"
 #include "lib/base/tool.h"
 #include "lib/classad/evaluate.h"
+#include "lib/submit/transaction.h"
 #include "tools/condor_submit/command_line.h"
 #include "tools/condor_submit/listing.h"
-#include "tools/condor_submit/transaction.h"
 
 enum {
     PROGRESS_EVERY_JOBS = 10000,
@@ -27,6 +27,7 @@ struct run {
     struct listing verbose;
     struct classad *stamps; /* what the schedd adds to every job */
     int32_t cluster;
+    bool is_factory;
     bool shows_progress; /* on the current line of the terminal */
 };
 
@@ -86,6 +87,7 @@ static int on_job(const struct classad *job, int32_t proc, void *context, struct
     const struct job_id id = { run->cluster, proc };
 
     show_progress(run, proc);
+    run->is_factory |= proc == 0 && job_wants_factory(job);
     if (run->invocation.verbosity == VERBOSITY_VERBOSE &&
         listing_add(&run->verbose, job, id, run->stamps, error) < 0) {
         return -1;
@@ -129,7 +131,7 @@ static int report(struct run *run, int64_t jobs, struct error *error)
     }
     if (invocation->verbosity == VERBOSITY_USUAL) {
         fputs(heading, stdout);
-        print_dots(jobs);
+        print_dots(run->is_factory && !is_dry_run ? 0 : jobs);
         putchar('\n');
     }
     if (jobs > 0 && invocation->verbosity == VERBOSITY_TERSE) {

@@ -1,4 +1,4 @@
-#include "tools/condor_submit/transaction.h"
+#include "lib/submit/transaction.h"
 
 #include "lib/classad/evaluate.h"
 
