@@ -234,6 +234,11 @@ static void follow(const struct settings *settings, const struct event *event,
         set_waiting(progress, event, !has_ended);
         progress->mentions++;
     }
+    /* A factory counts as a job, since its log may for a moment show no other. */
+    if (event->kind == EVENT_CLUSTER_SUBMIT || event->kind == EVENT_CLUSTER_REMOVE) {
+        set_waiting(progress, event, event->kind == EVENT_CLUSTER_SUBMIT);
+        progress->mentions++;
+    }
     progress->ended += has_ended;
     progress->wanted_events += event->kind == settings->event_kind;
 }

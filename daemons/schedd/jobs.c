@@ -6,6 +6,7 @@
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/enforcer.h"
+#include "daemons/schedd/factory.h"
 #include "daemons/schedd/local_run.h"
 #include "daemons/schedd/locals.h"
 #include "daemons/schedd/run_figures.h"
@@ -35,6 +36,7 @@ static void leave(void *context, struct job_id id, const char *failure)
         !actions_remove_dependents(schedd, job, (struct sequel){ leave, schedd, id })) {
         history_add(&schedd->history, job);
         sweeping_note_job(schedd, job);
+        factory_note_change(job->cluster->factory);
         queue_remove_job(&schedd->queue, job);
         timer_soon(schedd->figures);
     }
@@ -87,6 +89,7 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
                job_logs_want(schedd->logs, job->ad) ? &events : NULL);
     figures_note_time(job->ad, kind, now_ms);
     queue_recount_job(&schedd->queue, job);
+    factory_note_change(job->cluster->factory);
     store_put_job(schedd->store, job_id(job), job->ad);
     job_logs_add(&batch, job->ad, job->claim ? claim_slot(job->claim) : NULL, now_ms, &events);
     job_logs_flush(&batch);
@@ -189,7 +192,10 @@ size_t jobs_announce(struct schedd *schedd, struct cluster *cluster, int32_t end
         if (job_logs_want(schedd->logs, job->ad)) {
             life_apply(job->ad, &submitted, &events);
             job_logs_add(&batch, job->ad, NULL,
-                         classad_integer(job->ad, "QDateMs", submitted.now_s * 1000), &events);
+                         cluster->factory
+                             ? clock_wall_ms()
+                             : classad_integer(job->ad, "QDateMs", submitted.now_s * 1000),
+                         &events);
         }
         job_settle(schedd, job);
     }

@@ -148,6 +148,7 @@ static void configure(void *context)
     enforcer_configure(schedd->enforcer);
     job_logs_configure(schedd->logs);
     pacer_configure(schedd->pacer);
+    locals_configure(schedd->locals);
     demand_note_limit(schedd->demand);
 }
 

@@ -39,6 +39,10 @@ S (suspended), or < or > while files move in or out. SIZE is memory in MB.
 *-idle*
 	Show idle jobs, and what they ask for.
 
+*-factory*
+	Show the clusters that make their jobs late, in place of jobs: how many are
+	present, the next to come, the total, and why one is paused.
+
 *-name* _NAME_
 	Show this schedd's queue. Like *-submitter* and *-machine*, it can be repeated.
 
@@ -116,7 +120,7 @@ never run. The summary has HTCondor's words; the rest is Kuntur's own.
 *-submitter* succeeds for a user who has no jobs.
 
 These are refused: *-address*, *-autocluster*, *-dag*, *-debug*, *-expert*,
-*-factory*, *-goodput*, *-grid*, *-group-by*, *-hold-codes*, *-io*, *-jobset*,
+*-goodput*, *-grid*, *-group-by*, *-hold-codes*, *-io*, *-jobset*,
 *-nouserprios*, *-reverse-analyze*, *-unmatchable*, *-userlog*, *-userprios*,
 *-verbose*, and qualifiers such as *-analyze:summary*.
 

@@ -94,6 +94,9 @@ These show the column's value:
 *JOB_STATUS_RAW*, *JOB_UNIVERSE*
 	The name for that number.
 
+*JOB_FACTORY_MODE*
+	The name for that value of JobMaterializePaused.
+
 *CONDOR_VERSION*, *CONDOR_PLATFORM*
 	The part of that attribute which matters.
 
@@ -139,8 +142,8 @@ GROUP BY MemoryUsage DESCENDING
 
 # DIFFERENCES FROM HTCONDOR
 
-SELECT FROM and SELECT UNIQUE are refused, as are PRINTAS BUFFER_IO_MISC,
-JOB_FACTORY_MODE and those for grid jobs.
+SELECT FROM and SELECT UNIQUE are refused, as are PRINTAS BUFFER_IO_MISC
+and those for grid jobs.
 
 As HTCondor's manual says, only TRUNCATE cuts a value, and GROUP BY sorts in
 every command. HTCondor 23.9 cuts at any WIDTH, and may ignore GROUP BY.

@@ -58,3 +58,9 @@ bool job_is_local(const struct classad *job)
 
     return universe == JOB_UNIVERSE_SCHEDULER || universe == JOB_UNIVERSE_LOCAL;
 }
+
+bool job_wants_factory(const struct classad *job)
+{
+    return classad_lookup(job, "JobMaterializeLimit") != NULL ||
+           classad_lookup(job, "JobMaterializeMaxIdle") != NULL;
+}

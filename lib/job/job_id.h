@@ -37,6 +37,9 @@ enum {
 /* True if it runs on its submit host, with no slot. */
 bool job_is_local(const struct classad *job);
 
+/* True if the jobs of its cluster are to be materialised late. */
+bool job_wants_factory(const struct classad *job);
+
 /* Reads "7.3", or "7" or "7." for a whole cluster. */
 bool job_id_parse(const char *text, struct job_id *id);
 

@@ -148,6 +148,8 @@ static const struct renderer renderers[] = {
     { "JOB_DESCRIPTION",
       .formula = "MATCH_EXP_JobDescription ?: (JobDescription ?: { Cmd, Arguments, Args })",
       .render = render_description },
+    { "JOB_FACTORY_MODE", .formula = "{ \"Errs\", \"Norm\", \"Held\", \"Done\", \"Rmvd\" }[$ + 1]",
+      .format = "%s" },
     { "JOB_ID", .formula = "ClusterId ?: ProcId", .render = render_job_id },
     { "JOB_STATUS",
       .formula = "JobStatus == 2 && TransferringInput is true ? \"<\" : "

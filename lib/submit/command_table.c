@@ -21,8 +21,6 @@ static const struct missing_feature no_signing = { IGNORED(
     "signing of S3 requests", "give URLs that are signed already, or a plug-in") };
 static const struct missing_feature no_program_copy = { IGNORED(
     "spooling of the executable alone", "it is read when each job starts") };
-static const struct missing_feature no_factories = { IGNORED("late materialization",
-                                                             "all the jobs are queued at once") };
 static const struct missing_feature no_accounting = { IGNORED("accounting groups",
                                                               "the job counts as its owner's") };
 static const struct missing_feature no_limits = { IGNORED(
@@ -138,9 +136,8 @@ const struct submit_command submit_commands[] = {
     { "retry_request_memory_max", "RetryRequestMemoryMax", NULL, ACTED_ON,
       .knob = "JOB_DEFAULT_RETRY_REQUESTMEMORY_MAX" },
     { "retry_request_disk", "RetryRequestDisk", NULL, ACTED_ON },
-    { "max_materialize", "JobMaterializeLimit", parse_integer, .missing = &no_factories },
-    { "max_idle", "JobMaterializeMaxIdle", parse_integer, .missing = &no_factories,
-      .aliases = "materialize_max_idle" },
+    { "max_materialize", "JobMaterializeLimit", parse_integer, ACTED_ON },
+    { "max_idle", "JobMaterializeMaxIdle", parse_integer, .aliases = "materialize_max_idle" },
     { "deferral_time", "DeferralTime", parse_expression, ACTED_ON },
     { "cron_minute", "CronMinute", parse_cron_field, ACTED_ON },
     { "cron_hour", "CronHour", parse_cron_field, ACTED_ON },

@@ -23,7 +23,7 @@ def cluster_of(done):
 
 
 def test_standard_output_is_exactly_htcondors_whatever_the_warnings(user):
-    done = submit(user, HELD_PROGRAM + "outptu = o\nmax_idle = 1\nqueue 2\n")
+    done = submit(user, HELD_PROGRAM + "outptu = o\nstarter_debug = D_ALL\nqueue 2\n")
     first = cluster_of(done)
     assert done.stdout == f"Submitting job(s)..\n2 job(s) submitted to cluster {first}.\n"
     assert len(done.stderr.splitlines()) == 2
@@ -44,7 +44,7 @@ def test_what_asks_for_nothing_missing_gets_no_warning(user):
 
 
 @pytest.mark.parametrize("line", [
-    "max_idle = 5", "accounting_group = lab", "starter_debug = D_ALL", "cuda_version = 12",
+    "accounting_group = lab", "starter_debug = D_ALL", "cuda_version = 12",
     "manifest = true", "+ManifestDesired = true"])
 def test_a_job_runs_without_a_feature_that_it_is_warned_of(user, line):
     done = submit(user, f"executable = /bin/pwd\n{line}\noutput = out\nqueue\n")

@@ -10,6 +10,7 @@ struct batch {
     struct classad *first_ad;
     struct job_counts counts;
     int64_t submitted; /* jobs, those that have left the queue included */
+    int64_t dormant;   /* of those, that have yet to enter it */
     struct job_id lowest;
     struct job_id highest;
     bool has_ids;
@@ -60,6 +61,10 @@ static struct batch *add(struct batches *batches, struct classad *ad, struct job
     }
     if (map_put(&batches->clusters, cluster, batch) == NULL) {
         batch->submitted += stated_count(ad, "TotalSubmitProcs");
+        if (classad_lookup(ad, "JobMaterializeNextProcId") != NULL) {
+            batch->dormant +=
+                stated_count(ad, "TotalSubmitProcs") - stated_count(ad, "JobMaterializeNextProcId");
+        }
     }
     if (!batch->has_ids || job_id_compare(lowest, batch->lowest) < 0) {
         batch->lowest = lowest;
@@ -118,7 +123,7 @@ static struct classad *make_row(const struct batch *batch, bool sees_whole_clust
     const int64_t *of = batch->counts.of;
     const int64_t queued = job_counts_total(&batch->counts);
     int64_t total = MAX(batch->submitted, queued);
-    int64_t done = of[JOB_COMPLETED] + (sees_whole_clusters ? total - queued : 0);
+    int64_t done = of[JOB_COMPLETED] + (sees_whole_clusters ? total - batch->dormant - queued : 0);
     struct classad *row = classad_new();
     AUTO_FREE char *ids = id_range(batch);
 

@@ -7,7 +7,7 @@
 /* All that is read of an ad. */
 #define BATCH_ATTRIBUTES                                                                           \
     "ClusterId ProcId JobStatus Owner QDate TotalSubmitProcs JobBatchName JobBatchId DAGManJobId " \
-    "DAG_NodesTotal DAG_NodesDone"
+    "JobMaterializeNextProcId DAG_NodesTotal DAG_NodesDone"
 
 /* A zeroed set is empty. */
 struct batches {

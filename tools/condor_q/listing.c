@@ -14,7 +14,8 @@
 
 static enum listing_style choose_style(const struct settings *settings, bool batches_are_usual)
 {
-    const bool needs_single_jobs = settings->wants_single_jobs || settings->report.is_custom ||
+    const bool needs_single_jobs = settings->wants_single_jobs || settings->wants_factories ||
+                                   settings->report.is_custom ||
                                    settings->report.order.keys.count > 0;
     const bool suggests_single_jobs =
         settings->filter != ANY_JOB || settings->wants_cpu_time || settings->wants_cumulative_time;
@@ -243,6 +244,17 @@ static void print_totals(const struct page *page)
     fputs("\n\n", stdout);
 }
 
+static void tell_of_factories(const struct page *page)
+{
+    const long long count = page->summary ? classad_integer(page->summary, "Unmaterialized", 0) : 0;
+
+    if (count > 0) {
+        (void)fflush(stdout);
+        fprintf(stderr, "%lld more job(s) have yet to enter the queue; see condor_q -factory\n",
+                count);
+    }
+}
+
 /* Under -totals, a form that the user chose is applied to this ad. */
 static void report_totals(const struct page *page)
 {
@@ -276,6 +288,7 @@ static void print_page(const struct page *page)
     if (report->has_summary) {
         fputs(has_rows ? "\n" : "", stdout);
         print_totals(page);
+        tell_of_factories(page);
     }
     page->listing->queues_shown++;
 }
@@ -310,8 +323,9 @@ static int ask(struct page *page, struct client *client, const char *summary, st
         classad_set_string(request, "Summary", summary);
     }
     classad_unref(TAKE(page->summary));
-    if (client_query(client, request, summary ? take_cluster : take_job, page, &page->summary,
-                     error) < 0) {
+    if (client_query(client, request,
+                     summary && !settings->wants_factories ? take_cluster : take_job, page,
+                     &page->summary, error) < 0) {
         return -1;
     }
     page->selected = counts_in(page, "");
@@ -323,7 +337,8 @@ static bool is_empty(const struct page *page)
     const bool names_users = page->listing->settings->submitters.count > 0;
     const struct job_counts counts = counts_in(page, names_users ? "" : "All");
 
-    return job_counts_total(&counts) == 0;
+    return job_counts_total(&counts) == 0 &&
+           classad_integer(page->summary, "Unmaterialized", 0) == 0;
 }
 
 int listing_show_schedd(struct listing *listing, const struct destination *schedd,
@@ -339,6 +354,8 @@ int listing_show_schedd(struct listing *listing, const struct destination *sched
         summary = "totals";
     } else if (listing->style == LIST_BATCHES && report->limit == 0) {
         summary = "clusters";
+    } else if (listing->settings->wants_factories) {
+        summary = "factories";
     }
     report_discard(report);
     if (client == NULL || ask(&page, client, summary, error) < 0) {

@@ -54,6 +54,7 @@ static const struct option_row options[] = {
     { "run", 1, .apply = set_filter, .help = "show running jobs, and where they run" },
     { "hold", 2, "held", .apply = set_filter, .help = "show held jobs, and why they are held" },
     { "idle", 3, .apply = set_filter, .help = "show idle jobs, and what they ask for" },
+    { "factory", 4, FLAG(wants_factories), .help = "show the clusters that make their jobs late" },
     { "name", 1, .value = "NAME", .apply = option_add_text, AT(schedd_names),
       .help = "show this schedd's queue" },
     { "global", 1, FLAG(is_global), .help = "show every queue of the pool" },
@@ -83,7 +84,6 @@ static const struct option_row options[] = {
     { "dag", 2, OPTION_LACKING },
     { "debug", 3, OPTION_LACKING },
     { "expert", 1, OPTION_LACKING },
-    { "factory", 4, OPTION_LACKING },
     { "goodput", 2, OPTION_LACKING },
     { "grid", 2, OPTION_LACKING },
     { "group-by", 3, OPTION_LACKING },
@@ -110,6 +110,11 @@ static int check(const struct settings *settings, struct error *error)
     if (settings->wants_analysis && (settings->report.is_custom || settings->wants_only_totals)) {
         return error_set(error, "an analysis has a form of its own, so it cannot go with -totals, "
                                 "-af, -format, -long or their kin");
+    }
+    if (settings->wants_factories && (settings->wants_analysis || settings->wants_only_totals ||
+                                      settings->job_file.path || settings->filter != ANY_JOB)) {
+        return error_set(
+            error, "-factory cannot go with -analyze, -totals, -jobads, -run, -hold or -idle");
     }
     if (!settings->wants_analysis && (settings->slot_file.path || settings->slot_constraint)) {
         return error_set(error, "-slotads, -machine and -mconstraint go with -analyze");

@@ -24,6 +24,7 @@ struct settings {
     struct strings submitters;
     bool wants_all_users;
     enum job_filter filter;
+    bool wants_factories; /* in place of jobs */
 
     /* How they are shown. */
     struct report report;

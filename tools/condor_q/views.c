@@ -41,6 +41,26 @@ static const struct column_spec requests[] = {
     { 0 },
 };
 
+static const struct column_spec factory[] = {
+    { " ID",
+      "strcat(ClusterId, \".\")",
+      { .width = 5, .is_right_aligned = true, .fits = true },
+      .absent = "?" },
+    { "OWNER", "Owner", { .width = 14, .fits = true }, .absent = "?" },
+    { "  SUBMITTED", "QDate", { .width = 11 }, .format = "%Y", .absent = NO_DATE },
+    { " LIMIT", "JobMaterializeLimit", { .fits = true }, .format = "%6d", .absent = "     _" },
+    { "PRESNT", "JobsPresent", { .fits = true }, .format = "%6d" },
+    { "   RUN", "JobsRunning", { .fits = true }, .format = "%6d" },
+    { "  IDLE", "JobsIdle", { .fits = true }, .format = "%6d" },
+    { "  HOLD", "JobsHeld", { .fits = true }, .format = "%6d" },
+    { "NEXTID", "JobMaterializeNextProcId", { .fits = true }, .format = "%6d" },
+    { "MODE", "JobMaterializePaused", .renderer = "JOB_FACTORY_MODE" },
+    { " TOTAL", "JobFactoryTotalProcs", { .fits = true }, .format = "%6d" },
+    { "REASON",
+      .expression = "JobMaterializePaused == 1 || JobMaterializePaused < 0 ? HoldReason : \"\"" },
+    { 0 },
+};
+
 static void add_times(struct settings *settings)
 {
     static const char all_runs[] =
@@ -77,6 +97,11 @@ void views_add_columns(struct settings *settings)
         [IDLE_JOBS] = { false, requests, false },
     };
 
+    if (settings->wants_factories) {
+        report_add_view(&settings->report, factory);
+        settings->report.has_summary = false;
+        return;
+    }
     report_add_view(&settings->report, identity);
     if (views[settings->filter].has_times) {
         add_times(settings);
