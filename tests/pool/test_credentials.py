@@ -98,6 +98,25 @@ def test_usual_places(user, universe):
     assert user.read("out") == certificate(49) + "two\nthree\n"
 
 
+def test_plug_in_has_them_before_the_inputs_are_fetched(user):
+    put_token(user, "box", "one\n")
+    user.write("token", "two\n")
+    user.script("plugin.sh", """
+        [ $1 = -classad ] && exec echo 'SupportedMethods = "vault"'
+        cat $_CONDOR_CREDS/box.use $BEARER_TOKEN_FILE > $2
+    """)
+    user.finishes(user.submit("""
+        shell = cat fetched
+        transfer_plugins = vault = plugin.sh
+        transfer_input_files = vault://nowhere/fetched
+        use_oauth_services = box
+        scitokens_file = token
+        output = out
+        queue
+    """))
+    assert user.lines("out") == ["one", "two"]
+
+
 @pytest.mark.parametrize("line, cause", [
     ("x509userproxy = absent", "No such file"),
     ('+x509userproxy = "absent"', "No such file"),

@@ -57,7 +57,11 @@ def test_stream_goes_on_at_its_place_after_breaks(user):
     eventually(lambda: user.exists("written") and user.read("out") == numbers(900000))
     os.truncate(user.dir / "out", 12345)  # as a crash of the submit host might
     user.logs(job, Ev.RECONNECTED)
-    user.pool.daemon("condor_schedd").kill()
+    shadows = [process for process in user.pool.processes()
+               if process.read("comm").strip() == "condor_shadow"]
+    for shadow in shadows[1:]:  # the first is their warm parent
+        shadow.kill()
+    user.logs(job, Ev.RECONNECTED, times=2)
     user.write("go")
     assert user.finishes(job)["NumJobStarts"] == 1
     assert user.read("out") == numbers(900001)
@@ -69,6 +73,11 @@ def test_file_that_the_job_begins_again_is_not_mixed_with_the_old(user):
     user.write("go")
     user.finishes(job)
     assert user.read("out") == "a longer line\n"
+
+
+def test_name_may_come_from_the_slot(user):
+    user.finishes(submit(user, "echo one", "output = out.$$(Cpus)"))
+    assert user.lines("out.1") == ["one"]
 
 
 def test_last_words_of_a_removed_job_arrive(user):
