@@ -1,0 +1,26 @@
+/* spooling.h - for -spool: points each job at the schedd's spool, and sends its inputs there. */
+#pragma once
+
+#include "lib/client/client.h"
+#include "lib/job/job_id.h"
+#include "lib/transfer/packing_list.h"
+
+/* A zeroed one is ready. */
+struct spooling {
+    char *folder;                /* the cluster's, at the schedd */
+    struct classad *cluster;     /* its ad, as the schedd gets it */
+    struct packing_list parcels; /* what that folder is to hold */
+    struct map sources;          /* of those, as keys: jobs that share a file send it once */
+};
+
+int spooling_begin(struct spooling *spooling, struct client *client, int32_t cluster,
+                   struct error *error);
+
+/* The job as the schedd is to get it, which the caller owns; NULL if it cannot be spooled. */
+struct classad *spooling_add(struct spooling *spooling, const struct classad *job, struct job_id id,
+                             struct error *error);
+
+/* Returns once the schedd has all the files on disk. No other reply may be outstanding. */
+int spooling_send(const struct spooling *spooling, struct client *client, struct error *error);
+
+void spooling_release(struct spooling *spooling);
