@@ -1,4 +1,4 @@
-#include "tools/condor_submit/spooling.h"
+#include "lib/submit/spooling.h"
 
 #include <string.h>
 #include <sys/stat.h>
