@@ -36,6 +36,7 @@ int spooling_begin(struct spooling *spooling, struct client *client, int32_t clu
     if (client_call(client, header, NULL, &reply, error) < 0) {
         return -1;
     }
+    spooling->next = (struct job_id){ cluster, 0 };
     spooling->folder = xstrdup(classad_string(reply.header, "Folder", ""));
     return 0;
 }
@@ -145,15 +146,20 @@ static int check(const struct classad *job, struct error *error)
         return error_set(error, "jobs of the scheduler and local universes run in their submit "
                                 "folder; submit them on the schedd's host, without -spool");
     }
+    if (job_wants_factory(job)) {
+        return error_set(error, "max_materialize, max_idle and -factory do not go with -spool, "
+                                "whose jobs stay in the queue until they are fetched");
+    }
     if (text_equal_nocase(classad_string(job, "ShouldTransferFiles", ""), "NO")) {
         return error_set(error, "should_transfer_files = NO contradicts it; remove one of them");
     }
     return 0;
 }
 
-struct classad *spooling_add(struct spooling *spooling, const struct classad *job, struct job_id id,
+struct classad *spooling_add(struct spooling *spooling, const struct classad *job,
                              struct error *error)
 {
+    const struct job_id id = { spooling->next.cluster, spooling->next.proc++ };
     AUTO(classad) *whole = classad_flatten(job);
 
     if (check(job, error) < 0 || add_inputs(spooling, job, error) < 0 ||

@@ -7,6 +7,7 @@
 
 /* A zeroed one is ready. */
 struct spooling {
+    struct job_id next;
     char *folder;                /* the cluster's, at the schedd */
     struct classad *cluster;     /* its ad, as the schedd gets it */
     struct packing_list parcels; /* what that folder is to hold */
@@ -16,8 +17,8 @@ struct spooling {
 int spooling_begin(struct spooling *spooling, struct client *client, int32_t cluster,
                    struct error *error);
 
-/* The job as the schedd is to get it, which the caller owns; NULL if it cannot be spooled. */
-struct classad *spooling_add(struct spooling *spooling, const struct classad *job, struct job_id id,
+/* The next job as the schedd is to get it, which the caller owns; NULL if it cannot be spooled. */
+struct classad *spooling_add(struct spooling *spooling, const struct classad *job,
                              struct error *error);
 
 /* Returns once the schedd has all the files on disk. No other reply may be outstanding. */

@@ -132,6 +132,7 @@ def test_large_files_cross_the_network_and_outlive_the_schedd(user):
 
 @pytest.mark.parametrize("lines, options, cause", [
     ("universe = local", "", "without -spool"),
+    ("max_idle = 2", "", "do not go with -spool"),
     ("should_transfer_files = NO", "", "contradicts"),
     ("transfer_input_files = absent", "-disable", "absent: No such file"),
     ("transfer_input_files = tree", "", "tree/closed: Permission denied"),
