@@ -10,6 +10,7 @@
 #include "daemons/schedd/locals.h"
 #include "daemons/schedd/pacer.h"
 #include "daemons/schedd/recovery.h"
+#include "daemons/schedd/spooling.h"
 #include "daemons/schedd/submit.h"
 #include "daemons/schedd/submit_rules.h"
 #include "daemons/schedd/sweeping.h"
@@ -86,6 +87,7 @@ static void on_peer_left(struct channel *channel, const struct error *why, void 
     (void)why;
     (void)context;
     submission_abort(visitor->submission);
+    spooling_abandon(visitor->spooling);
     host_disconnected(visitor->host);
 }
 
@@ -188,6 +190,9 @@ static const struct command commands[] = {
     { .name = "query-history", .access = ACCESS_READ, .handle = handle_query_history },
     { .name = "submit-begin", .access = ACCESS_WRITE, .handle = handle_submit_begin },
     { .name = "submit-jobs", .access = ACCESS_WRITE, .handle = handle_submit_jobs },
+    { .name = "spool-begin", .access = ACCESS_WRITE, .handle = handle_spool_begin },
+    { .name = "spool-inputs", .access = ACCESS_WRITE, .handle = handle_spool_inputs },
+    { .name = "fetch-outputs", .access = ACCESS_WRITE, .handle = handle_fetch_outputs },
     { .name = "remove-jobs", .access = ACCESS_WRITE, .handle = handle_remove_jobs },
     { .name = "hold-jobs", .access = ACCESS_WRITE, .handle = handle_hold_jobs },
     { .name = "release-jobs", .access = ACCESS_WRITE, .handle = handle_release_jobs },

@@ -37,6 +37,7 @@ struct schedd {
 /* What the schedd knows of a connection. */
 struct visitor {
     struct submission *submission;
+    struct spooling *spooling;
     struct host *host;
 };
 

@@ -122,6 +122,11 @@ static void on_committed(void *context, struct job_id job, const char *failure)
 
     (void)failure;
     order(sweeper_for(leaving->schedd, account), "sweep-job", job);
+    if (job.proc != WHOLE_CLUSTER &&
+        queue_find_cluster(&leaving->schedd->queue, job.cluster) == NULL) {
+        sweeping_note_folder(leaving->schedd, account,
+                             (struct job_id){ job.cluster, WHOLE_CLUSTER });
+    }
 }
 
 void sweeping_note_folder(struct schedd *schedd, const char *account, struct job_id job)
@@ -134,7 +139,8 @@ void sweeping_note_folder(struct schedd *schedd, const char *account, struct job
 
 void sweeping_note_job(struct schedd *schedd, const struct job *job)
 {
-    if (plan_has_checkpoints(job->ad) && classad_lookup(job->ad, "UsesFileTransfer") != NULL) {
+    if (job_is_spooled(job->ad) ||
+        (plan_has_checkpoints(job->ad) && classad_lookup(job->ad, "UsesFileTransfer") != NULL)) {
         sweeping_note_folder(schedd, job->cluster->owner->account, job_id(job));
     }
 }

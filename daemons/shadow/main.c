@@ -7,6 +7,7 @@
 #include "daemons/shadow/minder.h"
 #include "daemons/shadow/scratch.h"
 #include "daemons/shadow/shadow.h"
+#include "daemons/shadow/spooler.h"
 #include "daemons/shadow/sweeper.h"
 #include "lib/daemon/log.h"
 #include "lib/daemon/loop.h"
@@ -30,6 +31,9 @@ static void run(const struct forked *forked)
     } else if (forked->role == ROLE_MINDER) {
         (void)prctl(PR_SET_NAME, "condor_minder");
         minder_start(forked);
+    } else if (forked->role == ROLE_SPOOLER) {
+        (void)prctl(PR_SET_NAME, "condor_spooler");
+        spooler_start(forked);
     } else if (forked->role == ROLE_SWEEPER) {
         (void)prctl(PR_SET_NAME, "condor_sweeper");
         sweeper_start(forked);

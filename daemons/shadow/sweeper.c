@@ -31,11 +31,16 @@ static void remove_folder(int account_fd, const char *name)
 static int handle_sweep_job(struct request *request, struct error *error)
 {
     const struct job_id job = job_id_of(request->header);
+    AUTO_FREE char *cluster = xasprintf("%d", job.cluster);
     AUTO_FREE char *name = xasprintf("%d.%d", job.cluster, job.proc);
+    AUTO_FREE char *outputs = spool_outputs_of("", job.proc);
     AUTO_CLOSE int fd = open_folder(request);
+    AUTO_CLOSE int cluster_fd =
+        openat(fd, cluster, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
     (void)error;
-    remove_folder(fd, name);
+    remove_folder(fd, job.proc == WHOLE_CLUSTER ? cluster : name);
+    remove_folder(cluster_fd, outputs);
     return 0;
 }
 

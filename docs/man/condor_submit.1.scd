@@ -77,7 +77,14 @@ Each takes one dash or two, and may be cut short.
 
 *-name* _SCHEDD_, *-pool* _HOST_[:_PORT_], *-address* _ADDRESS_
 	Submit to another schedd: by its name, perhaps in another pool, or by its
-	address. It has to see the same files.
+	address. It has to see the same files, unless *-spool* is given.
+
+*-spool*
+	Send a copy of the jobs' inputs to the schedd, which also keeps their outputs
+	and events until *condor_transfer_data*(1) fetches them.
+
+*-remote* _SCHEDD_
+	Both *-name* and *-spool*.
 
 *-help*, *-version*
 	Print the options, or the version.
@@ -108,7 +115,7 @@ See what a file means:
 
 # DIFFERENCES FROM HTCONDOR
 
-*-spool*, *-remote*, *-interactive*, *-password*, *-debug* and
+*-interactive*, *-password*, *-debug* and
 *-capabilities* are refused. A submit command that Kuntur does not act on is
 named in a warning, or refused; the page "What Kuntur lacks" lists them.
 

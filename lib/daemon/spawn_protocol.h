@@ -22,6 +22,7 @@ enum spawn_role {
     ROLE_CLAIM, /* the shadow or the starter of one claim */
     ROLE_AGENT,
     ROLE_SWEEPER,
+    ROLE_SPOOLER,
     ROLE_MINDER, /* of a scheduler or local job; it alone outlives the daemon and this parent */
 };
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
+#include "lib/base/text.h"
 
 char *spool_of_all(const char *spool)
 {
@@ -25,7 +26,36 @@ char *spool_of_job(const char *spool, const char *account, struct job_id job)
 {
     AUTO_FREE char *folder = spool_of_account(spool, account);
 
-    return xasprintf("%s/%d.%d", folder, job.cluster, job.proc);
+    return job.proc == WHOLE_CLUSTER ? xasprintf("%s/%d", folder, job.cluster)
+                                     : xasprintf("%s/%d.%d", folder, job.cluster, job.proc);
+}
+
+bool job_is_spooled(const struct classad *job)
+{
+    return classad_lookup(job, "SpoolFolder") != NULL;
+}
+
+/* A link may make `..` lead anywhere, so it is kept as a name. */
+char *spool_copy_of(const char *cluster_folder, const char *source)
+{
+    AUTO_STRINGS parts = { 0 };
+    AUTO_BUFFER name = { 0 };
+
+    text_split(source, "/", &parts);
+    buffer_add_text(&name, "inputs");
+    ARRAY_FOREACH(part, &parts) {
+        if (!text_equal(*part, ".")) {
+            buffer_printf(&name, "/%s", text_equal(*part, "..") ? "_condor_up" : *part);
+        }
+    }
+    return path_join(cluster_folder, name.data);
+}
+
+char *spool_outputs_of(const char *cluster_folder, int32_t proc)
+{
+    AUTO_FREE char *name = xasprintf("%d", proc);
+
+    return path_join(cluster_folder, name);
 }
 
 /* Root works here in a folder that is the daemons', so it follows no link. */

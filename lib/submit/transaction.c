@@ -17,6 +17,10 @@ struct classad *transaction_begin(struct transaction *transaction, struct config
         client_call(transaction->client, header, NULL, &reply, error) < 0) {
         return NULL;
     }
+    if (transaction->spools && spooling_begin(&transaction->spooling, transaction->client,
+                                              job_id_of(reply.header).cluster, error) < 0) {
+        return NULL;
+    }
     return classad_ref(reply.header);
 }
 
@@ -54,8 +58,8 @@ static int send_slice(struct transaction *transaction, bool commits, struct erro
     return await_answers(transaction, commits ? 0 : MOST_UNANSWERED - 1, error);
 }
 
-int transaction_add(struct transaction *transaction, const struct classad *job, bool is_first,
-                    struct error *error)
+static int add_ad(struct transaction *transaction, const struct classad *job, bool is_first,
+                  struct error *error)
 {
     if (transaction->slice.length >= FRAME_SLICE_BYTES &&
         send_slice(transaction, false, error) < 0) {
@@ -68,14 +72,33 @@ int transaction_add(struct transaction *transaction, const struct classad *job, 
     return 0;
 }
 
+int transaction_add(struct transaction *transaction, const struct classad *job, bool is_first,
+                    struct error *error)
+{
+    if (!transaction->spools) {
+        return add_ad(transaction, job, is_first, error);
+    }
+
+    AUTO(classad) *spooled = spooling_add(&transaction->spooling, job, error);
+
+    return spooled ? add_ad(transaction, spooled, is_first, error) : -1;
+}
+
 int transaction_commit(struct transaction *transaction, struct error *error)
 {
+    /* The jobs go first, so that no file is sent for a job that the schedd refuses. */
+    if (transaction->spools &&
+        (send_slice(transaction, false, error) < 0 || await_answers(transaction, 0, error) < 0 ||
+         spooling_send(&transaction->spooling, transaction->client, error) < 0)) {
+        return -1;
+    }
     return send_slice(transaction, true, error);
 }
 
 void transaction_release(struct transaction *transaction)
 {
     client_free(TAKE(transaction->client));
+    spooling_release(&transaction->spooling);
     buffer_release(&transaction->slice);
     free(TAKE(transaction->warning));
 }

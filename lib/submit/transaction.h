@@ -3,10 +3,12 @@
  * Nothing is queued unless transaction_commit succeeds. */
 #pragma once
 
-#include "lib/client/client.h"
+#include "lib/submit/spooling.h"
 
-/* Start from zero. */
+/* Start from zero, but for `spools`. */
 struct transaction {
+    bool spools; /* the jobs' inputs go with them */
+    struct spooling spooling;
     struct client *client;
     struct buffer slice;
     int unanswered;

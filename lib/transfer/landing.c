@@ -65,6 +65,11 @@ static struct place settle(const struct place *given, bool is_file)
     while (stat(place.anchor, &status) < 0 && errno == ENOENT) {
         shift(&place);
     }
+    /* A folder has one folder of drafts, however its path is spelt. */
+    if ((real = realpath(place.anchor, NULL)) != NULL) {
+        free(place.anchor);
+        place.anchor = real;
+    }
     return place;
 }
 

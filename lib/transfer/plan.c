@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/job_id.h"
+#include "lib/job/spool.h"
 #include "lib/job/stream.h"
 #include "lib/job/url.h"
 #include "lib/transfer/receiver.h"
@@ -122,6 +123,28 @@ static int plan_inputs(struct transfer_plan *plan, const struct classad *job, st
         }
     }
     return 0;
+}
+
+/* They have the names that they had where the job was submitted, and come from their copies. */
+static int plan_spooled_inputs(struct transfer_plan *plan, const struct classad *job,
+                               struct error *error)
+{
+    char *outputs = plan->folder;
+
+    plan->folder = path_join("/", text_of(job, SPOOL_ORIGINAL "Iwd"));
+
+    const int status = plan_inputs(plan, job, error);
+
+    free(plan->folder);
+    plan->folder = outputs;
+    ARRAY_FOREACH(route, &plan->inputs) {
+        if (url_scheme_length(route->source) == 0) {
+            AUTO_FREE char *original = route->source;
+
+            route->source = spool_copy_of(text_of(job, "SpoolFolder"), original);
+        }
+    }
+    return status;
 }
 
 /* Reads up to the first of `ends` that has no backslash before it. The caller frees the result. */
@@ -267,7 +290,9 @@ struct transfer_plan *plan_new(const struct classad *job, struct error *error)
     plan->failed_folder = xasprintf("condor_failed.%d.%d", id.cluster, id.proc);
     plan->drafts_name = xasprintf(".condor_part.%d.%d.%lld", id.cluster, id.proc,
                                   (long long)classad_integer(job, "QDate", 0));
-    if (plan_inputs(plan, job, error) < 0 || plan_outputs(plan, job, error) < 0) {
+    plan->is_spooled = job_is_spooled(job);
+    if ((plan->is_spooled ? plan_spooled_inputs : plan_inputs)(plan, job, error) < 0 ||
+        plan_outputs(plan, job, error) < 0) {
         return NULL;
     }
     if (plan_has_checkpoints(job)) {
@@ -378,6 +403,10 @@ bool plan_place_output(const struct transfer_plan *plan, const char *name, bool 
         (!is_found || plan_is_private_name(name) || text_equal(path, plan->log_path) ||
          (plan->program != NULL && text_equal(name, plan->program)))) {
         return false;
+    }
+    if (plan->is_spooled && url_scheme_length(found.anchor) == 0) {
+        *place = (struct place){ xstrdup(plan->folder), xstrdup(name) };
+        return true;
     }
     *place = (struct place){ TAKE(found.anchor), TAKE(found.rest) };
     return true;

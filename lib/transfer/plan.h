@@ -56,6 +56,7 @@ struct transfer_plan {
     bool checkpoint_has_streams;
     bool may_have_checkpoint; /* from an earlier run */
     /* The rest is private. */
+    bool is_spooled; /* its outputs keep their names, until they are fetched */
     struct map remaps;
     struct map output_names;
     char *log_path;

@@ -61,6 +61,10 @@ static int receive_data(struct stream *stream, const struct incoming *file, stru
 static int consider_offer(const struct receiver *receiver, const char *key,
                           const struct incoming *file, struct error *error)
 {
+    if (receiver->stream->is_one_way) {
+        return error_set(error, "the peer made an offer that cannot be answered");
+    }
+
     const struct stock *stock = receiver->reception->stock;
     AUTO_CLOSE int copy_fd = stock ? stock->find(key, file->size, stock->context) : -1;
 
@@ -158,7 +162,8 @@ int transfer_receive(struct stream *stream, const struct reception *reception, s
 {
     if (land_all(stream, reception, error) < 0 ||
         (reception->landed != NULL && reception->landed(reception->context, error) < 0) ||
-        stream_put(stream, &(struct record){ .type = RECORD_END }, error) < 0 ||
+        (!stream->is_one_way &&
+         stream_put(stream, &(struct record){ .type = RECORD_END }, error) < 0) ||
         stream_flush(stream, error) < 0) {
         return stream_fail(stream, error);
     }

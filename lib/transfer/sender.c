@@ -38,7 +38,8 @@ static int put(struct stream *stream, const struct record *record, struct error 
 {
     struct record unexpected;
 
-    if (stream->output.length == 0 && stream->conduit.has_input(stream->conduit.context)) {
+    if (!stream->is_one_way && stream->output.length == 0 &&
+        stream->conduit.has_input(stream->conduit.context)) {
         return stream_get(stream, "", &unexpected, error);
     }
     return stream_put(stream, record, error);
@@ -111,7 +112,8 @@ int transfer_send(struct stream *stream, const struct packing_list *list, bool o
         }
     }
     if (stream_put(stream, &(struct record){ .type = RECORD_END }, error) < 0 ||
-        stream_get(stream, (char[]){ RECORD_END, 0 }, &verdict, error) < 0) {
+        (stream->is_one_way ? stream_flush(stream, error)
+                            : stream_get(stream, (char[]){ RECORD_END, 0 }, &verdict, error)) < 0) {
         return stream_fail(stream, error);
     }
     return 0;

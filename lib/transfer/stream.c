@@ -93,6 +93,9 @@ int stream_fail(struct stream *stream, struct error *error)
     }
     stream->is_over = true;
     error_prefix(error, "%s", stream->side);
+    if (stream->is_one_way) {
+        return -1;
+    }
 
     const struct record failure = { RECORD_FAILURE, error->number, 0, error->message,
                                     strlen(error->message) };

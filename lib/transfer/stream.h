@@ -37,6 +37,9 @@ struct record {
 struct stream {
     struct conduit conduit;
     const char *side; /* begins the message of each failure here: "at access point ap1" */
+    /* Records go from the sender alone. Neither end tells the other of a failure, and the conduit
+     * needs only `write` or `read`. */
+    bool is_one_way;
     int64_t moved_bytes;
     /* The rest is private. */
     struct buffer input;

@@ -109,6 +109,16 @@ static int set_most_jobs(struct option_use *use, struct error *error)
     return 0;
 }
 
+static int set_remote(struct option_use *use, struct error *error)
+{
+    struct invocation *invocation = use->target;
+
+    (void)error;
+    invocation->schedd.name = use->value;
+    invocation->spools = true;
+    return 0;
+}
+
 /* For an option that asks for what is always so. */
 static int accept(struct option_use *use, struct error *error)
 {
@@ -160,8 +170,9 @@ static const struct option_row rows[] = {
       .help = "look for that name in this pool" },
     { "address", 2, .value = "ADDRESS", .apply = option_set_text, .field = FIELD(schedd.address),
       .help = "submit to the schedd at this address" },
-    { "spool", 1, .apply = option_refuse },
-    { "remote", 1, .apply = option_refuse },
+    { "spool", 1, .apply = option_set_flag, .field = FIELD(spools),
+      .help = "send the inputs to the schedd, which keeps the outputs for condor_transfer_data" },
+    { "remote", 1, .value = "SCHEDD", .apply = set_remote, .help = "both -name and -spool" },
     { "interactive", 1, .apply = option_refuse },
     { "password", 2, .apply = option_refuse },
     { "debug", 2, .has_modifiers = true, .apply = option_refuse },

@@ -17,6 +17,7 @@ struct invocation {
     const char *source;       /* the description's path, "-", or NULL */
     const char *dry_run_file; /* NULL for a real submit */
     bool is_dump;
+    bool spools;
     enum verbosity verbosity;
     struct buffer queue; /* holds the request's text */
 };

@@ -209,6 +209,7 @@ static int submit(struct run *run, char **argv, struct error *error)
     invocation->request.is_for_other_host = invocation->schedd.name || invocation->schedd.address;
     invocation->request.context = run;
     run->dry_run.form = invocation->is_dump ? LISTING_WHOLE : LISTING_DIFFERENCES;
+    run->transaction.spools = invocation->spools;
     run->verbose.form = LISTING_HEADED;
 
     const int64_t jobs = submit_read(&invocation->request, description, error);
