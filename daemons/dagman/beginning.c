@@ -210,10 +210,11 @@ static int find_queued(struct dagman *dagman, const struct strings *clusters, st
         buffer_printf(&ids, "%s ", *cluster);
     }
 
-    const struct job_search search = { ids.data, "ClusterId,DAGManNodesLog",
-                                       .is_by_cluster = true };
+    const struct job_search jobs = { ids.data, "ClusterId,DAGManNodesLog", .summary = "clusters" };
+    const struct job_search factories = { jobs.jobs, jobs.projection, .summary = "factories" };
 
-    if (schedd_link_find(dagman->link, &search, &found, error) < 0) {
+    if (schedd_link_find(dagman->link, &factories, &found, error) < 0 ||
+        schedd_link_find(dagman->link, &jobs, &found, error) < 0) {
         return -1;
     }
     ARRAY_FOREACH(ad, &found) {
@@ -240,6 +241,9 @@ static void settle_absent(struct dagman *dagman, const struct progress *progress
         if (attempt->jobs.items[proc].state != JOB_STATE_ENDED) {
             nodes_log_add_loss(dagman->log, (struct job_id){ attempt->cluster, proc });
         }
+    }
+    if (attempt->is_growing) {
+        nodes_log_add_loss(dagman->log, (struct job_id){ attempt->cluster, WHOLE_CLUSTER });
     }
 }
 

@@ -20,6 +20,8 @@ static const char *const event_names[] = {
     [EVENT_POST_SCRIPT] = "POST_SCRIPT_TERMINATED",
     [EVENT_RECONNECT_FAILED] = "JOB_RECONNECT_FAILED",
     [EVENT_PRE_SKIP] = "PRESKIP",
+    [EVENT_CLUSTER_SUBMIT] = "CLUSTER_SUBMIT",
+    [EVENT_CLUSTER_REMOVE] = "CLUSTER_REMOVE",
 };
 
 struct job_id last_job_of(const struct attempt *attempt)

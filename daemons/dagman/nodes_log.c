@@ -145,7 +145,7 @@ void nodes_log_add_loss(struct nodes_log *log, struct job_id job)
     AUTO(classad) *details = classad_new();
 
     classad_set_string(details, "Reason", "it has left the queue, and its end was never logged");
-    add(log, EVENT_ABORTED, job, details);
+    add(log, job.proc == WHOLE_CLUSTER ? EVENT_CLUSTER_REMOVE : EVENT_ABORTED, job, details);
     log->needs_sync = true;
 }
 
@@ -229,6 +229,7 @@ static const struct dag_node *subject_of(const struct nodes_log *log, const stru
 {
     switch (event->kind) {
     case EVENT_SUBMIT:
+    case EVENT_CLUSTER_SUBMIT:
         return event->id.cluster > log->stale_cluster || event->id.cluster == PRETENDED_JOB.cluster
                    ? named_in(log, details, "LogNotes")
                    : NULL;
@@ -259,8 +260,11 @@ static void take(const struct nodes_log *log, const struct event *event)
     const uint32_t node = dag_index_of(dagman->dag, subject);
 
     narrate_event(dagman, node, event, details, value);
-    if (event->kind == EVENT_SUBMIT) {
+    if (event->kind == EVENT_SUBMIT || event->kind == EVENT_CLUSTER_SUBMIT) {
         run_job_submitted(dagman->run, node, event->id);
+    } else if (event->kind == EVENT_CLUSTER_REMOVE) {
+        run_factory_ended(dagman->run, event->id.cluster,
+                          classad_integer(details, "Completion", 0) == COMPLETION_COMPLETE);
     } else if (event->kind == EVENT_POST_SCRIPT) {
         run_script_ended(dagman->run, node, DAG_POST, value);
     } else if (event->kind == EVENT_PRE_SKIP && subject->pre_skip != DAG_NO_VALUE) {

@@ -95,6 +95,7 @@ struct attempt {
     int32_t cluster;         /* -1 until it has one */
     int32_t earlier_cluster; /* of the last attempt that had one, or -1 */
     bool is_logged;          /* a submit event has shown that the cluster exists */
+    bool is_growing;         /* it is a factory, which may make more jobs */
     bool is_being_removed;
     ARRAY(struct node_job) jobs;
     int32_t job_counts[JOB_STATES];
@@ -218,8 +219,9 @@ void run_submit_undone(struct run *run, uint32_t node);
 int64_t run_submit_failed(struct run *run, uint32_t node, int64_t now_ms);
 void run_submit_given_up(struct run *run, uint32_t node);
 
-/* A submit event. */
+/* A submit event. That of a factory is for its whole cluster, and run_factory_ended follows. */
 void run_job_submitted(struct run *run, uint32_t node, struct job_id job);
+void run_factory_ended(struct run *run, int32_t cluster, bool is_complete);
 /* `value` is for a job that has ended. */
 void run_job_changed(struct run *run, struct job_id job, enum job_state state, int32_t value);
 /* The node that has the job, or NULL. */

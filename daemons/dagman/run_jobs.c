@@ -60,15 +60,22 @@ void run_submitting(struct run *run, uint32_t node, int32_t cluster, int32_t job
     add_jobs(run, node, job_count);
 }
 
+static void forget_jobs(struct run *run, uint32_t node)
+{
+    struct attempt *attempt = run->nodes[node].attempt;
+
+    count_jobs(run, node, JOB_STATE_IDLE, -attempt->job_counts[JOB_STATE_IDLE]);
+    attempt->jobs.count = 0;
+}
+
 /* Leaves the node READY, and in no queue. */
 static void take_back(struct run *run, uint32_t node)
 {
     struct attempt *attempt = run->nodes[node].attempt;
 
-    count_jobs(run, node, JOB_STATE_IDLE, -attempt->job_counts[JOB_STATE_IDLE]);
+    forget_jobs(run, node);
     map_remove(&run->clusters, key_of(attempt->cluster).text);
     attempt->cluster = -1;
-    attempt->jobs.count = 0;
     run_set_state(run, node, NODE_READY);
 }
 
@@ -115,15 +122,19 @@ void run_job_submitted(struct run *run, uint32_t node, struct job_id job)
     if (job.cluster < 0) {
         return;
     }
-    if (owner_of(run, job) == NULL && job.proc == 0 && run_catch_up(run, node)) {
+    if (owner_of(run, job) == NULL && job.proc <= 0 && run_catch_up(run, node)) {
         run_submitting(run, node, job.cluster, 0);
     }
     if (owner_of(run, job) == &run->nodes[node]) {
         struct attempt *attempt = run->nodes[node].attempt;
 
+        if (job.proc == WHOLE_CLUSTER && !attempt->is_logged) {
+            forget_jobs(run, node);
+            attempt->is_growing = true;
+        }
         attempt->is_logged = true;
         add_jobs(run, node, (size_t)job.proc == attempt->jobs.count);
-    } else if (run->is_stopped && job.proc == 0 && job.cluster != PRETENDED_JOB.cluster) {
+    } else if (run->is_stopped && job.proc <= 0 && job.cluster != PRETENDED_JOB.cluster) {
         /* An earlier DAGMan submitted it before it had read the event that stopped the run. */
         ARRAY_PUSH(&run->removals, (struct removal){ job.cluster, "DAG Abort: the DAG is ending" });
     }
@@ -167,9 +178,22 @@ static void note_hold(struct run *run, uint32_t node)
     }
 }
 
+/* `otherwise` is the node's value unless too many of its jobs have failed. */
+static void conclude(struct run *run, uint32_t node, int32_t otherwise)
+{
+    const struct attempt *attempt = run->nodes[node].attempt;
+
+    map_remove(&run->clusters, key_of(attempt->cluster).text);
+    run_conclude_jobs(run, node,
+                      has_failed(run, node) ? attempt->jobs.items[attempt->first_failed].value
+                                            : otherwise);
+}
+
 static void note_end(struct run *run, uint32_t node, int32_t proc, int32_t value)
 {
-    const enum dag_choice fails_fast = run->dag->nodes.items[node].fails_fast;
+    const struct dag_node *plan = &run->dag->nodes.items[node];
+    const bool fails_fast =
+        plan->fails_fast == DAG_UNSAID ? run->rules.fails_fast : plan->fails_fast == DAG_YES;
     struct attempt *attempt = run->nodes[node].attempt;
 
     attempt->jobs.items[proc].value = (int16_t)value;
@@ -177,14 +201,25 @@ static void note_end(struct run *run, uint32_t node, int32_t proc, int32_t value
     if (value != 0 && attempt->failed_count++ == 0) {
         attempt->first_failed = proc;
     }
-    if ((size_t)attempt->job_counts[JOB_STATE_ENDED] == attempt->jobs.count) {
-        map_remove(&run->clusters, key_of(attempt->cluster).text);
-        run_conclude_jobs(run, node,
-                          has_failed(run, node) ? attempt->jobs.items[attempt->first_failed].value
-                                                : 0);
-    } else if (has_failed(run, node) &&
-               (fails_fast == DAG_UNSAID ? run->rules.fails_fast : fails_fast == DAG_YES)) {
+    if (!attempt->is_growing &&
+        (size_t)attempt->job_counts[JOB_STATE_ENDED] == attempt->jobs.count) {
+        conclude(run, node, 0);
+    } else if (fails_fast && has_failed(run, node) &&
+               !(attempt->is_growing && plan->tolerance_is_percent)) {
         remove_jobs(run, attempt, "DAG Node: another job of the node has failed");
+    }
+}
+
+void run_factory_ended(struct run *run, int32_t cluster, bool is_complete)
+{
+    const struct progress *progress = owner_of(run, (struct job_id){ cluster, WHOLE_CLUSTER });
+    struct attempt *attempt = progress ? progress->attempt : NULL;
+
+    if (attempt != NULL && attempt->is_growing) {
+        attempt->is_growing = false;
+        if ((size_t)attempt->job_counts[JOB_STATE_ENDED] == attempt->jobs.count) {
+            conclude(run, (uint32_t)(progress - run->nodes), is_complete ? 0 : VALUE_REMOVED);
+        }
     }
 }
 

@@ -146,8 +146,8 @@ int schedd_link_find(struct schedd_link *link, const struct job_search *search, 
     if (search->projection != NULL) {
         classad_set_string(header, "Projection", search->projection);
     }
-    if (search->is_by_cluster) {
-        classad_set_string(header, "Summary", "clusters");
+    if (search->summary != NULL) {
+        classad_set_string(header, "Summary", search->summary);
     }
     if (client_query(link->client, header, keep_ad, found, NULL, error) == 0) {
         return 0;

@@ -33,7 +33,7 @@ struct classad *schedd_link_call(struct schedd_link *link, struct classad *heade
 struct job_search {
     const char *jobs;       /* ids between blanks */
     const char *projection; /* NULL for whole ads */
-    bool is_by_cluster;     /* one ad for each */
+    const char *summary;    /* a Summary, for an ad of each cluster; may be NULL */
     bool is_in_history;
 };
 

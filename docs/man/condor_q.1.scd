@@ -60,6 +60,11 @@ S (suspended), or < or > while files move in or out. SIZE is memory in MB.
 *-batch*, *-nobatch*
 	Print a line a batch, or a line a job.
 
+*-dag*
+	With *-nobatch*, print each DAG's nodes beneath its DAGMan job, by name. With
+	this option, as in the batch view, the cluster of a DAGMan job stands for its
+	nodes too. A DAG is one batch, whose DONE and TOTAL count nodes.
+
 *-totals*
 	Print only the totals. With *-json*, *-af* and the like, they are one ad.
 
@@ -119,7 +124,7 @@ never run. The summary has HTCondor's words; the rest is Kuntur's own.
 
 *-submitter* succeeds for a user who has no jobs.
 
-These are refused: *-address*, *-autocluster*, *-dag*, *-debug*, *-expert*,
+These are refused: *-address*, *-autocluster*, *-debug*, *-expert*,
 *-goodput*, *-grid*, *-group-by*, *-hold-codes*, *-io*, *-jobset*,
 *-nouserprios*, *-reverse-analyze*, *-unmatchable*, *-userlog*, *-userprios*,
 *-verbose*, and qualifiers such as *-analyze:summary*.

@@ -18,6 +18,9 @@
     "CONDOR_CONFIG,_CONDOR_*,PATH,PYTHONPATH,PERL*,PEGASUS_*,TZ,HOME,USER,LANG,LC_ALL,"            \
     "ASAN_OPTIONS,LSAN_OPTIONS,UBSAN_OPTIONS,BEARER_TOKEN,BEARER_TOKEN_FILE,XDG_RUNTIME_DIR"
 
+#define USUAL_ENDS                                                                                 \
+    "(ExitSignal =?= 11 || (ExitCode =!= UNDEFINED && ExitCode >=0 && ExitCode <= 2))"
+
 /* A second run does not write over these unless it is told to. */
 static const char *const guarded_endings[] = { ".condor.sub", ".lib.out", ".lib.err",
                                                ".dagman.log" };
@@ -206,7 +209,7 @@ static int describe(const struct dag_options *options, const struct dag_preparat
                   "My.OtherJobRemoveRequirements = \"DAGManJobId =?= $(cluster)\"\n"
                   "# After any other end, as when it is killed, DAGMan starts again and recovers.\n"
                   "on_exit_remove = %s\n",
-                  config_text(prepared->config, "DAGMAN_ON_EXIT_REMOVE") ?: "true");
+                  config_text(prepared->config, "DAGMAN_ON_EXIT_REMOVE") ?: USUAL_ENDS);
     add_arguments(options, dagman, out);
     if (add_environment(options, prepared->dag, out, error) < 0) {
         return -1;

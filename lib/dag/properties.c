@@ -123,8 +123,7 @@ static void add_variable(struct dag *dag, const struct targets *targets,
 {
     struct dag_variable *variable = NULL;
 
-    FOREACH_TARGET(node, targets)
-    {
+    FOREACH_TARGET(node, targets) {
         if (variable == NULL || variable->earlier != node->last_variable) {
             variable = dag_allocate(dag, offsetof(struct dag_variable, assignment) +
                                              assignment->length + 1);
@@ -212,8 +211,7 @@ int set_script(struct statement *statement, struct error *error)
         return -1;
     }
     script->command = dag_keep(dag, command);
-    FOREACH_TARGET(node, &targets)
-    {
+    FOREACH_TARGET(node, &targets) {
         node->scripts[kind] = script;
     }
     return 0;
@@ -228,8 +226,7 @@ int set_pre_skip(struct statement *statement, struct error *error)
         need_integer(statement, "the exit value", 1, HIGHEST_VALUE, &value, error) < 0) {
         return -1;
     }
-    FOREACH_TARGET(node, &targets)
-    {
+    FOREACH_TARGET(node, &targets) {
         node->pre_skip = (int16_t)value;
     }
     return 0;
@@ -246,8 +243,7 @@ int set_retry(struct statement *statement, struct error *error)
         (take_keyword(statement, "UNLESS-EXIT") && need_value(statement, &unless, error) < 0)) {
         return -1;
     }
-    FOREACH_TARGET(node, &targets)
-    {
+    FOREACH_TARGET(node, &targets) {
         node->retries = (int32_t)count;
         node->unless_exit = unless;
     }
@@ -276,8 +272,7 @@ int set_abort(struct statement *statement, struct error *error)
                        "rescue file; write RETURN 1 to have the DAG end",
                        (int)status);
     }
-    FOREACH_TARGET(node, &targets)
-    {
+    FOREACH_TARGET(node, &targets) {
         node->abort_value = value;
         node->abort_status = (int16_t)status;
     }
@@ -293,8 +288,7 @@ int set_priority(struct statement *statement, struct error *error)
         need_integer(statement, "the priority", INT32_MIN, INT32_MAX, &priority, error) < 0) {
         return -1;
     }
-    FOREACH_TARGET(node, &targets)
-    {
+    FOREACH_TARGET(node, &targets) {
         node->priority = (int32_t)priority;
     }
     return 0;
@@ -332,8 +326,7 @@ int set_category(struct statement *statement, struct error *error)
         (category = need_category(statement, error)) == NULL) {
         return -1;
     }
-    FOREACH_TARGET(node, &targets)
-    {
+    FOREACH_TARGET(node, &targets) {
         node->category = category;
     }
     return 0;
@@ -372,8 +365,7 @@ int set_tolerance(struct statement *statement, struct error *error)
         return error_set(error, "\"%.80s\" is not a count or a percentage; write %s", word,
                          statement->form);
     }
-    FOREACH_TARGET(node, &targets)
-    {
+    FOREACH_TARGET(node, &targets) {
         node->tolerance = (int32_t)count;
         node->tolerance_is_percent = is_percent;
         node->fails_fast = fails_fast;
@@ -388,8 +380,7 @@ int set_done(struct statement *statement, struct error *error)
     if (need_targets(statement, FINAL_REFUSED, &targets, error) < 0) {
         return -1;
     }
-    FOREACH_TARGET(node, &targets)
-    {
+    FOREACH_TARGET(node, &targets) {
         node->is_done = true;
     }
     return 0;

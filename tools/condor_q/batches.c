@@ -14,7 +14,7 @@ struct batch {
     struct job_id lowest;
     struct job_id highest;
     bool has_ids;
-    struct classad *manager; /* the job that runs the DAG, if the batch is one; not counted */
+    struct classad *manager; /* the job that runs the DAG, if the batch is one */
 };
 
 static char *batch_key(const struct classad *ad)
@@ -57,7 +57,10 @@ static struct batch *add(struct batches *batches, struct classad *ad, struct job
 
     if (batch->manager == NULL && classad_lookup(ad, "DAG_NodesTotal") != NULL) {
         batch->manager = classad_ref(ad);
-        return NULL;
+        /* Nothing else would show that the whole DAG is held. */
+        if (classad_integer(ad, "JobStatus", 0) != JOB_HELD) {
+            return NULL;
+        }
     }
     if (map_put(&batches->clusters, cluster, batch) == NULL) {
         batch->submitted += stated_count(ad, "TotalSubmitProcs");

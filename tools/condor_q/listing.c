@@ -7,6 +7,7 @@
 #include "lib/classad/evaluate.h"
 #include "lib/report/explanation.h"
 #include "tools/condor_q/batches.h"
+#include "tools/condor_q/dags.h"
 #include "tools/condor_q/job_counts.h"
 #include "tools/condor_q/views.h"
 
@@ -58,6 +59,14 @@ static int fetch_slots(struct listing *listing, struct error *error)
     return ad_query(&listing->config, &collector, request, take_slot, listing, NULL, error);
 }
 
+static bool shows_tree(const struct listing *listing)
+{
+    const struct settings *settings = listing->settings;
+
+    return settings->wants_tree && listing->style == LIST_JOBS && !settings->report.is_custom &&
+           !settings->wants_factories;
+}
+
 static int prepare_report(struct listing *listing, struct error *error)
 {
     struct settings *settings = listing->settings;
@@ -77,7 +86,7 @@ static int prepare_report(struct listing *listing, struct error *error)
         text_split("ClusterId ProcId", " ", &report->attributes);
     }
     /* The schedd sends jobs in order; a file may have them in any. */
-    if (settings->job_file.path != NULL && !report->is_ordered_by_user &&
+    if (settings->job_file.path != NULL && !report->is_ordered_by_user && !shows_tree(listing) &&
         (ad_order_add_key(&report->order, "ClusterId", false, error) < 0 ||
          ad_order_add_key(&report->order, "ProcId", false, error) < 0)) {
         return -1;
@@ -87,6 +96,9 @@ static int prepare_report(struct listing *listing, struct error *error)
     report->table.holds_rows |= report->has_title;
     if (listing->style == LIST_BATCHES) {
         report_need(report, BATCH_ATTRIBUTES);
+    }
+    if (shows_tree(listing)) {
+        report_need(report, TREE_ATTRIBUTES);
     }
     report->needed.is_open |= listing->style == LIST_ANALYSES;
     return 0;
@@ -124,6 +136,8 @@ void listing_release(struct listing *listing)
 struct page {
     struct listing *listing;
     struct batches batches;
+    struct job_tree tree;
+    struct job_selection nodes; /* those named and their nodes, if any is a DAG */
     struct job_counts selected;
     struct classad *summary; /* the schedd's; NULL for a file */
 };
@@ -131,6 +145,8 @@ struct page {
 static void page_release(struct page *page)
 {
     batches_release(&page->batches);
+    job_tree_release(&page->tree);
+    job_selection_release(&page->nodes);
     classad_unref(page->summary);
 }
 
@@ -152,6 +168,11 @@ static int take_job(struct classad *job, void *context, struct error *error)
     AUTO_BUFFER text = { 0 };
 
     (void)error;
+    if (shows_tree(page->listing)) {
+        settings->report.count++;
+        job_tree_add(&page->tree, job);
+        return 0;
+    }
     if (page->listing->style == LIST_JOBS) {
         report_add(&settings->report, job);
         return 0;
@@ -270,7 +291,7 @@ static void report_totals(const struct page *page)
     report_add(&page->listing->settings->report, ad);
 }
 
-static void print_page(const struct page *page)
+static void print_page(struct page *page)
 {
     struct report *report = &page->listing->settings->report;
     const bool has_rows = page->listing->style == LIST_BATCHES ||
@@ -284,6 +305,7 @@ static void print_page(const struct page *page)
     } else if (page->listing->style == LIST_TOTALS && report->is_custom) {
         report_totals(page);
     }
+    job_tree_report(&page->tree, report);
     report_flush(report);
     if (report->has_summary) {
         fputs(has_rows ? "\n" : "", stdout);
@@ -315,7 +337,8 @@ static int ask(struct page *page, struct client *client, const char *summary, st
     const struct settings *settings = page->listing->settings;
     AUTO(classad) *request = report_request(&settings->report, "query-jobs");
 
-    job_selection_put(&settings->jobs, request);
+    job_selection_put(job_selection_is_empty(&page->nodes) ? &settings->jobs : &page->nodes,
+                      request);
     if (page->listing->is_mine_only) {
         classad_set_boolean(request, "Mine", true);
     }
@@ -347,6 +370,7 @@ int listing_show_schedd(struct listing *listing, const struct destination *sched
     struct report *report = &listing->settings->report;
     AUTO(client) *client = client_open(listing->config, schedd, error);
     AUTO_PAGE page = new_page(listing);
+    const bool shows_nodes = listing->settings->wants_tree || listing->style == LIST_BATCHES;
     const char *summary = NULL;
 
     /* An analysis asks for totals first, to learn its title. A limit counts jobs, not clusters. */
@@ -358,7 +382,10 @@ int listing_show_schedd(struct listing *listing, const struct destination *sched
         summary = "factories";
     }
     report_discard(report);
-    if (client == NULL || ask(&page, client, summary, error) < 0) {
+    if (client == NULL ||
+        (shows_nodes &&
+         select_with_nodes(client, &listing->settings->jobs, &page.nodes, error) < 0) ||
+        ask(&page, client, summary, error) < 0) {
         return -1;
     }
     if (is_one_of_many && is_empty(&page)) {

@@ -30,6 +30,7 @@ struct settings {
     struct report report;
     bool wants_batches;
     bool wants_single_jobs;
+    bool wants_tree; /* of DAGs and their nodes */
     bool wants_only_totals;
     bool wants_cpu_time;
     bool wants_cumulative_time;

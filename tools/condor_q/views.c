@@ -1,11 +1,19 @@
 #include "tools/condor_q/views.h"
 
+#include "tools/condor_q/dags.h"
+
 /* Programs read these tables by position, so every column always has the same number of words. */
 #define NO_DATE "?/? ?"
 
 static const struct column_spec identity[] = {
     { " ID", NULL, { .width = 8, .fits = true }, .renderer = "ALIGNED_JOB_ID" },
     { "OWNER", "Owner", { .width = 14, .fits = true }, .absent = "?" },
+    { 0 },
+};
+
+static const struct column_spec identity_in_tree[] = {
+    { " ID", NULL, { .width = 8, .fits = true }, .renderer = "ALIGNED_JOB_ID" },
+    { "OWNER/NODENAME", TREE_LABEL " ?: Owner", { .width = 17, .fits = true }, .absent = "?" },
     { 0 },
 };
 
@@ -102,7 +110,7 @@ void views_add_columns(struct settings *settings)
         settings->report.has_summary = false;
         return;
     }
-    report_add_view(&settings->report, identity);
+    report_add_view(&settings->report, settings->wants_tree ? identity_in_tree : identity);
     if (views[settings->filter].has_times) {
         add_times(settings);
     }
