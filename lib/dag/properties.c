@@ -129,7 +129,7 @@ static void add_variable(struct dag *dag, const struct targets *targets,
                                              assignment->length + 1);
             variable->earlier = node->last_variable;
             variable->is_appended = is_appended;
-            memcpy(variable->assignment, assignment->data, assignment->length);
+            memcpy(variable->assignment, buffer_text(assignment), assignment->length);
         }
         node->last_variable = variable;
     }
