@@ -16,6 +16,7 @@
 #include "daemons/schedd/sweeping.h"
 #include "daemons/schedd/tail.h"
 #include "daemons/schedd/transform.h"
+#include "daemons/schedd/watchers.h"
 #include "lib/base/clock.h"
 
 /* What is still unwritten after this long is written at the next start. */
@@ -89,6 +90,7 @@ static void on_peer_left(struct channel *channel, const struct error *why, void 
     submission_abort(visitor->submission);
     spooling_abandon(visitor->spooling);
     host_disconnected(visitor->host);
+    watcher_free(visitor->watcher);
 }
 
 static void exit_when_idle(void *context)
@@ -171,6 +173,7 @@ static int set_up(struct schedd *schedd, struct error *error)
                  config_text(config, "PER_JOB_HISTORY_DIR"));
     schedd->journal = journal_new(schedd->store, schedd->spawner);
     schedd->logs = job_logs_new(schedd->journal, config);
+    schedd->watchers = watchers_new(schedd->journal);
     schedd->settings = classad_new();
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);
@@ -202,6 +205,7 @@ static const struct command commands[] = {
     { .name = "edit-jobs", .access = ACCESS_WRITE, .handle = handle_edit_jobs },
     { .name = "shift-priority", .access = ACCESS_WRITE, .handle = handle_shift_priority },
     { .name = "tail-job", .access = ACCESS_WRITE, .handle = handle_tail_job },
+    { .name = "watch-log", .access = ACCESS_WRITE, .handle = handle_watch_log },
     { .name = "reschedule", .access = ACCESS_WRITE, .handle = handle_reschedule },
     { .name = "startd-here", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_startd_here },
     { .name = "offer-claim", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_offer_claim },

@@ -14,6 +14,7 @@ struct schedd {
     struct autoclusters autoclusters;
     struct store *store;
     struct journal *journal;
+    struct watchers *watchers;
     struct job_logs *logs;
     struct history history;
 
@@ -39,6 +40,7 @@ struct visitor {
     struct submission *submission;
     struct spooling *spooling;
     struct host *host;
+    struct watcher *watcher;
 };
 
 struct visitor *visitor_of(struct channel *channel);

@@ -24,6 +24,7 @@ struct submission {
     ARRAY(struct cluster *) clusters; /* until the commit */
     struct map varying;               /* of the last */
     int64_t job_count;
+    size_t unpaced_bytes; /* staged since a reply last waited for the store */
     char *warning;
 
     struct reply *reply; /* after it */
@@ -265,6 +266,7 @@ static int take_jobs(struct request *request, struct error *error)
 
     struct cluster *cluster = submission->clusters.items[submission->clusters.count - 1];
 
+    submission->unpaced_bytes += request->message->end - request->message->body;
     for (unsigned count = 1; message_has_more(request->message); count++) {
         if (stage_ad(submission, cluster, request->message, error) < 0 ||
             (count % ANNOUNCE_SLICE_JOBS == 0 &&
@@ -277,7 +279,8 @@ static int take_jobs(struct request *request, struct error *error)
     }
     if (classad_boolean(request->header, "Commit", false)) {
         commit(TAKE(visitor->submission), request_defer(request));
-    } else {
+    } else if (submission->unpaced_bytes >= FRAME_SLICE_BYTES) {
+        submission->unpaced_bytes = 0;
         reply_after_commit(submission->schedd, request);
     }
     return 0;

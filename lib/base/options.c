@@ -35,13 +35,15 @@ static void print_help(const struct command_line *line)
     print_help_row("version", NULL, "print the version and exit");
 }
 
-static bool selects(const char *word, const struct option_row *row)
+static bool selects(const struct command_line *line, const char *word, const struct option_row *row)
 {
-    if (text_equal(word, row->name) || (row->alias && text_equal(word, row->alias))) {
+    __typeof__(text_equal) *equal = line->ignores_case ? text_equal_nocase : text_equal;
+
+    if (equal(word, row->name) || (row->alias && equal(word, row->alias))) {
         return true;
     }
     return row->shortest > 0 && strlen(word) >= (size_t)row->shortest &&
-           text_after(row->name, word) != NULL;
+           (line->ignores_case ? text_after_nocase : text_after)(row->name, word) != NULL;
 }
 
 /* Fills in the row and target for an option's name. */
@@ -52,7 +54,7 @@ static int look_up(const struct command_line *line, const char *name, struct opt
 
     for (const struct option_group *group = line->groups; group->rows != NULL; group++) {
         for (const struct option_row *row = group->rows; row->name != NULL; row++) {
-            if (selects(name, row)) {
+            if (selects(line, name, row)) {
                 use->row = row;
                 use->target = group->settings ? (char *)group->settings + row->field : NULL;
                 return 0;

@@ -41,6 +41,7 @@ struct command_line {
     const char *summary; /* one sentence */
     const struct option_group *groups; /* the first row that fits wins */
     option_fn *operand;                /* gets the first group's settings; NULL if none are taken */
+    bool ignores_case;
 };
 
 /* Applies every word after argv[0]. For -help and -version it prints and exits. */

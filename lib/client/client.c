@@ -1,6 +1,7 @@
 #include "lib/client/client.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 
 #include "lib/classad/evaluate.h"
@@ -15,6 +16,7 @@ struct client {
     struct buffer output;
     int64_t last_id;
     bool is_greeted;
+    bool is_lost;
 };
 
 static void add_advice(const struct location *location, struct error *error)
@@ -76,8 +78,9 @@ void client_free(struct client *client)
     }
 }
 
-static int lost(const struct client *client, struct error *error)
+static int lost(struct client *client, struct error *error)
 {
+    client->is_lost = true;
     return error_prefix(error, "lost %s (its log may say why)", client->description);
 }
 
@@ -138,6 +141,29 @@ int client_call(struct client *client, struct classad *header, const struct buff
                 struct message *reply, struct error *error)
 {
     return client_send(client, header, body, error) < 0 ? -1 : client_receive(client, reply, error);
+}
+
+bool client_is_lost(const struct client *client)
+{
+    return client->is_lost;
+}
+
+int client_fd(const struct client *client)
+{
+    return transport_fd(client->transport);
+}
+
+int client_drop_notices(struct client *client, struct error *error)
+{
+    while (client->consumed < client->input.length ||
+           poll(&(struct pollfd){ client_fd(client), POLLIN, 0 }, 1, 0) > 0) {
+        AUTO_MESSAGE notice = { 0 };
+
+        if (receive_frame(client, &notice, error) < 0) {
+            return lost(client, error);
+        }
+    }
+    return 0;
 }
 
 int client_query(struct client *client, struct classad *header, client_ad_fn *each, void *context,

@@ -34,6 +34,14 @@ int client_receive(struct client *client, struct message *reply, struct error *e
 int client_call(struct client *client, struct classad *header, const struct buffer *body,
                 struct message *reply, struct error *error);
 
+/* True if a call has failed for want of a connection, rather than by a refusal. */
+bool client_is_lost(const struct client *client);
+
+/* For a client that waits for notices: becomes readable when one comes, or the daemon goes. */
+int client_fd(const struct client *client);
+/* Passes over the notices that have come, without waiting. No reply may be outstanding. */
+int client_drop_notices(struct client *client, struct error *error);
+
 /* Gets each ad of an answer, borrowed. Returning -1 ends the query. */
 typedef int client_ad_fn(struct classad *ad, void *context, struct error *error);
 

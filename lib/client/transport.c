@@ -170,6 +170,11 @@ static ssize_t as_step(ssize_t count, enum tls_wait if_busy, struct error *error
                                              : error_set_errno(error, "the connection failed");
 }
 
+int transport_fd(const struct transport *transport)
+{
+    return transport->fd;
+}
+
 int transport_write(struct transport *transport, const struct buffer *bytes, struct error *error)
 {
     for (size_t done = 0; done < bytes->length;) {

@@ -16,6 +16,8 @@ struct transport *transport_open_remote(struct config *config, enum service serv
 void transport_free(struct transport *transport);
 DEFINE_AUTO(transport, transport_free)
 
+int transport_fd(const struct transport *transport);
+
 int transport_write(struct transport *transport, const struct buffer *bytes, struct error *error);
 
 /* Adds at least one byte. */

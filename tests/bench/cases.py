@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from tests.bench.dags import DAG_IN_TMP, dag_chain, dag_large, dag_wide
 from tests.bench.driver import JOB, Figure, TimedPool, check, lines, now, poll, pss_kib
 from tests.bench.negotiate import CYCLE_ON_DEMAND, negotiate
 from tests.bench.subjects import CPUS
@@ -237,6 +238,9 @@ CASES = {
     "remove": Case(remove, 100_000, BIG_QUEUE),
     "fill": Case(partial(fill, "fill"), 100, WIDE_MACHINE, about=FILL),
     "fill-500": Case(partial(fill, "fill-500"), 500, WIDE_MACHINE, about="the same with 500 jobs"),
+    "dag-chain": Case(dag_chain, 20, DAG_IN_TMP),
+    "dag-wide": Case(dag_wide, 500, DAG_IN_TMP),
+    "dag-large": Case(dag_large, 1_000_000, DAG_IN_TMP),
     "idle": Case(idle, 3),
     "negotiate": Case(negotiate, 20_000, CYCLE_ON_DEMAND),
 }

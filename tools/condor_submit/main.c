@@ -3,7 +3,6 @@
  * Programs parse its standard output, so that is written only once the jobs are queued, and holds
  * exactly what HTCondor's does. */
 #include <inttypes.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include "lib/base/text.h"
 #include "lib/base/tool.h"
 #include "lib/classad/evaluate.h"
+#include "lib/submit/pretence.h"
 #include "lib/submit/transaction.h"
 #include "tools/condor_submit/command_line.h"
 #include "tools/condor_submit/listing.h"
@@ -47,28 +47,13 @@ static void clear_progress(struct run *run)
     }
 }
 
-/* What a schedd with this configuration would answer for its first cluster. */
-static struct classad *pretend_grant(struct config *config)
-{
-    const struct passwd *account = getpwuid(getuid());
-    const char *site_commands = config_text(config, "EXTENDED_SUBMIT_COMMANDS");
-    struct classad *grant = classad_new();
-
-    classad_set_integer(grant, "ClusterId", 1);
-    classad_set_string(grant, "Owner", account != NULL ? account->pw_name : "unknown");
-    if (site_commands != NULL) {
-        classad_set_string(grant, "ExtendedSubmitCommands", site_commands);
-    }
-    return grant;
-}
-
 static struct classad *on_begin(void *context, struct error *error)
 {
     struct run *run = context;
     const struct submit_request *request = &run->invocation.request;
     struct classad *grant =
         request->is_dry_run
-            ? pretend_grant(request->config)
+            ? submit_pretend_grant(request->config)
             : transaction_begin(&run->transaction, request->config, &run->invocation.schedd, error);
 
     if (grant != NULL) {
