@@ -6,6 +6,7 @@
 #include "daemons/starter/credentials.h"
 #include "daemons/starter/peeker.h"
 #include "daemons/starter/streamer.h"
+#include "lib/base/clock.h"
 #include "lib/job/credential.h"
 
 enum {
@@ -86,6 +87,11 @@ void services_finish(struct services *services, services_done_fn *done)
     services->is_finishing = true;
     services->done = done;
     tell_if_settled(services);
+}
+
+void services_set_patience(struct services *services, int64_t patience_ms)
+{
+    services->tether.patience_end_ms = clock_steady_ms() + patience_ms;
 }
 
 void services_close(struct services *services)

@@ -31,6 +31,9 @@ int services_open(struct services *services, struct classad *job, struct error *
  * is then not called. */
 void services_finish(struct services *services, services_done_fn *done);
 
+/* For how long from now services_finish waits out a failure that may pass. */
+void services_set_patience(struct services *services, int64_t patience_ms);
+
 void services_close(struct services *services);
 
 /* For each new connection to a shadow, before the run's end is repeated. */

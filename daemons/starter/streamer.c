@@ -6,16 +6,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/file.h"
 #include "lib/classad/evaluate.h"
+#include "lib/daemon/log.h"
 #include "lib/job/stream.h"
+#include "lib/transfer/stream.h"
 
 enum {
     /* A quiet file is looked at less and less often. */
     QUICKEST_LOOK_MS = 20,
     SLOWEST_LOOK_MS = 1000,
-    /* A failure costs nothing while the job runs. After its exit, there are this many tries. */
-    LAST_TRIES = 5,
     FINGERPRINT_BYTES = 1024,
 };
 
@@ -39,7 +40,7 @@ struct streamer {
     int64_t look_ms;
     bool is_restarted; /* the shadow has yet to empty its file */
     bool is_waiting;   /* for the shadow's answer */
-    int failures;      /* in a row, since the job's exit */
+    bool is_failing;
 };
 
 static void settle(struct streamer *streamer, enum stage next, const struct error *failure)
@@ -131,6 +132,7 @@ static void look(void *context)
     streamer->look_ms = piece.length < STREAM_PIECE_BYTES ? QUICKEST_LOOK_MS : 0;
 }
 
+/* A failure costs nothing while the job runs, since its output stays in the sandbox. */
 static void note_failure(struct streamer *streamer, const struct classad *header)
 {
     struct error error;
@@ -138,12 +140,21 @@ static void note_failure(struct streamer *streamer, const struct classad *header
     error_format(&error, (int)classad_integer(header, "Errno", 0),
                  "The job's output cannot be written on the submit host: %s",
                  classad_string(header, "Failure", ""));
-    streamer->failures += streamer->stage == STAGE_FINISHING;
-    if (streamer->stage == STAGE_CREATING || streamer->failures == LAST_TRIES) {
+
+    const bool is_worth_waiting =
+        transfer_failure_may_pass(&error) && clock_steady_ms() < streamer->tether->patience_end_ms;
+
+    if (streamer->stage == STAGE_CREATING ||
+        (streamer->stage == STAGE_FINISHING && !is_worth_waiting)) {
         settle(streamer, STAGE_UNUSED, &error);
-    } else {
-        timer_after(streamer->look, SLOWEST_LOOK_MS);
+        return;
     }
+    if (!streamer->is_failing) {
+        log_warning("job %d.%d: %s", streamer->tether->run.job.cluster,
+                    streamer->tether->run.job.proc, error.message);
+    }
+    streamer->is_failing = true;
+    timer_after(streamer->look, SLOWEST_LOOK_MS);
 }
 
 void streamer_take_answer(struct streamer *streamer, const struct classad *header)
@@ -157,7 +168,7 @@ void streamer_take_answer(struct streamer *streamer, const struct classad *heade
         return;
     }
     streamer->offset = MAX(classad_integer(header, "Offset", 0), 0);
-    streamer->failures = 0;
+    streamer->is_failing = false;
     streamer->is_restarted = false;
     if (streamer->stage == STAGE_CREATING) {
         settle(streamer, STAGE_FOLLOWING, NULL);

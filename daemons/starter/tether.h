@@ -14,7 +14,8 @@ struct tether {
     /* A new shadow can serve only once it has the job's ad, which it shows by passing it on. */
     bool is_shadow_ready;
 
-    int hold_code; /* 0 until a service fails for good */
+    int64_t patience_end_ms; /* for a failure that may pass, once the job has exited */
+    int hold_code;           /* 0 until a service fails for good */
     struct error failure;
 
     void *context;

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.support.disks import small_disk
 from tests.support.user import HELD, Ev
 from tests.support.waiting import eventually
 
@@ -95,19 +96,24 @@ def test_file_that_cannot_be_made_holds_the_job_before_it_runs(user):
     assert f"submit host: cannot stream to {user.dir}/absent/out: No such" in ad["HoldReason"]
 
 
-@pytest.mark.parametrize("is_mended", [True, False])
-def test_failure_to_write_is_tried_again_and_never_a_success(user, is_mended):
-    job = submit(user, "echo one; await go; echo two; tell done")
+def test_stream_that_cannot_be_completed_is_no_success(user):
+    job = submit(user, "echo one; await go; echo two")
     eventually(lambda: user.lines("out"))
     (user.dir / "out").chmod(0o400)
     user.write("go")
-    eventually(lambda: user.exists("done"))
-    if is_mended:
-        (user.dir / "out").chmod(0o600)
+    assert "out: Permission denied" in user.reaches(job, HELD)["HoldReason"]
+
+
+def test_full_disk_is_waited_out_without_another_run(site, own_pool):
+    user = own_pool()
+    with small_disk(user.dir / "small", user.account):
+        ballast = user.write("small/ballast", bytes(1_900_000))
+        job = submit(user, "seq 100000", "output = small/out")
+        eventually(lambda: "No space left" in user.pool.log("StarterLog"))
+        eventually(lambda: user.rows(f"condor_q {job} -af TransferOutFinished") != [["undefined"]])
+        ballast.unlink()
         assert user.finishes(job)["NumJobStarts"] == 1
-        assert user.lines("out") == ["one", "two"]
-    else:
-        assert "out: Permission denied" in user.reaches(job, HELD)["HoldReason"]
+        assert user.read("small/out") == numbers(100000)
 
 
 def test_run_that_resumes_from_a_checkpoint_keeps_the_earlier_output(user):
