@@ -82,7 +82,12 @@ static void on_services_finished(int hold_code, const struct error *why, void *c
 
 static void conclude(struct runner *runner)
 {
+    const bool has_exited = classad_integer(runner->run.result, "Outcome", 0) == RUN_EXITED;
+    const int64_t ran_ms = clock_steady_ms() - runner->run.start_ms;
+
     runner->run.phase = PHASE_FINISHING;
+    services_set_patience(runner->services,
+                          has_exited ? stager_patience_ms(runner->stager, ran_ms) : 0);
     timer_cancel(runner->launch);
     services_finish(runner->services, on_services_finished);
 }
@@ -346,6 +351,8 @@ static void stop_run(struct runner *runner, struct stop stop, const char *reason
     } else if (run->phase == PHASE_STAGING && aftermath_is_overruled(run->task, &run->stop)) {
         run->is_task_overruled = true;
         stager_cancel(runner->stager);
+    } else if (run->phase == PHASE_FINISHING && run->stop.kind > STOP_VACATE) {
+        services_set_patience(runner->services, 0);
     }
 }
 

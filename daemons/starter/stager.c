@@ -218,15 +218,20 @@ void stager_hear_cache(struct stager *stager, const struct request *answer)
     cached_inputs_hear(&stager->staging.cache, answer);
 }
 
-void stager_begin(struct stager *stager, enum staging_task task, struct classad *slot,
-                  int64_t ran_ms)
+int64_t stager_patience_ms(const struct stager *stager, int64_t ran_ms)
 {
     const int64_t most_s = config_integer(stager->staging.site->config, "MAX_TRANSFER_RETRY_TIME");
 
+    return MIN(MAX(ran_ms, LEAST_PATIENCE_MS), 1000 * most_s);
+}
+
+void stager_begin(struct stager *stager, enum staging_task task, struct classad *slot,
+                  int64_t ran_ms)
+{
     ASSERT(stager->state == STATE_IDLE);
     stager->staging.task = task;
     stager->slot = slot;
-    stager->patience_ms = MIN(MAX(ran_ms, LEAST_PATIENCE_MS), 1000 * most_s);
+    stager->patience_ms = stager_patience_ms(stager, ran_ms);
     stager->first_failure_ms = 0;
     stager->is_cancelled = false;
     ask(stager);

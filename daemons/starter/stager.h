@@ -33,6 +33,7 @@ struct stager *stager_new(const struct site *site, const struct sandbox *sandbox
  * here. The longer the job has run, the longer a failure is given to pass. */
 void stager_begin(struct stager *stager, enum staging_task task, struct classad *slot,
                   int64_t ran_ms);
+int64_t stager_patience_ms(const struct stager *stager, int64_t ran_ms);
 /* `done` follows, with a failure unless it came too late. */
 void stager_cancel(struct stager *stager);
 

@@ -3,11 +3,11 @@
 import errno
 import os
 import select
-import subprocess
 from contextlib import contextmanager
 
 import pytest
 
+from tests.support.disks import small_disk
 from tests.support.user import HELD, RUNNING, SANDBOXED, Ev
 from tests.support.waiting import eventually
 
@@ -56,17 +56,6 @@ def drain(reader):
     os.set_blocking(reader, True)
     while os.read(reader, 1 << 20):
         pass
-
-
-@contextmanager
-def small_disk(folder, owner):
-    folder.mkdir()
-    options = f"size=2m,mode=755,uid={owner.uid}"
-    subprocess.run(["mount", "-t", "tmpfs", "-o", options, "none", folder], check=True)
-    try:
-        yield folder
-    finally:
-        subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 def test_missing_input_holds_the_job_until_it_is_there(user):
