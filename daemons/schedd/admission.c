@@ -1,5 +1,6 @@
 #include "daemons/schedd/admission.h"
 
+#include "daemons/schedd/machine_attrs.h"
 #include "lib/base/text.h"
 #include "lib/classad/codec.h"
 #include "lib/classad/evaluate.h"
@@ -155,7 +156,7 @@ int admit_job(const struct cluster *cluster, struct classad *ad, struct error *e
         return error_set(error, "this schedd runs only the vanilla, scheduler and local universes "
                                 "(JobUniverse 5, 7 and 12)");
     }
-    return 0;
+    return machine_attrs_check(ad, error);
 }
 
 int admit_edit(const struct classad *changes, struct error *error)
@@ -168,7 +169,7 @@ int admit_edit(const struct classad *changes, struct error *error)
                              attribute.name);
         }
     }
-    return 0;
+    return machine_attrs_check(changes, error);
 }
 
 int admit_edited_size(const struct classad *ad, const struct classad *changes, struct error *error)

@@ -60,7 +60,7 @@ static void judge(struct enforcer *enforcer, struct job *job)
 
     /* After any other ruling it stays marked as due until the next tick, or a hold and a release
      * that are both true would spin. */
-    if (details == NULL || ruling.kind == HAPPENED_EDITED) {
+    if (details == NULL || ruling.kind == HAPPENED_EDITED || ruling.kind == HAPPENED_MISSED) {
         job->is_due = job->is_unjudged = false;
     }
     if (details != NULL && ruling.kind == HAPPENED_VACATED && !job->is_resting &&

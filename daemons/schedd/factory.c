@@ -15,7 +15,7 @@
 
 enum {
     SLICE_JOBS = 500,
-    RETRY_MS = 1000, /* while its owner's other jobs leave no room */
+    RETRY_MS = 1000, /* while other clusters' jobs leave no room */
 };
 
 /* HTCondor's values of JobMaterializePaused. */
@@ -107,10 +107,12 @@ static int64_t room_in_cluster(const struct factory *factory)
                MAX(most_idle, 0) - tally->of[JOB_IDLE] - tally->of[JOB_HELD]);
 }
 
-static int64_t room_for_owner(const struct factory *factory)
+static int64_t room_in_queue(const struct factory *factory)
 {
-    return config_integer(factory->schedd->daemon.config, "MAX_JOBS_PER_OWNER") -
-           factory->cluster->owner->job_count;
+    struct config *config = factory->schedd->daemon.config;
+
+    return MIN(config_integer(config, "MAX_JOBS_PER_OWNER") - factory->cluster->owner->job_count,
+               config_integer(config, "MAX_JOBS_SUBMITTED") - factory->schedd->queue.job_count);
 }
 
 /* Does to a new job what commands have done to the whole cluster meanwhile. */
@@ -147,14 +149,14 @@ static int make_job(struct factory *factory, struct error *error)
     catch_up(factory, ad);
     stock_advance(factory->stock);
     store_put_job(schedd->store, id, ad);
-    queue_count_new_job(&schedd->queue, queue_add_job(cluster, id.proc, ad));
+    queue_count_new_job(&schedd->queue, queue_add_job(&schedd->queue, cluster, id.proc, ad));
     return 0;
 }
 
 static void make_jobs(struct factory *factory)
 {
     const int64_t wanted = mode_of(factory) == MODE_RUNNING ? room_in_cluster(factory) : 0;
-    const int64_t allowed = MIN(wanted, room_for_owner(factory));
+    const int64_t allowed = MIN(wanted, room_in_queue(factory));
     int64_t made = 0;
     struct error error;
 

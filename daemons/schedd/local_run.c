@@ -14,6 +14,7 @@
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
 #include "lib/job/run.h"
+#include "lib/job/usage.h"
 #include "lib/wire/local.h"
 
 enum {
@@ -133,6 +134,18 @@ static int handle_run_started(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_run_usage(struct request *request, struct error *error)
+{
+    const struct local_run *run = request->context;
+    AUTO(classad) *usage = usage_report_vetted(request->header);
+
+    (void)error;
+    if (run->job != NULL && life_has_started(run->job->ad)) {
+        job_note_usage(run->schedd, run->job, usage);
+    }
+    return 0;
+}
+
 static int handle_run_ended(struct request *request, struct error *error)
 {
     struct local_run *run = request->context;
@@ -147,6 +160,7 @@ static int handle_run_ended(struct request *request, struct error *error)
 /* A minder is believed only about its own run. */
 static const struct command minder_commands[] = {
     { .name = "run-started", .access = ACCESS_PARTNER, .handle = handle_run_started },
+    { .name = "run-usage", .access = ACCESS_PARTNER, .handle = handle_run_usage },
     { .name = "run-ended", .access = ACCESS_PARTNER, .handle = handle_run_ended },
     { 0 },
 };

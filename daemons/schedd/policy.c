@@ -1,5 +1,6 @@
 #include "daemons/schedd/policy.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -157,7 +158,8 @@ bool policy_concerns(const struct rules *site, const struct classad *job)
 {
     bool is_concerned = site->count > 0 || schedule_is_cron(job) || has_time_limit(job) ||
                         awaits_its_time(job) ||
-                        can_come_true(classad_lookup(job, "LeaveJobInQueue"));
+                        can_come_true(classad_lookup(job, "LeaveJobInQueue")) ||
+                        can_come_true(classad_lookup(job, "IsNoopJob"));
 
     for (size_t i = 0; i < COUNT_OF(periodic_rules); i++) {
         is_concerned |= can_come_true(classad_lookup(job, periodic_rules[i].condition));
@@ -170,6 +172,7 @@ bool policy_reads_clock(const struct rules *site, const struct classad *job)
     AUTO_REFERENCES read = REFERENCES_EMPTY;
 
     references_add_attribute(&read, "LeaveJobInQueue", job);
+    references_add_attribute(&read, "IsNoopJob", job);
     for (size_t i = 0; i < COUNT_OF(periodic_rules); i++) {
         if (life_allows(job, periodic_rules[i].kind)) {
             references_add_attribute(&read, periodic_rules[i].condition, job);
@@ -203,12 +206,33 @@ static struct ruling check_time_limits(const struct classad *job, int64_t now_s)
     return (struct ruling){ 0 };
 }
 
-static struct ruling start_at(int64_t time_s)
+static struct ruling start_at(enum happening_kind kind, int64_t time_s)
 {
     struct classad *changes = classad_new();
 
     classad_set_integer(changes, "DeferralTime", time_s);
-    return (struct ruling){ HAPPENED_EDITED, changes };
+    return (struct ruling){ kind, changes };
+}
+
+/* Its Requirements read its DeferralTime, so it cannot just lose that. */
+static struct ruling start_now(int64_t now_s)
+{
+    const struct ruling ruling = start_at(HAPPENED_EDITED, now_s);
+
+    classad_set_integer(ruling.details, "DeferralWindow", INT32_MAX);
+    return ruling;
+}
+
+static struct ruling skip(const struct classad *job)
+{
+    const bool by_signal = classad_lookup(job, "NoopJobExitCode") == NULL &&
+                           classad_integer(job, "NoopJobExitSignal", 0) > 0;
+    struct classad *end = classad_new();
+
+    classad_set_boolean(end, "ExitBySignal", by_signal);
+    classad_set_integer(end, "ExitCode", classad_integer(job, "NoopJobExitCode", 0));
+    classad_set_integer(end, "ExitSignal", classad_integer(job, "NoopJobExitSignal", 0));
+    return (struct ruling){ HAPPENED_SKIPPED, end };
 }
 
 /* Such as time() + 60, which would never come. */
@@ -224,13 +248,17 @@ static bool has_moving_time(const struct classad *job)
  * its next time, as is one that has none. */
 static struct ruling plan_next_run(const struct classad *job, int64_t now_s)
 {
+    const double due_s = classad_real(job, "DeferralTime", NAN);
+    const bool has_time = awaits_its_time(job) && !isnan(due_s);
     const bool is_late =
-        awaits_its_time(job) && (double)now_s >= classad_real(job, "DeferralTime", 0) +
-                                                     classad_real(job, "DeferralWindow", 0);
+        has_time && (double)now_s >= due_s + classad_real(job, "DeferralWindow", 0);
     const bool is_cron = schedule_is_cron(job);
 
-    if (awaits_its_time(job) && has_moving_time(job)) {
-        return start_at(classad_integer(job, "DeferralTime", 0));
+    if (awaits_its_time(job) && !has_time && !is_cron) {
+        return start_now(now_s);
+    }
+    if (has_time && has_moving_time(job)) {
+        return start_at(HAPPENED_EDITED, classad_integer(job, "DeferralTime", 0));
     }
     if (is_late && !is_cron) {
         return ruling_for(
@@ -238,7 +266,7 @@ static struct ruling plan_next_run(const struct classad *job, int64_t now_s)
             "Job missed deferred execution time; a longer deferral_window allows a late start",
             HOLD_MISSED_START, 0);
     }
-    if (!is_cron || !life_allows(job, HAPPENED_ASSIGNED) || (awaits_its_time(job) && !is_late)) {
+    if (!is_cron || !life_allows(job, HAPPENED_ASSIGNED) || (has_time && !is_late)) {
         return (struct ruling){ 0 };
     }
 
@@ -251,7 +279,7 @@ static struct ruling plan_next_run(const struct classad *job, int64_t now_s)
     if (next_s < 0) {
         return ruling_for(HAPPENED_HELD, error.message, HOLD_BAD_CRON, 0);
     }
-    return start_at(next_s);
+    return start_at(is_late ? HAPPENED_MISSED : HAPPENED_EDITED, next_s);
 }
 
 /* What its user has held, only they release. */
@@ -286,7 +314,12 @@ struct ruling policy_periodic(const struct rules *site, struct classad *job, int
             }
         }
     }
-    return ruling.details ? ruling : plan_next_run(job, now_s);
+    if (ruling.details != NULL) {
+        return ruling;
+    }
+    return life_allows(job, HAPPENED_SKIPPED) && classad_boolean(job, "IsNoopJob", false)
+               ? skip(job)
+               : plan_next_run(job, now_s);
 }
 
 struct ruling policy_on_exit(const struct classad *job)

@@ -31,7 +31,7 @@ bool policy_concerns(const struct rules *site, const struct classad *job);
 bool policy_reads_clock(const struct rules *site, const struct classad *job);
 
 /* Time limits first; then hold, release, remove and vacate, the job's own before the site's;
- * and last, deferred starts. */
+ * and last, noop jobs and deferred starts. */
 struct ruling policy_periodic(const struct rules *site, struct classad *job, int64_t now_s);
 
 /* For a job whose exit is in its ad: held, or vacated to run again. No ruling lets it complete. */

@@ -45,7 +45,8 @@ static int32_t priority_in(const struct classad *ad)
     return job_priority_within(classad_integer(ad, "JobPrio", 0));
 }
 
-struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad *ad)
+struct job *queue_add_job(struct queue *queue, struct cluster *cluster, int32_t proc,
+                          struct classad *ad)
 {
     struct job *job = NEW(struct job);
 
@@ -68,6 +69,7 @@ struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad 
     ARRAY_PUSH(&cluster->jobs, job);
     cluster->tally.of[job->status]++;
     cluster->owner->job_count++;
+    queue->job_count++;
     return job;
 }
 
@@ -120,8 +122,9 @@ static void drop_gone_entries(struct queue *queue)
     queue->gone = 0;
 }
 
-static void free_job(struct job *job)
+static void free_job(struct queue *queue, struct job *job)
 {
+    queue->job_count--;
     job->cluster->owner->job_count--;
     classad_unref(job->ad);
     free(job);
@@ -131,7 +134,7 @@ void queue_discard_cluster(struct queue *queue, struct cluster *cluster)
 {
     ARRAY_FOREACH(job, &cluster->jobs) {
         if (*job != NULL) {
-            free_job(*job);
+            free_job(queue, *job);
         }
     }
     queue->entries.items[place_from(queue, cluster->id)].cluster = NULL;
@@ -168,7 +171,7 @@ void queue_remove_job(struct queue *queue, struct job *job)
     ASSERT(job->claim == NULL && job->local_run == NULL && job->autocluster == NULL);
     count_job(queue, job, -1);
     jobs[job->proc] = NULL;
-    free_job(job);
+    free_job(queue, job);
     if (tally_total(&cluster->tally) == 0 && cluster->factory == NULL) {
         queue_discard_cluster(queue, cluster);
         return;

@@ -64,6 +64,7 @@ struct queue {
     ARRAY(struct queue_entry) entries; /* in order of id */
     size_t gone;
     size_t factory_count;
+    int64_t job_count; /* staged ones too */
     struct map owners; /* by user */
     struct tally tally;
 };
@@ -73,7 +74,8 @@ struct owner *queue_owner(struct queue *queue, const char *account, const char *
 /* `id` has to be the highest yet. */
 struct cluster *queue_add_cluster(struct queue *queue, int32_t id, struct owner *owner);
 /* Keeps a reference to the ad, and sets its parent and ProcId. Procs come in rising order. */
-struct job *queue_add_job(struct cluster *cluster, int32_t proc, struct classad *ad);
+struct job *queue_add_job(struct queue *queue, struct cluster *cluster, int32_t proc,
+                          struct classad *ad);
 void queue_commit_cluster(struct queue *queue, struct cluster *cluster);
 /* For one that has not been committed, or has no jobs. */
 void queue_discard_cluster(struct queue *queue, struct cluster *cluster);

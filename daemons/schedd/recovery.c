@@ -48,7 +48,7 @@ static bool take_job(void *context, struct job_id id, struct classad *ad)
     if (cluster == NULL || cluster->id != id.cluster) {
         return false;
     }
-    (void)queue_add_job(cluster, id.proc, ad);
+    (void)queue_add_job(&((struct schedd *)context)->queue, cluster, id.proc, ad);
     return true;
 }
 

@@ -125,6 +125,7 @@ static int check_limits(const struct submission *submission, const struct owner 
     const long long per_submit =
         MIN(config_integer(config, "MAX_JOBS_PER_SUBMISSION"), INT32_MAX / 2);
     const long long per_owner = config_integer(config, "MAX_JOBS_PER_OWNER");
+    const long long in_all = config_integer(config, "MAX_JOBS_SUBMITTED");
 
     if (submission->job_count > per_submit) {
         return error_set(error, "one submit can have at most %lld jobs (MAX_JOBS_PER_SUBMISSION)",
@@ -133,6 +134,12 @@ static int check_limits(const struct submission *submission, const struct owner 
     if (owner->job_count > per_owner) {
         return error_set(error, "%s can have at most %lld jobs in the queue (MAX_JOBS_PER_OWNER)",
                          owner->account, per_owner);
+    }
+    if (submission->schedd->queue.job_count > in_all) {
+        return error_set(error,
+                         "the queue can hold at most %lld jobs (MAX_JOBS_SUBMITTED); try later, or "
+                         "with max_idle",
+                         in_all);
     }
     return 0;
 }
@@ -167,7 +174,7 @@ static int stage_ad(struct submission *submission, struct cluster *cluster, stru
     if (cluster->factory == NULL) {
         classad_inherit(ad, "ProcId"); /* its key says that */
         store_put_job(schedd->store, id, ad);
-        (void)queue_add_job(cluster, id.proc, ad);
+        (void)queue_add_job(&schedd->queue, cluster, id.proc, ad);
         submission->job_count++;
     }
     return 0;

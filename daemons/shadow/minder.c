@@ -65,6 +65,14 @@ static void on_started(void *context)
     report(minder);
 }
 
+static void on_measured(struct classad *usage, void *context)
+{
+    AUTO(classad) *header = classad_flatten(usage);
+
+    classad_set_string(header, "Command", "run-usage");
+    channel_send_ad(((struct minder *)context)->schedd, header, NULL);
+}
+
 static void on_ended(struct classad *result, void *context)
 {
     struct minder *minder = context;
@@ -235,8 +243,8 @@ void minder_start(const struct forked *forked)
         .forked = forked,
         .lease = timer_new(leave, minder),
         .scratch.fd = -1,
-        .family = family_new(
-            &(struct family_owner){ .context = minder, .started = on_started, .ended = on_ended }),
+        .family = family_new(&(struct family_owner){
+            .context = minder, .started = on_started, .ended = on_ended, .measured = on_measured }),
         .deferral = timer_new(launch_when_due, minder),
         .kill = timer_new(on_time_to_kill, minder),
     };

@@ -143,6 +143,24 @@ void step_universe(struct draft *draft)
                                                                           : JOB_UNIVERSE_VANILLA);
 }
 
+void step_local_files(struct draft *draft)
+{
+    static const char *const commands[] = {
+        "transfer_input_files", "transfer_output_files", "transfer_output_remaps",
+        "output_destination",   "checkpoint_exit_code",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(commands) && draft_is_local(draft); i++) {
+        const struct setting *setting = draft_setting(draft, commands[i]);
+
+        if (setting != NULL) {
+            draft_warn(draft, setting,
+                       "this is not used, since a scheduler or local job runs in its initial "
+                       "folder; remove it");
+        }
+    }
+}
+
 void step_machine_count(struct draft *draft)
 {
     static const struct missing_feature several_machines = {

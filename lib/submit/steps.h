@@ -6,6 +6,7 @@
 /* step_universe.c */
 step_fn step_basics;
 step_fn step_universe;
+step_fn step_local_files;
 step_fn step_machine_count;
 step_fn step_virtual_machine;
 step_fn step_container;

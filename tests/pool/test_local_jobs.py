@@ -208,3 +208,14 @@ def test_in_a_system_pool_it_runs_as_its_owner_and_removes_only_theirs(alice, bo
     alice.finishes(job)
     assert bob.statuses(bystander) == [IDLE]
     eventually(lambda: not left_behind(alice))
+
+
+def test_policy_sees_what_it_uses(user):
+    job = user.submit(LOCAL, SLEEPER, "periodic_hold = ResidentSetSize > 0", "queue")
+    assert user.reaches(job, HELD)["HoldReasonCode"] == 3
+
+
+def test_file_transfer_is_warned_of(user):
+    user.write("job.sub", f"{LOCAL}\n{SLEEPER}transfer_output_files = a\nqueue")
+    done = user.run("condor_submit job.sub")
+    assert done.returncode == 0 and "transfer_output_files = a: this is not used" in done.stderr
