@@ -8,6 +8,7 @@
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/jobs.h"
+#include "daemons/schedd/machine_attrs.h"
 #include "daemons/schedd/pacer.h"
 #include "daemons/schedd/tail.h"
 #include "daemons/schedd/throttle.h"
@@ -213,6 +214,7 @@ static void await_starter(struct claim *claim)
 
 static void assign(struct claim *claim, struct job *job)
 {
+    struct config *config = claim->claims->schedd->daemon.config;
     AUTO(classad) *details = classad_new();
 
     classad_set_parent(details, claim->slot);
@@ -225,6 +227,9 @@ static void assign(struct claim *claim, struct job *job)
     job->claim = claim;
     stop_lingering(claim);
     timer_cancel(claim->timer);
+    machine_attrs_record(job->ad, claim->slot,
+                         config_text(config, "SYSTEM_JOB_MACHINE_ATTRS") ?: "",
+                         config_integer(config, "SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH"));
     job_apply(claim->claims->schedd, job, HAPPENED_ASSIGNED, details);
     claim->may_start = pacer_admits(claim->claims->schedd->pacer, job);
 }

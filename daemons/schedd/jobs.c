@@ -81,7 +81,7 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
     AUTO_JOB_EVENTS events = { 0 };
 
     (void)jobs_announce(schedd, job->cluster, job->proc + 1, NULL);
-    if (kind == HAPPENED_EDITED) {
+    if (kind == HAPPENED_EDITED || kind == HAPPENED_MISSED) {
         autoclusters_remove(&schedd->autoclusters, job);
         demand_note_change(schedd->demand, ADVERTISE_NOW);
     }

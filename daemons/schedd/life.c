@@ -1,7 +1,9 @@
 #include "daemons/schedd/life.h"
 
 #include <math.h>
+#include <time.h>
 
+#include "daemons/schedd/machine_attrs.h"
 #include "daemons/schedd/policy.h"
 #include "daemons/schedd/regrowth.h"
 #include "daemons/schedd/run_figures.h"
@@ -67,8 +69,10 @@ bool life_has_started(const struct classad *job)
 /* After a hold, the log has told the end of the run already. */
 static bool is_run_logged(const struct classad *job)
 {
-    return status_of(job) == JOB_RUNNING || status_of(job) == JOB_SUSPENDED ||
-           status_of(job) == JOB_REMOVED;
+    const int64_t status =
+        status_of(job) == JOB_REMOVED ? classad_integer(job, "LastJobStatus", 0) : status_of(job);
+
+    return status == JOB_RUNNING || status == JOB_SUSPENDED;
 }
 
 static void enter(const struct step *step, enum job_status status)
@@ -287,6 +291,9 @@ static void end_run(const struct step *step, enum job_status next)
     } else if (status_of(job) == JOB_RUNNING) {
         enter(step, next);
     }
+    if (status_of(job) == JOB_IDLE || status_of(job) == JOB_HELD) {
+        machine_attrs_shift(job);
+    }
 }
 
 static void log_eviction(const struct step *step, const struct classad *details)
@@ -347,11 +354,30 @@ static void interrupted(const struct step *step)
     end_run(step, JOB_IDLE);
 }
 
-static void note_exit(const struct step *step)
+static void note_status(const struct step *step)
 {
     struct classad *job = step->job;
     const bool by_signal = classad_boolean(step->details, "ExitBySignal", false);
     const char *name = by_signal ? "ExitSignal" : "ExitCode";
+
+    classad_set_boolean(job, "ExitBySignal", by_signal);
+    classad_remove(job, by_signal ? "ExitCode" : "ExitSignal");
+    copy(job, name, step->details, name);
+    classad_set_boolean(step->event, "TerminatedNormally", !by_signal);
+    copy(step->event, by_signal ? "TerminatedBySignal" : "ReturnValue", job, name);
+}
+
+static void skipped(const struct step *step)
+{
+    note_status(step);
+    classad_set_integer(step->job, "CompletionDate", step->now_s);
+    log_event(step, EVENT_TERMINATED);
+    enter(step, JOB_COMPLETED);
+}
+
+static void note_exit(const struct step *step)
+{
+    struct classad *job = step->job;
 
     classad_set_integer(job, "CommittedTime", llround(book_usage(step)));
     count_one(job, "NumJobCompletions");
@@ -359,11 +385,7 @@ static void note_exit(const struct step *step)
         classad_set_integer(job, "CommittedSuspensionTime",
                             llround(classad_real(job, "SecondsSuspended", 0)));
     }
-    classad_set_boolean(job, "ExitBySignal", by_signal);
-    classad_remove(job, by_signal ? "ExitCode" : "ExitSignal");
-    copy(job, name, step->details, name);
-    classad_set_boolean(step->event, "TerminatedNormally", !by_signal);
-    copy(step->event, by_signal ? "TerminatedBySignal" : "ReturnValue", job, name);
+    note_status(step);
 }
 
 /* The next run will overwrite the exit in the ad, so the log has to tell it. */
@@ -494,6 +516,23 @@ static void edited(const struct step *step)
     }
 }
 
+static void missed(const struct step *step)
+{
+    const time_t due = classad_integer(step->job, "DeferralTime", 0);
+    struct tm local;
+    char info[128] = "It missed a time to start";
+
+    if (localtime_r(&due, &local) != NULL) {
+        (void)strftime(info, sizeof(info),
+                       "It missed its start at %F %T; cron_window allows a late one", &local);
+    }
+    count_one(step->job, "NumMissedStarts");
+    copy(step->job, "LastMissedStartTime", step->job, "DeferralTime");
+    copy(step->job, "DeferralTime", step->details, "DeferralTime");
+    classad_set_string(step->event, "Info", info);
+    log_event(step, EVENT_GENERIC);
+}
+
 static void removed(const struct step *step)
 {
     /* A job that completed, and was left in the queue, has had its last event. */
@@ -532,6 +571,8 @@ bool life_allows(const struct classad *job, enum happening_kind kind)
     case HAPPENED_SUBMITTED:
         return true;
     case HAPPENED_ASSIGNED:
+    case HAPPENED_SKIPPED:
+    case HAPPENED_MISSED:
         return status == JOB_IDLE && !has_run(job);
     case HAPPENED_HELD:
         return status == JOB_IDLE || status == JOB_RUNNING;
@@ -576,6 +617,8 @@ void life_apply(struct classad *job, const struct happening *happening, struct j
         [HAPPENED_RELEASED] = released,
         [HAPPENED_VACATED] = vacated,
         [HAPPENED_EDITED] = edited,
+        [HAPPENED_SKIPPED] = skipped,
+        [HAPPENED_MISSED] = missed,
         [HAPPENED_TRANSFER] = transferred,
         [HAPPENED_CHECKPOINTED] = checkpointed,
         [HAPPENED_MEASURED] = measured,

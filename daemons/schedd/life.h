@@ -37,6 +37,8 @@ enum happening_kind {
     HAPPENED_VACATED,  /* Reason, Fast */
     HAPPENED_PAUSED,   /* SuspendedByUser: the user's wish, which the starter is to carry out */
     HAPPENED_EDITED,   /* the attributes to set */
+    HAPPENED_SKIPPED,  /* as for HAPPENED_EXITED: a noop job is done without a run */
+    HAPPENED_MISSED,   /* DeferralTime: the next of a cron job that had no slot in time */
     HAPPENED_REMOVED,  /* Reason */
     HAPPENED_FORCED,   /* a job that is removed or over is to leave without waiting for anything */
 };

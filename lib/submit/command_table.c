@@ -40,8 +40,6 @@ static const struct missing_feature no_gpus = { REFUSED(
     "GPUs", "remove the request to run the job without one") };
 static const struct missing_feature no_containers = { REFUSED(
     "containers", "start the container from a vanilla job's own script") };
-static const struct missing_feature no_noop = { REFUSED(
-    "jobs that do nothing", "leave the job out, or make its executable /bin/true") };
 static const struct missing_feature no_isolation = { REFUSED(
     "such isolation of jobs", "remove the command to run the job without it") };
 
@@ -148,9 +146,9 @@ const struct submit_command submit_commands[] = {
     { "deferral_prep_time", "DeferralPrepTime", NULL, ACTED_ON },
     { "cron_window", "CronWindow", NULL, ACTED_ON },
     { "cron_prep_time", "CronPrepTime", NULL, ACTED_ON },
-    { "noop_job", "IsNoopJob", parse_expression, .missing = &no_noop, .harmless = "false" },
-    { "noop_job_exit_code", "NoopJobExitCode", parse_expression, .missing = &no_such_option },
-    { "noop_job_exit_signal", "NoopJobExitSignal", parse_expression, .missing = &no_such_option },
+    { "noop_job", "IsNoopJob", parse_expression, ACTED_ON },
+    { "noop_job_exit_code", "NoopJobExitCode", parse_expression, ACTED_ON },
+    { "noop_job_exit_signal", "NoopJobExitSignal", parse_expression, ACTED_ON },
     { "remove_kill_sig", "RemoveKillSig", parse_signal, ACTED_ON },
     { "hold_kill_sig", "HoldKillSig", parse_signal, ACTED_ON },
     { "kill_sig_timeout", "KillSigTimeout", parse_count, .missing = &no_such_option },
@@ -213,9 +211,8 @@ const struct submit_command submit_commands[] = {
       .missing = &no_such_option },
     { "starter_debug", "JobStarterDebug", parse_label, .missing = &no_such_option },
     { "starter_log", "JobStarterLog", parse_path, .missing = &no_such_option },
-    { "job_machine_attrs", "JobMachineAttrs", parse_string, .missing = &no_such_option },
-    { "job_machine_attrs_history_length", "JobMachineAttrsHistoryLength", parse_count,
-      .missing = &no_such_option },
+    { "job_machine_attrs", "JobMachineAttrs", parse_string, ACTED_ON },
+    { "job_machine_attrs_history_length", "JobMachineAttrsHistoryLength", parse_count, ACTED_ON },
     { "match_list_length", "LastMatchListLength", parse_count, .missing = &no_such_option },
     { "jobset", "JobSetName", parse_label, .missing = &no_such_option },
 

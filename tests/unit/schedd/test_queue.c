@@ -30,7 +30,7 @@ static void add_cluster(struct dice *dice, int32_t id)
         classad_set_integer(ad,
                             (const char *[]){ "Size", "JobPrio", "Colour", "Note" }[roll(dice, 4)],
                             roll(dice, 3));
-        (void)queue_add_job(cluster, proc, ad);
+        (void)queue_add_job(&queue, cluster, proc, ad);
     }
     queue_commit_cluster(&queue, cluster);
     ARRAY_FOREACH(job, &cluster->jobs) {
