@@ -50,7 +50,7 @@ static const char *const statements[] = {
     [SEARCH_ALL] = BOTH_WAYS(""),
     [SEARCH_JOB] = BOTH_WAYS("id = ?2 AND "),
     [SEARCH_CLUSTER] = BOTH_WAYS("cluster = ?2 AND "),
-    [SEARCH_OWNER] = BOTH_WAYS("owner = ?3 AND "),
+    [SEARCH_OWNER] = BOTH_WAYS("owner = ?3 AND +cluster >= ?2 AND "),
 };
 
 static const struct schema schema = { 0x4b6e7448, migrations, statements, COUNT_OF(statements) };
@@ -281,6 +281,7 @@ static enum statement plan(const struct archive_search *search, struct parameter
     if (search->id.cluster > 0) {
         return is_one_job ? SEARCH_JOB : SEARCH_CLUSTER;
     }
+    parameters->second = search->lowest_cluster;
     return search->owner ? SEARCH_OWNER : SEARCH_ALL;
 }
 

@@ -38,6 +38,7 @@ struct archive_search {
     /* At most one of these narrows it, by an index. */
     struct job_id id; /* with a cluster of 0, any */
     const char *owner;
+    int64_t lowest_cluster; /* a search by owner passes over the jobs of those below */
 
     /* How far it has got. Start with zeros. */
     int64_t file;

@@ -158,6 +158,7 @@ int handle_query_history(struct request *request, struct error *error)
     work->since = since ? expr_ref(since) : NULL;
     work->scan_room = scan_limit < 0 ? INT64_MAX : scan_limit;
     work->search.is_forwards = classad_boolean(request->header, "Forwards", false);
+    work->search.lowest_cluster = classad_integer(request->header, "LowestCluster", 0);
     query_read(&work->query, request->header);
     selection_read(&work->selection, request->header);
     work->view = job_view_new(&work->query, request->header);

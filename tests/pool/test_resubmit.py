@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.user import HELD, IDLE, REMOVED, SLEEPER
+from tests.support.user import COMPLETED, HELD, IDLE, REMOVED, SLEEPER
 from tests.support.waiting import eventually
 
 POOL_CONFIG = """
@@ -105,6 +105,17 @@ def test_held_job_gives_way_with_the_edits_that_it_had(user):
 def test_constraint_chooses_among_the_failures_of_a_factory(user):
     job = sweep(user, "max_materialize = 1")
     assert [ad["Args"] for ad in again(user, f"{job} -constraint ExitBySignal", 1)] == ["d"]
+
+
+def test_jobs_that_never_entered_the_queue_are_told_of(user):
+    job = user.submit(SLEEPER, "hold = true", "max_idle = 2", "queue 5")
+    assert "3 job(s) cannot be judged" in user.run(f"condor_resubmit {job}").stderr
+
+
+def test_job_whose_files_were_spooled_is_refused(user):
+    job = user.submit("executable = /bin/false", "queue", options="-spool")
+    user.reaches(job, COMPLETED)
+    assert "spooled" in user.refusal(f"condor_resubmit {job}")
 
 
 @pytest.mark.parametrize("arguments, reason", [

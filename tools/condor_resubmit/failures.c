@@ -12,7 +12,7 @@ enum {
 
 #define JUDGED_ATTRIBUTES                                                                          \
     "ClusterId,ProcId,ResubmitClusterId,ResubmitProcId,Owner,JobStatus,ExitBySignal,ExitCode,"     \
-    "ExitSignal,JobSuccessExitCode,HoldReason,HoldReasonCode,RemoveReason"
+    "ExitSignal,JobSuccessExitCode,HoldReason,HoldReasonCode,RemoveReason,TotalSubmitProcs"
 
 struct line {
     struct failure failure; /* with no `why` unless it has failed */
@@ -25,6 +25,7 @@ struct survey {
     bool adds_lines;
     char *owner;
     int32_t first_cluster;
+    int64_t submitted_count;
     struct classad *shared;
 };
 
@@ -85,6 +86,7 @@ static int take_job(struct classad *job, void *context, struct error *error)
     if (survey->owner == NULL) {
         survey->owner = xstrdup(classad_string(job, "Owner", ""));
         survey->first_cluster = first_of(job).cluster;
+        survey->submitted_count = classad_integer(job, "TotalSubmitProcs", 0);
     }
     free(line->failure.why);
     line->failure = (struct failure){ first_of(job), id, status == JOB_HELD,
@@ -129,6 +131,7 @@ static int ask(struct client *schedd, const char *jobs, const struct expr *const
         AUTO(classad) *request = message_header(commands[i]);
 
         classad_set_string(request, "Jobs", jobs);
+        classad_set_integer(request, "LowestCluster", survey->first_cluster);
         if (constraint != NULL) {
             classad_set(request, "Constraint", constraint);
         }
@@ -221,6 +224,9 @@ int failures_find(struct client *schedd, const struct search *search, struct fai
     }
     if (failures->count > 1) {
         qsort(failures->items, failures->count, sizeof(struct failure), compare_failures);
+    }
+    if (search->jobs.proc == WHOLE_CLUSTER) {
+        failures->missing_count = survey.submitted_count - (int64_t)map_count(&survey.lines);
     }
     map_release(&survey.lines);
     classad_unref(survey.shared);

@@ -25,6 +25,7 @@ struct failure {
 struct failures {
     ARRAY_FIELDS(struct failure); /* in the order of the sweep */
     size_t unfinished_count;      /* of the other lines */
+    int64_t missing_count;        /* of the cluster's jobs, that are in neither place */
 };
 
 #define AUTO_FAILURES __attribute__((cleanup(failures_release))) struct failures

@@ -203,6 +203,12 @@ static int resubmit(struct settings *settings, struct error *error)
         tool_warn("%zu job(s) have not ended yet, and are left as they are",
                   failures.unfinished_count);
     }
+    if (failures.missing_count > 0) {
+        tool_warn(
+            "%" PRId64
+            " job(s) cannot be judged: they have not entered the queue, or have left the history",
+            failures.missing_count);
+    }
     if (failures.count == 0) {
         fputs("No job has failed, so none is queued again.\n", stderr);
     } else if (settings->is_dry_run) {
