@@ -1,6 +1,5 @@
 #include "daemons/schedd/notification.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/mail_address.h"
 
 enum {
     /* A mail server may refuse a line of more than 998 bytes. */
@@ -46,17 +46,6 @@ static bool is_wanted(const struct classad *job, enum event_kind kind)
     }
 }
 
-/* Nothing that a mail program would take for an option, a file, a command or another header. */
-static bool is_address(const char *text)
-{
-    for (const char *rest = text; *rest != '\0'; rest++) {
-        if (!isalnum((unsigned char)*rest) && strchr("@.-_+=%'", *rest) == NULL) {
-            return false;
-        }
-    }
-    return isalnum((unsigned char)*text) || *text == '_';
-}
-
 static void add_address(struct buffer *out, const char *address, const char *domain)
 {
     const bool is_bare = strchr(address, '@') == NULL && domain != NULL;
@@ -72,9 +61,9 @@ static void set_recipients(struct config *config, const struct classad *job, str
     AUTO_STRINGS addresses = { 0 };
     AUTO_BUFFER list = { 0 };
 
-    text_split(classad_string(job, "NotifyUser", ""), LIST_SEPARATORS "<>", &addresses);
+    text_split(classad_string(job, "NotifyUser", ""), MAIL_ADDRESS_SEPARATORS, &addresses);
     ARRAY_FOREACH(address, &addresses) {
-        if (is_address(*address) && list.length + strlen(*address) < LONGEST_LINE) {
+        if (mail_address_is_usable(*address) && list.length + strlen(*address) < LONGEST_LINE) {
             add_address(&list, *address, domain);
         }
     }

@@ -1,10 +1,8 @@
 #include "daemons/shadow/mail.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <sysexits.h>
@@ -14,6 +12,7 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/daemon/outside_program.h"
 #include "lib/daemon/process.h"
 #include "lib/daemon/worker.h"
 
@@ -44,31 +43,12 @@ struct letter {
 
 static pid_t start(struct route *route, int input_fd)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-    pid_t pid = -1;
+    AUTO_STRINGS environment = { 0 };
 
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-
-    const int failure = posix_spawnp(&pid, route->arguments.items[0], &actions, &attributes,
-                                     strings_terminated(&route->arguments), environ);
-
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    errno = failure;
-    return failure == 0 ? pid : -1;
+    outside_program_environment(&environment);
+    return outside_program_start(strings_terminated(&route->arguments),
+                                 strings_terminated(&environment),
+                                 (const int[]){ input_fd, -1, -1 });
 }
 
 static int send_by(struct route *route, struct error *error)

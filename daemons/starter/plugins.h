@@ -23,7 +23,7 @@ struct plugin_order {
     bool is_upload;
     const struct url_move *moves;
     size_t count;
-    /* NAME=VALUE up to a NULL, added to the starter's own environment. It may be NULL. */
+    /* NAME=VALUE up to a NULL, added to a few of the starter's own variables. It may be NULL. */
     char *const *environment;
 };
 

@@ -12,7 +12,7 @@
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
 #include "lib/daemon/loop.h"
-#include "lib/daemon/process.h"
+#include "lib/daemon/outside_program.h"
 
 enum {
     READ_BYTES = 4096,
@@ -85,12 +85,19 @@ static int start_child(struct plugin_call *call, const struct buffer *order)
     }
 
     AUTO_CLOSE int their_fd = ends[1];
+    AUTO_FREE char *program = path_beside_program("kuntur_plugins");
+    AUTO_STRINGS environment = { 0 };
 
+    outside_program_environment(&environment);
     call->fd = ends[0];
+    call->pid =
+        outside_program_start((char *const[]){ program, NULL }, strings_terminated(&environment),
+                              (const int[]){ order_fd, their_fd, -1 });
+    if (call->pid < 0) {
+        return error_set_errno(&call->error, "cannot start %s", program);
+    }
     error_set(&call->error, "the process that runs transfer plug-ins ended without an answer");
-    call->pid = process_start("kuntur_plugins", (const int[]){ order_fd, their_fd, STDERR_FILENO },
-                              3, false, &call->error);
-    return call->pid < 0 ? -1 : 0;
+    return 0;
 }
 
 struct plugin_call *plugin_call_start(const struct site *site, struct classad *order,

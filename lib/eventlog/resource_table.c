@@ -233,13 +233,16 @@ static void read_cell(const char *cell, size_t length, const char *attribute,
 /* Counted from the colon, a cell ends where its heading does. `headings` follow their colon. */
 static void read_row(const char *headings, char *row, struct classad *details)
 {
-    char *cells = strchr(row, ':');
+    char *colon = strchr(row, ':');
     char *resource = row + strspn(row, "\t ");
     size_t used = 0;
 
-    if (cells++ == NULL || text_after(row, "\t   ") == NULL) {
+    if (colon == NULL || text_after(row, "\t   ") == NULL) {
         return;
     }
+
+    char *cells = colon + 1;
+
     resource[strcspn(resource, " :")] = '\0';
     if (!classad_is_plain_name(resource)) {
         return;

@@ -179,9 +179,14 @@ def test_each_level_of_notification(mail_pool):
 def test_a_users_addresses_are_checked_and_a_busy_program_is_tried_again(mail_pool):
     post, user = Post(mail_pool), User(mail_pool)
     post.office.write("busy")
-    user.submit(QUICK, "notification = complete", "notify_user = ann, -oQ/tmp |cat bob@b.example",
-                '+Note = strcat("a", "b")',
-                "email_attributes = Note, ExitCode", "queue")
+    warnings = user.run("condor_submit", QUICK + """
+        notification = complete
+        notify_user = ann, -oQ/tmp |cat <bob@b.example>
+        +Note = strcat("a", "b")
+        email_attributes = Note, ExitCode
+        queue
+    """).stderr
+    assert "is not an e-mail address" in warnings
     (letter,) = post.letters(1)
     assert "\nTo: ann@example.org, bob@b.example\n" in letter
     assert '\nNote = "ab"\n' in letter and "\nExitCode = 0\n" in letter
@@ -195,3 +200,10 @@ def test_mail_is_used_where_there_is_no_sendmail(own_pool):
     assert post.letters(1)[0].startswith(
         f"{OWNER} -s [Kuntur] Condor Job {job}.0 exited normally with status 0 "
         f"{OWNER}@example.org\nJob {job}.0 exited")
+
+
+def test_a_host_with_no_mail_program_says_so(own_pool):
+    user = own_pool("SENDMAIL = /no/such\nMAIL =\n")
+    done = user.run("condor_submit", QUICK + "notification = complete\nqueue\n")
+    assert done.returncode == 0 and "this host cannot send e-mail" in done.stderr
+    eventually(lambda: "neither SENDMAIL nor MAIL" in user.pool.log("SchedLog"))

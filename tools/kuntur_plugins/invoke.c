@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
@@ -14,6 +13,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
+#include "lib/daemon/outside_program.h"
 #include "lib/daemon/process.h"
 
 enum {
@@ -34,34 +34,6 @@ struct vigil {
     struct pollfd sources[SOURCE_COUNT];
     pid_t pid; /* 0 once it has been reaped */
 };
-
-static int spawn(struct vigil *vigil, int output_fd, int complaints_fd)
-{
-    const char *const *arguments = vigil->invocation->arguments;
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t signals;
-
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, complaints_fd, STDERR_FILENO);
-
-    const int failure = posix_spawn(&vigil->pid, arguments[0], &actions, &attributes,
-                                    (char *const *)arguments, environ);
-
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    errno = failure;
-    return failure == 0 ? 0 : -1;
-}
 
 /* Returns the end to write to. */
 static int open_stream(struct pollfd *source)
@@ -89,7 +61,9 @@ static int start(struct vigil *vigil)
     if (output_fd < 0 || complaints_fd < 0 || vigil->sources[SOURCE_CHILDREN].fd < 0) {
         return -1;
     }
-    return spawn(vigil, output_fd, complaints_fd);
+    vigil->pid = outside_program_start((char *const *)vigil->invocation->arguments, environ,
+                                       (const int[]){ -1, output_fd, complaints_fd });
+    return vigil->pid < 0 ? -1 : 0;
 }
 
 static void take_stream(struct pollfd *source, struct buffer *kept)

@@ -1,6 +1,7 @@
 /* kuntur_plugins - runs transfer plug-ins for a starter or a startd. lib/daemon/plugin_call.h has
  * its terms. */
 #include <libgen.h>
+#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -53,8 +54,12 @@ static int read_order(struct errand *errand, struct error *error)
 static int enter_sandbox(const struct classad *order, struct error *error)
 {
     const char *sandbox = classad_string(order, "Sandbox", "");
+    const struct passwd *account = getpwuid(getuid());
     AUTO_STRINGS settings = { 0 };
 
+    if (account != NULL) {
+        (void)setenv("HOME", account->pw_dir, 1);
+    }
     (void)words_split(classad_string(order, "Environment", ""), &settings);
     ARRAY_FOREACH(setting, &settings) {
         char *value = *setting;
