@@ -201,7 +201,7 @@ const struct submit_command submit_commands[] = {
     /* Reports */
     { "notification", "JobNotification", parse_notification, ACTED_ON,
       .knob = "JOB_DEFAULT_NOTIFICATION" },
-    { "notify_user", "NotifyUser", parse_string, ACTED_ON },
+    { "notify_user", "NotifyUser", parse_addresses, ACTED_ON },
     { "email_attributes", "EmailAttributes", parse_list, ACTED_ON },
     { "log_xml", "UserLogUseXML", parse_boolean, ACTED_ON },
     { "dagman_log", "DAGManNodesLog", parse_path, ACTED_ON },

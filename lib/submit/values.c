@@ -1,10 +1,12 @@
 #include "lib/submit/values.h"
+#include "lib/job/mail_address.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 #define DIGITS "0123456789"
 
@@ -237,6 +239,26 @@ void parse_signal(struct draft *draft, struct setting *setting)
     draft_refuse(draft, setting, "there is no such signal; write one such as SIGTERM or 15");
 }
 
+static bool names_program(struct draft *draft, const char *knob)
+{
+    const char *path = draft_knob(draft, knob);
+
+    return path != NULL && (*path != '/' || access(path, X_OK) == 0);
+}
+
+void parse_addresses(struct draft *draft, struct setting *setting)
+{
+    AUTO_STRINGS addresses = { 0 };
+
+    text_split(setting->text, MAIL_ADDRESS_SEPARATORS, &addresses);
+    ARRAY_FOREACH(address, &addresses) {
+        if (!mail_address_is_usable(*address)) {
+            draft_warn(draft, setting, "%s is not an e-mail address, and gets nothing", *address);
+        }
+    }
+    parse_string(draft, setting);
+}
+
 void parse_notification(struct draft *draft, struct setting *setting)
 {
     static const char *const levels[] = { "never", "always", "complete", "error", "start" };
@@ -244,6 +266,12 @@ void parse_notification(struct draft *draft, struct setting *setting)
     for (size_t level = 0; level < COUNT_OF(levels); level++) {
         if (text_equal_nocase(setting->text, levels[level])) {
             draft_set_integer(draft, setting->attribute, (int64_t)level);
+            if (level > 0 && !draft->request->is_dry_run && !names_program(draft, "SENDMAIL") &&
+                !names_program(draft, "MAIL")) {
+                draft_warn(draft, setting,
+                           "this host cannot send e-mail, since neither SENDMAIL nor MAIL names a "
+                           "program");
+            }
             return;
         }
     }

@@ -44,6 +44,7 @@ command_parse_fn parse_integer;
 command_parse_fn parse_count; /* an integer of 0 or more */
 command_parse_fn parse_signal;
 command_parse_fn parse_notification;
+command_parse_fn parse_addresses;
 command_parse_fn parse_cron_field;
 command_parse_fn parse_cuda_version;
 command_parse_fn parse_custom;  /* +Name = expression */
