@@ -188,6 +188,10 @@ int begin_run(struct dagman *dagman, struct error *error)
 
         AUTO_FREE char *path = nodes_log_name(dagman);
 
+        if (text_equal(path, classad_string(dagman->own_ad, "DAGManNodesLog", ""))) {
+            error_set(error, "%s is the nodes' log of the DAG above this one; put @(DAG_FILE) in DAGMAN_DEFAULT_NODE_LOG", path);
+            dagman_fail(dagman, error);
+        }
         dagman->log = nodes_log_new(dagman, path);
     }
     if (schedd_link_watch(dagman->link, nodes_log_path(dagman->log), error) < 0) {

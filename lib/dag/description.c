@@ -64,13 +64,13 @@ bool dag_is_idle_warning(const char *message)
     return text_after(message, "the argument ") && strstr(message, " is not a submit command");
 }
 
-/* A backslash at the end of a plain assignment would continue its line. */
+/* A backslash at the end would continue the line, so a macro that stands for nothing follows it. */
 static void assign(struct strings *lines, const char *name, size_t name_length, const char *value)
 {
-    const bool is_plain = *value == '\0' || value[strlen(value) - 1] != '\\';
+    const bool ends_in_backslash = *value != '\0' && value[strlen(value) - 1] == '\\';
 
-    ARRAY_PUSH(lines, xasprintf(is_plain ? "%.*s = %s" : "%.*s @=end\n%s\n@end", (int)name_length,
-                                name, value));
+    ARRAY_PUSH(lines, xasprintf("%.*s = %s%s", (int)name_length, name, value,
+                                ends_in_backslash ? "$(DAG_NOTHING:)" : ""));
 }
 
 static void assign_text(struct strings *lines, const char *name, const char *text)
