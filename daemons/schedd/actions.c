@@ -290,7 +290,8 @@ static enum verdict pause_job(const struct action *action, struct job *job)
 
 static int begin_pausing(struct request *request, bool is_suspended, struct error *error)
 {
-    AUTO(classad) *details = classad_new();
+    AUTO(classad) *details =
+        reason_for(request, is_suspended ? "condor_suspend" : "condor_continue");
 
     classad_set_boolean(details, "SuspendedByUser", is_suspended);
     return begin(request, pause_job, NULL, details, error);

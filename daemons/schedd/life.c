@@ -232,7 +232,10 @@ static void measured(const struct step *step)
 
 static void paused(const struct step *step)
 {
-    copy(step->job, "SuspendedByUser", step->details, "SuspendedByUser");
+    const bool is_suspended = classad_boolean(step->details, "SuspendedByUser", false);
+
+    classad_set_boolean(step->job, "SuspendedByUser", is_suspended);
+    copy(step->job, is_suspended ? "SuspendReason" : "ContinueReason", step->details, "Reason");
 }
 
 static void remarked(const struct step *step)

@@ -35,7 +35,7 @@ enum happening_kind {
     HAPPENED_HELD,     /* Reason, HoldReasonCode, HoldReasonSubCode */
     HAPPENED_RELEASED, /* Reason */
     HAPPENED_VACATED,  /* Reason, Fast */
-    HAPPENED_PAUSED,   /* SuspendedByUser: the user's wish, which the starter is to carry out */
+    HAPPENED_PAUSED,   /* Reason, and SuspendedByUser: a wish for the starter to carry out */
     HAPPENED_EDITED,   /* the attributes to set */
     HAPPENED_SKIPPED,  /* as for HAPPENED_EXITED: a noop job is done without a run */
     HAPPENED_MISSED,   /* DeferralTime: the next of a cron job that had no slot in time */

@@ -125,6 +125,11 @@ static void walk_descendants(struct walk *walk)
     buffer_release(&walk->text);
 }
 
+static int64_t resident_kib(const char *status)
+{
+    return kernel_field(status, "RssAnon:") + kernel_field(status, "RssShmem:");
+}
+
 static void count_process(struct walk *walk, pid_t pid, int fd, const struct task *process)
 {
     struct census *census = walk->census;
@@ -141,7 +146,7 @@ static void count_process(struct walk *walk, pid_t pid, int fd, const struct tas
     if (!is_dead(process)) {
         text = kernel_read(fd, "status", &walk->text);
         census->mapped_kib = MAX(census->mapped_kib, kernel_field(text, "RssFile:"));
-        member.resident_kib = kernel_field(text, "RssAnon:") + kernel_field(text, "RssShmem:");
+        member.resident_kib = resident_kib(text);
         memcpy(member.name, process->name, sizeof(member.name));
         ARRAY_PUSH(&census->members, member);
     }
@@ -192,27 +197,42 @@ static bool borrows_memory(const struct member *member)
     return syscall(SYS_kcmp, member->pid, member->parent, COMPARE_MEMORY, 0, 0) == 0;
 }
 
+static int64_t share_kib(const struct member *member, struct buffer *text)
+{
+    AUTO_CLOSE int fd = open_process(member->pid);
+
+    if (borrows_memory(member)) {
+        return 0;
+    }
+
+    const char *shares = kernel_read(fd, "smaps_rollup", text);
+
+    /* One that hides its maps counts in full. */
+    return *shares == '\0' ? member->resident_kib
+                           : kernel_field(shares, "Pss_Anon:") + kernel_field(shares, "Pss_Shmem:");
+}
+
+/* A process that lets go of pages meanwhile leaves its share to those that are read after it. So
+ * none counts for more than it still has at the end. */
 int64_t census_resident_kib(const struct census *census)
 {
+    const struct member *members = census->members.items;
+    const size_t count = census->members.count;
+    AUTO_FREE int64_t *shares_kib = xcalloc(count + 1, sizeof(*shares_kib));
     AUTO_BUFFER text = { 0 };
     int64_t total_kib = 0;
 
-    if (census->members.count == 1) {
-        return census->members.items[0].resident_kib;
+    if (count == 1) {
+        return members[0].resident_kib;
     }
-    ARRAY_FOREACH(member, &census->members) {
-        if (borrows_memory(member)) {
-            continue;
-        }
+    for (size_t i = 0; i < count; i++) {
+        shares_kib[i] = share_kib(&members[i], &text);
+    }
+    for (size_t i = 0; i < count; i++) {
+        AUTO_CLOSE int fd = open_process(members[i].pid);
+        const int64_t left_kib = resident_kib(kernel_read(fd, "status", &text));
 
-        AUTO_CLOSE int fd = open_process(member->pid);
-        const char *shares = kernel_read(fd, "smaps_rollup", &text);
-
-        if (*shares != '\0') {
-            total_kib += kernel_field(shares, "Pss_Anon:") + kernel_field(shares, "Pss_Shmem:");
-        } else { /* it has ended, or it hides its maps */
-            total_kib += kernel_field(kernel_read(fd, "status", &text), "RssAnon:");
-        }
+        total_kib += MIN(shares_kib[i], left_kib);
     }
     return total_kib;
 }

@@ -195,13 +195,20 @@ struct cgroup *cgroup_make(const struct cgroup_bases *bases, pid_t starter,
     return TAKE(cgroup);
 }
 
+void cgroup_seal(struct cgroup *cgroup)
+{
+    for (enum hierarchy which = 0; which < HIERARCHY_COUNT; which++) {
+        close_at(&cgroup->entry_fds[which]);
+    }
+}
+
 void cgroup_free(struct cgroup *cgroup)
 {
     if (cgroup != NULL) {
         for (enum hierarchy which = 0; which < HIERARCHY_COUNT; which++) {
             close_at(&cgroup->fds[which]);
-            close_at(&cgroup->entry_fds[which]);
         }
+        cgroup_seal(cgroup);
         close_at(&cgroup->freeze_fd);
         close_at(&cgroup->kill_fd);
         free(cgroup);

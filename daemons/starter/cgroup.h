@@ -33,6 +33,9 @@ void cgroup_remove_all(const struct cgroup_bases *bases);
  * threads, the child may make only system calls. */
 pid_t cgroup_fork(const struct cgroup *cgroup);
 
+/* Gives up what would let this process put others there, before it gives up root. */
+void cgroup_seal(struct cgroup *cgroup);
+
 void cgroup_freeze(const struct cgroup *cgroup, bool is_frozen);
 void cgroup_kill(const struct cgroup *cgroup);
 

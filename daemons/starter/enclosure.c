@@ -85,11 +85,14 @@ int enclosure_build(struct enclosure *enclosure, const struct site *site,
     }
     enclosure->memory_limit_mib = order->limits.memory_mib;
     enclosure->cgroup = cgroup_make(means->cgroups, starter, &order->limits, error);
-    if (enclosure->cgroup == NULL) {
-        return -1;
+    if (enclosure->cgroup == NULL || site->is_personal) {
+        return enclosure->cgroup ? 0 : -1;
     }
-    return site->is_personal ? 0
-                             : stand_in_start(&enclosure->stand_in, enclosure->cgroup, user, error);
+
+    const int outcome = stand_in_start(&enclosure->stand_in, enclosure->cgroup, user, error);
+
+    cgroup_seal(enclosure->cgroup);
+    return outcome;
 }
 
 void enclosure_release(struct enclosure *enclosure)

@@ -25,12 +25,12 @@ static void read_parts(struct memory_gauge *gauge, const struct cgroup *cgroup, 
     gauge->most_cache_kib = MAX(gauge->most_cache_kib, cache_kib);
 }
 
-/* A charge can also stand still at its limit, while the job's memory takes the cache's place. */
+/* The parts cost much more to read than their sum. */
 void memory_gauge_poll(struct memory_gauge *gauge, const struct cgroup *cgroup)
 {
     const int64_t charge_kib = cgroup_charge_kib(cgroup);
 
-    if (charge_kib != gauge->charge_kib || charge_kib > gauge->peak_kib + gauge->peak_kib / 50) {
+    if (charge_kib != gauge->charge_kib) {
         read_parts(gauge, cgroup, charge_kib);
     }
 }

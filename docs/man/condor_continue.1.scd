@@ -20,7 +20,7 @@ policy too.
 	Select jobs and count outcomes, as in *condor_rm*(1).
 
 *-reason* _TEXT_
-	Accepted, as the other commands accept it. The events have no place for it.
+	Record this, and your name, as the job's *ContinueReason*.
 
 *-name* _NAME_, *-pool* _HOST_[:_PORT_]
 	Act at the schedd with this name, at this central manager.

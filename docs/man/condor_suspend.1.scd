@@ -23,7 +23,7 @@ as soon as it starts. To hold, vacate or remove a job ends its suspension.
 	Select jobs and count outcomes, as in *condor_rm*(1).
 
 *-reason* _TEXT_
-	Accepted, as the other commands accept it. The events have no place for it.
+	Record this, and your name, as the job's *SuspendReason*.
 
 *-name* _NAME_, *-pool* _HOST_[:_PORT_]
 	Act at the schedd with this name, at this central manager.

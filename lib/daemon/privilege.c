@@ -35,6 +35,16 @@ int privilege_become_service(const struct site *site, struct error *error)
     return 0;
 }
 
+void privilege_prepare_for_many(const struct site *site)
+{
+    gid_t group = 0;
+    int count = 1;
+
+    if (!site->is_personal) {
+        (void)getgrouplist(site->account.name, site->account.gid, &group, &count);
+    }
+}
+
 int privilege_take_groups(const struct site *site, const struct account *user, struct error *error)
 {
     if (site_check_job_owner(site, user, error) < 0) {

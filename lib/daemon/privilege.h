@@ -11,6 +11,9 @@ int privilege_become_service(const struct site *site, struct error *error);
  * memory. */
 int privilege_become_user(const struct site *site, const struct account *user, struct error *error);
 
+/* For a process whose forks will do that: loads the account database's modules for them all. */
+void privilege_prepare_for_many(const struct site *site);
+
 /* Its two halves, for a system pool, between which the process is still root. */
 int privilege_take_groups(const struct site *site, const struct account *user, struct error *error);
 int privilege_take_ids(const struct account *user, struct error *error);

@@ -329,6 +329,7 @@ static int set_up(struct parent *parent, struct error *error)
         return error_set_errno(error, "cannot set up");
     }
     tzset();
+    privilege_prepare_for_many(&parent->site);
     process_adopt_orphans();
     return 0;
 }

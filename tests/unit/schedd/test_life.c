@@ -18,7 +18,7 @@ static int count_events(const struct job_events *log, enum event_kind kind)
     return count;
 }
 
-static void live_one_life(struct dice *dice, const struct classad *details)
+static void live_one_life(struct dice *dice, struct classad *details)
 {
     AUTO(classad) *job = classad_new();
     AUTO_JOB_EVENTS log = { 0 };
@@ -39,11 +39,14 @@ static void live_one_life(struct dice *dice, const struct classad *details)
                 count_events(&log, EVENT_TERMINATED) + count_events(&log, EVENT_ABORTED), 0);
             now_s += roll(dice, 20) - 5; /* the clock may step back */
             last_count = log.count;
+            classad_set_boolean(details, "Suspended", roll(dice, 2));
             life_apply(job, &(struct happening){ kind, details, now_s }, &log);
             assert_true(classad_real(job, "RemoteWallClockTime", 0) >= 0);
             assert_true(classad_lookup(job, "PublicClaimId") == NULL ||
                         classad_lookup(job, "PendingStopReason") != NULL ||
-                        classad_integer(job, "JobStatus", 0) == JOB_RUNNING);
+                        life_allows(job, HAPPENED_VACATED));
+            assert_int_equal(classad_integer(job, "JobStatus", 0) == JOB_SUSPENDED,
+                             classad_integer(job, "LastSuspensionTime", 0) > 0);
         }
     }
 
@@ -55,6 +58,8 @@ static void live_one_life(struct dice *dice, const struct classad *details)
     assert_int_equal(count_events(&log, EVENT_EXECUTE), classad_integer(job, "NumJobStarts", 0));
     assert_int_equal(count_events(&log, EVENT_HELD), classad_integer(job, "NumHolds", 0));
     assert_int_equal(classad_lookup(job, "CompletionDate") == NULL, is_removed);
+    assert_int_equal(count_events(&log, EVENT_SUSPENDED),
+                     classad_integer(job, "TotalSuspensions", 0));
     assert_null(classad_lookup(job, "RemoteHost"));
 }
 
