@@ -1,9 +1,10 @@
 /* condor_collector - holds the pool's ads, streams their changes, and relays matches and orders to
  * execute hosts, which take no connections. */
-#include "daemons/collector/ad_query.h"
+#include "daemons/collector/registry.h"
 #include "daemons/collector/relay.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/daemon/ad_query.h"
 #include "lib/daemon/batch.h"
 #include "lib/daemon/daemon.h"
 
@@ -101,8 +102,15 @@ static int handle_change(struct request *request, struct error *error)
 
 static int handle_query_ads(struct request *request, struct error *error)
 {
+    struct ad_query *query = ad_query_new(request);
+    AUTO_AD_LIST ads = { 0 };
+
     (void)error;
-    ad_query_start(registry_of(request), request);
+    registry_list(registry_of(request), classad_string(request->header, "Type", NULL), &ads);
+    ARRAY_FOREACH(ad, &ads) {
+        ad_query_offer(query, *ad);
+    }
+    ad_query_answer(query);
     return 0;
 }
 

@@ -68,13 +68,15 @@ bool slot_update_view(struct slot *slot)
         classad_unref(slot->view);
         slot->view = classad_ref(slot->ad);
     } else {
-        if (slot->view == slot->ad) {
-            classad_unref(slot->view);
-            slot->view = classad_new();
-            classad_set_parent(slot->view, slot->ad);
-        }
+        classad_unref(slot->view);
+        slot->view = classad_new();
+        classad_set_parent(slot->view, slot->ad);
         resources_add(&left, slot->held, -1);
         resources_put_in_slot(left, slot->view);
+    }
+    for (const struct match *match = TAILQ_FIRST(&slot->matches);
+         slot->custom_match_count > 0 && match != NULL; match = TAILQ_NEXT(match, on_slot)) {
+        custom_shares_withhold(&match->customs, slot->view);
     }
     return left.of[RESOURCE_CPUS] > 0;
 }
@@ -94,11 +96,20 @@ static void set_claimant(struct slot *slot, const char *name)
     }
 }
 
+/* In the states Owner and Drained, it is for the slot's requirements to say. */
+static bool is_unclaimed(const struct slot *slot)
+{
+    const char *state = classad_string(slot->ad, "State", "");
+
+    return text_equal(state, "Unclaimed") || text_equal(state, "Owner") ||
+           text_equal(state, "Drained");
+}
+
 static void relist(struct slot *slot)
 {
     unlist(slot);
     slot->version = ++slot->matchmaker->version;
-    if (slot_update_view(slot) && text_equal(classad_string(slot->ad, "State", ""), "Unclaimed")) {
+    if (slot_update_view(slot) && is_unclaimed(slot)) {
         TAILQ_INSERT_TAIL(&slot->matchmaker->listed, slot, by_version);
         slot->is_listed = true;
     }
@@ -212,6 +223,7 @@ void match_release_slot(struct match *match)
     }
     TAILQ_REMOVE(&slot->matches, match, on_slot);
     resources_add(&slot->held, match->share, -1);
+    slot->custom_match_count -= match->customs.count > 0;
     relist(slot);
 }
 
@@ -235,6 +247,7 @@ void match_free(struct match *match)
 {
     match_release_slot(match);
     match_release_demand(match);
+    custom_shares_release(&match->customs);
     free(match->slot_name);
     free(match);
 }

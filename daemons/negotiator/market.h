@@ -18,6 +18,7 @@ struct slot {
     struct classad *view; /* the ad, less what matches hold */
     struct resources held;
     struct matches matches;
+    size_t custom_match_count; /* of those that hold custom resources */
     bool is_partitionable;
     bool is_listed;   /* it has something to give */
     uint64_t version; /* when it last had more to give, or its ad changed */

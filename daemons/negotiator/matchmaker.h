@@ -9,6 +9,7 @@
 
 #include <sys/queue.h>
 
+#include "lib/job/custom_resources.h"
 #include "lib/job/resources.h"
 
 struct matchmaker;
@@ -32,6 +33,7 @@ struct match {
     struct slot *slot;     /* NULL once released */
     struct demand *demand; /* NULL once released */
     struct resources share;
+    struct custom_shares customs;
 
     uint64_t slot_version;
     TAILQ_ENTRY(match) on_slot;
@@ -47,7 +49,8 @@ struct cycle {
     int64_t rejections; /* demands that were left waiting */
 };
 
-/* The ranks, which may be NULL, are evaluated in the slot: before the job's Rank, and after it. */
+/* The ranks, which may be NULL, are evaluated in the slot: before the job's Rank, and after it.
+ * Without the first, the slot's own Rank stands in. */
 struct matchmaker *matchmaker_new(const struct expr *pre_rank, const struct expr *post_rank);
 void matchmaker_set_ranks(struct matchmaker *matchmaker, const struct expr *pre_rank,
                           const struct expr *post_rank);

@@ -7,6 +7,7 @@
 struct mirrored {
     struct slot *slot;
     struct resources size; /* zero for a dynamic slot */
+    int64_t gpu_count;
 };
 
 void mirror_subscribe(void *context)
@@ -49,6 +50,20 @@ static bool has_formula(const struct classad *delta)
     return false;
 }
 
+static void note_custom_resources(struct negotiator *negotiator, const struct classad *ad)
+{
+    AUTO_STRINGS names = { 0 };
+
+    custom_resource_names(ad, &names);
+    ARRAY_FOREACH(name, &names) {
+        AUTO_FREE char *request = xasprintf("Request%s", *name);
+        AUTO_FREE char *require = xasprintf("Require%s", *name);
+
+        map_put(&negotiator->read_by_machines.target, request, negotiator);
+        map_put(&negotiator->read_by_machines.target, require, negotiator);
+    }
+}
+
 static void study(struct negotiator *negotiator, const struct classad *ad,
                   struct mirrored *mirrored)
 {
@@ -68,6 +83,8 @@ static void study(struct negotiator *negotiator, const struct classad *ad,
         mirrored->size.of[kind] =
             classad_integer(ad, names->slot_total, classad_integer(ad, names->free, 0));
     }
+    mirrored->gpu_count = classad_integer(ad, "TotalSlotGPUs", classad_integer(ad, "GPUs", 0));
+    note_custom_resources(negotiator, ad);
     MAP_FOREACH(name, &read.target) {
         map_put(&negotiator->read_by_machines.target, map_key(name), negotiator);
     }
@@ -87,7 +104,8 @@ static void update(struct negotiator *negotiator, enum ad_change change, struct 
         mirrored->slot = slot_new(negotiator->matchmaker, entry->ad);
         entry->data = mirrored;
     }
-    if (classad_parent(entry->ad) == NULL && (change == AD_PUT || has_formula(ad))) {
+    if (classad_parent(entry->ad) == NULL &&
+        (change == AD_PUT || has_formula(ad) || classad_lookup(ad, "TotalSlotGPUs") != NULL)) {
         study(negotiator, entry->ad, entry->data);
     }
     if (slot_changed(((struct mirrored *)entry->data)->slot)) {
@@ -120,6 +138,7 @@ static struct classad *make_profile(const struct negotiator *negotiator)
 {
     struct classad *profile = message_header("pool-profile");
     struct resources largest = { { 0 } };
+    int64_t most_gpus = 0;
     AUTO_BUFFER names = { 0 };
 
     MAP_FOREACH(name, &negotiator->read_by_machines.target) {
@@ -132,6 +151,10 @@ static struct classad *make_profile(const struct negotiator *negotiator)
         for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
             largest.of[kind] = MAX(largest.of[kind], mirrored->size.of[kind]);
         }
+        most_gpus = MAX(most_gpus, mirrored->gpu_count);
+    }
+    if (largest.of[RESOURCE_CPUS] > 0) {
+        classad_set_integer(profile, "LargestGPUs", most_gpus);
     }
     for (enum resource kind = 0; kind < RESOURCE_COUNT && largest.of[RESOURCE_CPUS] > 0; kind++) {
         classad_set_integer(profile, resource_names[kind].largest, largest.of[kind]);

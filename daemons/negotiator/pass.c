@@ -35,7 +35,8 @@ static int64_t wanted(const struct demand *demand)
 
 static bool fits(const struct slot *slot, const struct demand *demand, struct resources *share)
 {
-    if (!classad_match(demand->ad, slot->view) || !resources_share(slot->view, demand->ad, share)) {
+    if (!classad_match(demand->ad, slot->view) || !resources_share(slot->view, demand->ad, share) ||
+        !custom_shares_choose(slot->view, demand->ad, NULL)) {
         return false;
     }
     if (!slot->is_partitionable) {
@@ -72,7 +73,8 @@ static struct candidate candidate_for(struct slot *slot, const struct demand *de
 {
     return (struct candidate){
         .slot = slot,
-        .ranks[0] = rank_of(slot->matchmaker->pre_rank, slot->view, demand->ad),
+        .ranks[0] = rank_of(slot->matchmaker->pre_rank ?: classad_lookup(slot->ad, "Rank"),
+                            slot->view, demand->ad),
         .ranks[1] = rank_of(classad_lookup(demand->ad, "Rank"), demand->ad, slot->view),
         .ranks[2] = rank_of(slot->matchmaker->post_rank, slot->view, demand->ad),
         .ranks[3] = -classad_real(slot->view, "Cpus", 0),
@@ -125,6 +127,8 @@ static struct match *take_share(struct slot *slot, struct demand *demand, struct
         .slot_name = xstrdup(slot_name(slot)),
         .slot_version = slot->ad_version,
     };
+    (void)custom_shares_choose(slot->view, demand->ad, &match->customs);
+    slot->custom_match_count += match->customs.count > 0;
     TAILQ_INSERT_TAIL(&slot->matches, match, on_slot);
     resources_add(&slot->held, share, 1);
     (void)slot_update_view(slot);

@@ -1,6 +1,7 @@
 #include "daemons/schedd/choice.h"
 
 #include "lib/classad/evaluate.h"
+#include "lib/job/custom_resources.h"
 #include "lib/job/resources.h"
 
 enum {
@@ -14,14 +15,14 @@ static bool would_get_the_same(const struct classad *job, const struct classad *
 
     return resources_share(slot, job, &share) &&
            share.of[RESOURCE_CPUS] == size.of[RESOURCE_CPUS] &&
-           share.of[RESOURCE_MEMORY] == size.of[RESOURCE_MEMORY];
+           share.of[RESOURCE_MEMORY] == size.of[RESOURCE_MEMORY] && custom_shares_fill(slot, job);
 }
 
 static bool fits(const struct job *job, const struct classad *slot, enum slot_origin origin)
 {
     struct resources share;
 
-    if (!classad_match(job->ad, slot)) {
+    if (!classad_match(job->ad, slot) || !custom_shares_choose(slot, job->ad, NULL)) {
         return false;
     }
     if (origin == SLOT_REUSED && classad_boolean(slot, "DynamicSlot", false)) {

@@ -10,7 +10,7 @@
 #include "daemons/schedd/schedule.h"
 #include "daemons/schedd/transfer_book.h"
 #include "lib/classad/evaluate.h"
-#include "lib/job/resources.h"
+#include "lib/job/provision.h"
 #include "lib/job/run.h"
 #include "lib/job/usage.h"
 
@@ -103,9 +103,7 @@ static void assigned(const struct step *step)
     copy(job, "PublicClaimId", step->details, "PublicClaimId");
     copy(job, "RemoteHost", step->details, "Name");
     copy(job, "StartdIpAddr", step->details, "MyAddress");
-    for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
-        copy(job, resource_names[kind].provisioned, step->details, resource_names[kind].free);
-    }
+    provision_record(step->details, job);
     if (!job_is_local(job)) {
         transfer_book_open(job, step->details);
     }
@@ -119,18 +117,8 @@ static void assigned(const struct step *step)
 
 static void describe_slot(const struct step *step)
 {
-    if (job_is_local(step->job)) {
-        return;
-    }
-    for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
-        const struct resource_names *names = &resource_names[kind];
-        double request = 0;
-
-        copy(step->event, names->free, step->job, names->provisioned);
-        if (value_to_real(classad_evaluate(step->job, names->request, NULL), &request)) {
-            classad_set_integer(step->event, names->request,
-                                (int64_t)fmin(fmax(ceil(request), 0), 1e18));
-        }
+    if (!job_is_local(step->job)) {
+        provision_describe(step->job, step->event);
     }
 }
 

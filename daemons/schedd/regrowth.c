@@ -8,7 +8,6 @@
 #include "lib/job/usage.h"
 
 enum {
-    HOLD_BY_MACHINE_POLICY = 21,
     MOST_STEPS = 10000, /* of an increase, within one slot's size */
 };
 

@@ -59,6 +59,9 @@ static void describe_pool(const struct schedd *schedd, struct classad *answer)
     if (commands != NULL) {
         classad_set_string(answer, "ExtendedSubmitCommands", commands);
     }
+    if (profile != NULL && classad_lookup(profile, "LargestGPUs") != NULL) {
+        classad_set(answer, "LargestGPUs", classad_lookup(profile, "LargestGPUs"));
+    }
     for (enum resource kind = 0; kind < RESOURCE_COUNT && profile != NULL; kind++) {
         const struct expr *largest = classad_lookup(profile, resource_names[kind].largest);
 

@@ -1,38 +1,24 @@
 /* claim.c - one claim on a slot, from its match to its starter's end. */
-#include <string.h>
+#include "daemons/startd/claim.h"
 
-#include "daemons/startd/startd.h"
+#include <string.h>
+#include <sys/param.h>
+
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
-#include "lib/job/run.h"
 
 enum {
     OFFER_PATIENCE_MS = 20 * 1000,
     /* After this long, a starter that has been told to go is killed. */
     RELEASE_PATIENCE_MS = 2 * 1000,
-    /* A starter ends its claim at CLAIM_WORKLIFE by itself. After this much more it has no say. */
-    WORKLIFE_SLACK_S = 10,
-};
-
-struct claim {
-    struct schedd *schedd;
-    struct token *token;
-    const char *id;
-    char *account;
-    char *autocluster;
-    struct slot *slot;
-    struct child *starter; /* NULL until the schedd accepts */
-    struct timer *timer;
-    int64_t began_ms;
-    int64_t run_count;
-    bool is_running;        /* a job that was allowed */
-    const char *end_reason; /* why the startd ended it, if it did */
 };
 
 static void end(struct claim *claim, const char *reason)
 {
     struct startd *startd = claim->schedd->startd;
+    struct slot *slot = claim->slot;
+    const bool was_backfill = slot->tenancy.is_backfill;
     AUTO(classad) *header = message_header("claim-ended");
 
     classad_set_string(header, "Claim", claim->id);
@@ -40,8 +26,16 @@ static void end(struct claim *claim, const char *reason)
     channel_send_ad(dialer_channel(claim->schedd->dialer), header, NULL);
     claim->schedd->last_used_ms = clock_steady_ms();
     map_remove(&claim->schedd->claims, claim->id);
-    slot_release(claim->slot);
+    cache_client_free(claim->cache);
+    tenancy_end(slot);
+    if (slot->parent != NULL) {
+        slot_merge_back(slot);
+    } else {
+        warden_review(startd, slot);
+    }
     timer_free(claim->timer);
+    timer_free(claim->review);
+    free(claim->end_reason);
     token_free(claim->token);
     free(claim->autocluster);
     free(claim->account);
@@ -49,6 +43,7 @@ static void end(struct claim *claim, const char *reason)
     if (--startd->claim_count == 0 && startd->exit != NULL) {
         timer_after(startd->exit, 0);
     }
+    drain_note_claim_ended(startd, was_backfill);
 }
 
 static void on_timer(void *context)
@@ -57,6 +52,8 @@ static void on_timer(void *context)
 
     if (claim->starter != NULL) {
         child_kill(claim->starter);
+    } else if (claim->end_reason != NULL) {
+        end(claim, claim->end_reason);
     } else {
         AUTO_FREE char *trouble =
             xasprintf("the schedd at %s did not answer an offer", claim->schedd->address);
@@ -66,57 +63,11 @@ static void on_timer(void *context)
     }
 }
 
-static int judge_run(const struct claim *claim, const struct classad *job, struct error *error)
+static void review(void *context)
 {
-    const int64_t worklife_s =
-        config_integer(claim->schedd->startd->daemon.config, "CLAIM_WORKLIFE");
+    const struct claim *claim = context;
 
-    if (claim->end_reason != NULL) {
-        return error_set(error, "%s", claim->end_reason);
-    }
-    if (claim->run_count > 0 && worklife_s >= 0 &&
-        clock_steady_ms() - claim->began_ms >= 1000 * (worklife_s + WORKLIFE_SLACK_S)) {
-        return error_set(error, "the claim is older than CLAIM_WORKLIFE");
-    }
-    return slot_check_job(claim->slot, job, error);
-}
-
-/* The starter passes on the schedd's order, and waits for this verdict. */
-static int handle_check_run(struct request *request, struct error *error)
-{
-    struct claim *claim = request->context;
-    AUTO(classad) *job = message_next_ad(request->message, error);
-    AUTO(classad) *verdict = message_header("run-checked");
-
-    if (job == NULL) {
-        return -1;
-    }
-    if (judge_run(claim, job, error) < 0) {
-        classad_set_string(verdict, "Refusal", error->message);
-    } else {
-        claim->run_count++;
-        claim->is_running = true;
-        slot_set_job(claim->slot, job);
-    }
-    channel_send_ad(child_channel(claim->starter), verdict, claim->slot->ad);
-    return 0;
-}
-
-static int handle_run_over(struct request *request, struct error *error)
-{
-    struct claim *claim = request->context;
-    struct troubles *troubles = &claim->schedd->startd->troubles;
-
-    (void)error;
-    if (claim->is_running && classad_integer(request->header, "Outcome", 0) == RUN_REFUSED) {
-        troubles_note(troubles, claim->account, classad_string(request->header, "Reason", ""),
-                      clock_steady_ms());
-    } else if (claim->is_running) {
-        troubles_clear(troubles, claim->account);
-    }
-    claim->is_running = false;
-    slot_set_job(claim->slot, NULL);
-    return 0;
+    warden_review(claim->schedd->startd, claim->slot);
 }
 
 static void on_starter_ended(const struct error *why, bool is_failure, void *context)
@@ -146,48 +97,81 @@ void claim_offer(const struct claim *claim)
 
 void claim_accept(struct claim *claim)
 {
-    /* A starter runs as the user, and is believed only about its own claim. */
-    static const struct command commands[] = {
-        { .name = "start-run", .access = ACCESS_PARTNER, .handle = handle_check_run },
-        { .name = "stop-run", .access = ACCESS_PARTNER, .handle = handle_check_run },
-        { .name = "run-over", .access = ACCESS_PARTNER, .handle = handle_run_over },
-        { 0 },
-    };
-    const struct child_owner owner = { commands, claim, on_starter_ended };
+    struct startd *startd = claim->schedd->startd;
+    AUTO_FREE char *scope = xasprintf("%s %s", token_get(claim->token, "sub", ""),
+                                      token_get(claim->token, "schedd", ""));
+    const struct child_owner owner = { starter_commands, claim, on_starter_ended };
     AUTO(classad) *header = message_header("serve-claim");
 
+    if (claim->end_reason != NULL) {
+        return; /* it ends on this turn of the loop */
+    }
     timer_cancel(claim->timer);
-    claim->starter =
-        child_start(claim->schedd->startd->spawner, ROLE_CLAIM, claim->account, &owner);
+    claim->cache = cache_client_new(startd->input_cache, scope, tell_of_cached_input, claim);
+    claim->starter = child_start(startd->spawner, ROLE_CLAIM, claim->account, &owner);
     classad_set_string(header, "Token", token_text(claim->token));
     classad_set_string(header, "ScheddAddress", claim->schedd->address);
     classad_set_integer(header, "WorkLife",
-                        config_integer(claim->schedd->startd->daemon.config, "CLAIM_WORKLIFE"));
+                        config_integer(startd->daemon.config, "CLAIM_WORKLIFE"));
     channel_send_ad(child_channel(claim->starter), header, NULL);
 }
 
-static void close_claim(struct claim *claim, const char *command, const char *reason)
+void claim_tell(const struct claim *claim, const struct classad *notice)
 {
-    AUTO(classad) *header = message_header(command);
-
-    claim->end_reason = reason;
-    classad_set_string(header, "Reason", reason);
     if (claim->starter != NULL) {
-        channel_send_ad(child_channel(claim->starter), header, NULL);
-    } else {
-        end(claim, reason);
+        channel_send_ad(child_channel(claim->starter), notice, NULL);
     }
+}
+
+static void tell_to_end(struct claim *claim, const char *command, const char *reason)
+{
+    AUTO(classad) *notice = message_header(command);
+
+    claim->end_reason = claim->end_reason ?: xstrdup(reason);
+    classad_set_string(notice, "Reason", reason);
+    claim_tell(claim, notice);
 }
 
 void claim_release(struct claim *claim)
 {
-    timer_within(claim->timer, RELEASE_PATIENCE_MS);
-    close_claim(claim, "release", "the schedd has ended the claim");
+    tell_to_end(claim, "release", "the schedd has ended the claim");
+    if (claim->starter != NULL) {
+        timer_within(claim->timer, RELEASE_PATIENCE_MS);
+    } else {
+        end(claim, claim->end_reason);
+    }
 }
 
-void claim_vacate(struct claim *claim, const char *reason)
+void claim_close(struct claim *claim, const char *reason)
 {
-    close_claim(claim, "vacate", reason);
+    /* A starter keeps a result for as long as its lease lasts, unless it is vacated. */
+    const bool is_urgent = claim->schedd->startd->exit != NULL && claim->slot->tenancy.job == NULL;
+
+    tell_to_end(claim, is_urgent ? "vacate" : "retire", reason);
+    if (claim->starter == NULL) {
+        timer_soon(claim->timer);
+    }
+}
+
+void claim_outdate(struct claim *claim)
+{
+    claim->is_outdated = claim->starter != NULL;
+    if (claim->run_count > 0) {
+        claim_close(claim, "the execute host has a new configuration");
+    }
+}
+
+void claim_kill_starter(const struct claim *claim)
+{
+    child_kill(claim->starter);
+}
+
+void claim_wake_at(const struct claim *claim, int64_t time_ms)
+{
+    timer_cancel(claim->review);
+    if (time_ms != 0) {
+        timer_after(claim->review, MAX(time_ms - clock_steady_ms(), 0));
+    }
 }
 
 /* The account that a user's jobs run as here, which the caller frees. */
@@ -219,8 +203,7 @@ static int take_match(struct startd *startd, const struct classad *match, const 
         return -1;
     }
 
-    struct slot *slot =
-        slots_claim(startd->slots, classad_string(match, "Slot", ""), job, user, error);
+    struct slot *slot = slots_claim(startd->slots, classad_string(match, "Slot", ""), job, error);
 
     if (slot == NULL) {
         return -1;
@@ -235,13 +218,17 @@ static int take_match(struct startd *startd, const struct classad *match, const 
         .autocluster = xstrdup(classad_string(match, "AutoCluster", "")),
         .slot = slot,
         .timer = timer_new(on_timer, claim),
+        .review = timer_new(review, claim),
         .began_ms = clock_steady_ms(),
     };
-    slot_set_client(slot, token_get(token, "schedd", ""));
+    tenancy_begin(slot, claim, user, token_get(token, "schedd", ""),
+                  startd->drain.phase != DRAIN_NONE);
     claim->token = TAKE(token);
     map_put(&claim->schedd->claims, claim->id, claim);
     startd->claim_count++;
     timer_after(claim->timer, OFFER_PATIENCE_MS);
+    warden_show_load(startd, slot);
+    review(claim);
     claim_offer(claim);
     return 0;
 }

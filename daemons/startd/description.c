@@ -1,7 +1,9 @@
 #include "daemons/startd/description.h"
 
+#include <sys/param.h>
 #include <sys/statvfs.h>
 
+#include "daemons/startd/platform.h"
 #include "lib/classad/evaluate.h"
 
 #define LARGEST_OVERRIDE (INT64_C(1) << 40)
@@ -21,12 +23,16 @@ static const struct knob_attribute facts[] = {
     { "OPSYSANDVER", "OpSysAndVer" },
     { "UID_DOMAIN", "UidDomain" },
     { "FILESYSTEM_DOMAIN", "FileSystemDomain" },
+    { "COLLECTOR_HOST", "COLLECTOR_HOST_STRING" },
 };
 
 static const struct knob_attribute formulas[] = {
     { "OPSYSMAJORVER", "OpSysMajorVer" },
     { "OPSYSVER", "OpSysVer" },
     { "START", "Start" },
+    { "RANK", "Rank" },
+    { "SLOT_WEIGHT", "SlotWeight" },
+    { "MaxJobRetirementTime", "MaxJobRetirementTime" },
     { "MachineMaxVacateTime", "MachineMaxVacateTime" },
     { "MODIFY_REQUEST_EXPR_REQUESTCPUS", "ConsumptionCpus" },
     { "MODIFY_REQUEST_EXPR_REQUESTMEMORY", "ConsumptionMemory" },
@@ -35,9 +41,13 @@ static const struct knob_attribute formulas[] = {
 
 /* What every starter can do, under the names that jobs' requirements ask for. */
 static const char *const abilities[] = {
-    "HasFileTransfer",       "HasPerFileEncryption",
-    "HasJobTransferPlugins", "HasSelfCheckpointTransfers",
-    "HasJobDeferral",        "HasReconnect",
+    "HasFileTransfer",
+    "HasPerFileEncryption",
+    "HasJobTransferPlugins",
+    "HasSelfCheckpointTransfers",
+    "HasJobDeferral",
+    "HasReconnect",
+    "HasIOProxy",
 };
 
 /* Does nothing if the knob is unset. */
@@ -75,35 +85,52 @@ static int apply_override(struct config *config, const char *knob, int64_t *amou
     return 0;
 }
 
-int description_resources(const struct site *site, const struct hardware *hardware,
-                          struct resources *machine, struct error *error)
+static int measure_disk(struct slots *slots, struct error *error)
 {
-    struct config *config = site->config;
-    const char *execute = site_text(site, "EXECUTE");
+    struct config *config = slots->daemon->config;
+    const char *execute = site_text(&slots->daemon->site, "EXECUTE");
     struct statvfs disk;
 
-    machine->of[RESOURCE_CPUS] = (int64_t)hardware->cores.count;
-    machine->of[RESOURCE_MEMORY] = hardware->memory_mib;
+    if (statvfs(execute, &disk) < 0) {
+        return error_set_errno(error, "cannot measure %s (EXECUTE)", execute);
+    }
+    slots->free_disk_kib = (int64_t)(disk.f_bavail * disk.f_frsize / 1024);
+
+    const int64_t usable_kib =
+        slots->free_disk_kib - 1024 * config_integer(config, "RESERVED_DISK");
+
+    slots->input_cache_kib =
+        MIN(1024 * config_integer(config, "INPUT_CACHE_SIZE_MB"), MAX(usable_kib, 0) / 4);
+    slots->machine.of[RESOURCE_DISK] = usable_kib - slots->input_cache_kib;
+    return 0;
+}
+
+int description_measure(struct slots *slots, struct error *error)
+{
+    struct config *config = slots->daemon->config;
+    struct resources *machine = &slots->machine;
+
+    machine->of[RESOURCE_CPUS] = slots->hardware.cpu_count;
+    machine->of[RESOURCE_MEMORY] = slots->hardware.memory_mib;
     if (apply_override(config, "NUM_CPUS", &machine->of[RESOURCE_CPUS], error) < 0 ||
         apply_override(config, "MEMORY", &machine->of[RESOURCE_MEMORY], error) < 0) {
         return -1;
     }
-    if (statvfs(execute, &disk) < 0) {
-        return error_set_errno(error, "cannot measure %s (EXECUTE)", execute);
-    }
     machine->of[RESOURCE_MEMORY] -= config_integer(config, "RESERVED_MEMORY");
-    machine->of[RESOURCE_DISK] = (int64_t)(disk.f_bavail * disk.f_frsize / 1024) -
-                                 1024 * config_integer(config, "RESERVED_DISK");
-    return 0;
+    return measure_disk(slots, error);
 }
 
-void describe_machine(const struct daemon *daemon, const struct hardware *hardware,
-                      struct resources machine)
+void describe_machine(const struct slots *slots, unsigned warm_abilities)
 {
+    const struct daemon *daemon = slots->daemon;
+    struct config *config = daemon->config;
     struct classad *ad = daemon->ad;
+    const struct resources machine = slots->machine;
+    AUTO_FREE char *platform =
+        xasprintf("$CondorPlatform: %s-Linux $", config_text(config, "ARCH") ?: "");
 
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
-        const char *text = config_text(daemon->config, facts[i].knob);
+        const char *text = config_text(config, facts[i].knob);
 
         if (text != NULL) {
             classad_set_string(ad, facts[i].attribute, text);
@@ -112,48 +139,107 @@ void describe_machine(const struct daemon *daemon, const struct hardware *hardwa
     for (size_t i = 0; i < COUNT_OF(abilities); i++) {
         classad_set_boolean(ad, abilities[i], true);
     }
+    platform_describe(site_text(&daemon->site, "EXECUTE"), ad);
+    inventory_describe(&slots->inventory, ad);
+    classad_set_string(ad, "CondorPlatform", platform);
     classad_set_string(ad, "StartdIpAddr", daemon->address);
-    classad_set_integer(ad, "DetectedCpus", (int64_t)hardware->cores.count);
-    classad_set_integer(ad, "DetectedMemory", hardware->memory_mib);
+    classad_set_string(ad, "Containment",
+                       (warm_abilities & ABLE_TO_USE_CGROUPS) != 0 ? "cgroup" : "subreaper");
+    classad_set_boolean(ad, "CgroupEnforced", (warm_abilities & ABLE_TO_LIMIT_MEMORY) != 0);
+    classad_set_boolean(ad, "IsEnforcingDiskUsage",
+                        config_boolean(config, "STARTD_ENFORCE_DISK_LIMITS"));
+    classad_set_integer(ad, "DetectedCpus", slots->hardware.cpu_count);
+    classad_set_integer(ad, "DetectedMemory", slots->hardware.memory_mib);
+    classad_set_integer(ad, "DetectedDisk", slots->free_disk_kib);
     classad_set_real(ad, "TotalCpus", (double)machine.of[RESOURCE_CPUS]); /* a real in HTCondor */
     classad_set_integer(ad, "TotalMemory", machine.of[RESOURCE_MEMORY]);
     classad_set_integer(ad, "TotalDisk", machine.of[RESOURCE_DISK]);
+    if (daemon->advertiser != NULL) {
+        advertiser_update(daemon->advertiser, ad, ADVERTISE_NOW);
+    }
 }
 
-static int add_site_attributes(struct config *config, int slot_id, struct classad *ad,
+/* SLOT3_NAME goes before SLOT_TYPE_2_NAME, and that before NAME. The caller frees the result. */
+static char *knob_for(struct config *config, const struct slot *slot, const char *name)
+{
+    AUTO_FREE char *by_id = xasprintf("SLOT%d_%s", slot->id, name);
+    AUTO_FREE char *by_type = xasprintf("SLOT_TYPE_%d_%s", slot->type, name);
+
+    return config_text(config, by_id)     ? TAKE(by_id)
+           : config_text(config, by_type) ? TAKE(by_type)
+                                          : xstrdup(name);
+}
+
+static int set_for_slot(struct config *config, const struct slot *slot, struct knob_attribute names,
+                        struct classad *ad, struct error *error)
+{
+    AUTO_FREE char *knob = knob_for(config, slot, names.knob);
+
+    return set_from_knob(config, (struct knob_attribute){ knob, names.attribute }, ad, error);
+}
+
+static int add_site_attributes(struct config *config, const struct slot *slot, struct classad *ad,
                                struct error *error)
 {
-    AUTO_FREE char *own_list = xasprintf("SLOT%d_STARTD_ATTRS", slot_id);
+    AUTO_FREE char *own_list = xasprintf("SLOT%d_STARTD_ATTRS", slot->id);
+    AUTO_FREE char *type_list = xasprintf("SLOT_TYPE_%d_STARTD_ATTRS", slot->type);
     AUTO_STRINGS names = { 0 };
 
     config_list(config, "STARTD_ATTRS", &names);
+    config_list(config, type_list, &names);
     config_list(config, own_list, &names);
     ARRAY_FOREACH(name, &names) {
-        AUTO_FREE char *own_knob = xasprintf("SLOT%d_%s", slot_id, *name);
-        const struct knob_attribute attribute = { config_text(config, own_knob) ? own_knob : *name,
-                                                  *name };
-
-        if (set_from_knob(config, attribute, ad, error) < 0) {
+        if (set_for_slot(config, slot, (struct knob_attribute){ *name, *name }, ad, error) < 0) {
             return -1;
         }
     }
     return 0;
 }
 
-int describe_policy(struct config *config, int slot_id, struct classad *ad, struct error *error)
+/* Every job in a slot counts as vanilla, so NAME_VANILLA takes the place of NAME. */
+static int read_rules(struct config *config, const struct slot *slot, struct rules *rules,
+                      struct error *error)
 {
-    classad_set_formula(
-        ad, "WithinResourceLimits",
-        "MY.Cpus > 0 && (TARGET.RequestCpus ?: 1) <= MY.Cpus && "
-        "(TARGET.RequestMemory ?: 1) <= MY.Memory && (TARGET.RequestDisk ?: 1) <= MY.Disk");
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        AUTO_FREE char *vanilla = xasprintf("%s_VANILLA", rule_knobs[rule]);
+        const char *knob = config_text(config, vanilla) ? vanilla : rule_knobs[rule];
+        AUTO(classad) *scratch = classad_new();
+
+        if (set_for_slot(config, slot, (struct knob_attribute){ knob, "Rule" }, scratch, error) <
+            0) {
+            return -1;
+        }
+        if (classad_own_count(scratch) > 0) {
+            rules->of[rule] = expr_ref(classad_lookup(scratch, "Rule"));
+        }
+    }
+    return 0;
+}
+
+static void describe_limits(const struct inventory *inventory, struct classad *ad)
+{
+    AUTO_BUFFER limits = { 0 };
+
+    buffer_add_text(&limits, "MY.Cpus > 0 && (TARGET.RequestCpus ?: 1) <= MY.Cpus && "
+                             "(TARGET.RequestMemory ?: 1) <= MY.Memory && "
+                             "(TARGET.RequestDisk ?: 1) <= MY.Disk");
+    ARRAY_FOREACH(stock, inventory) {
+        buffer_printf(&limits, " && (TARGET.Request%s ?: 0) <= MY.%s", stock->name, stock->name);
+    }
+    classad_set_formula(ad, "WithinResourceLimits", limits.data);
     classad_set_formula(ad, "Requirements", "START && WithinResourceLimits");
-    classad_set_formula(ad, "SlotWeight", "Cpus");
-    classad_set_integer(ad, "GPUs", 0);
-    classad_set_integer(ad, "TotalSlotGPUs", 0);
+}
+
+int describe_policy(struct config *config, const struct slot *slot, struct classad *ad,
+                    struct rules *rules, struct error *error)
+{
+    describe_limits(&slot->all->inventory, ad);
     for (size_t i = 0; i < COUNT_OF(formulas); i++) {
-        if (set_from_knob(config, formulas[i], ad, error) < 0) {
+        if (set_for_slot(config, slot, formulas[i], ad, error) < 0) {
             return -1;
         }
     }
-    return add_site_attributes(config, slot_id, ad, error);
+    return read_rules(config, slot, rules, error) < 0
+               ? -1
+               : add_site_attributes(config, slot, ad, error);
 }

@@ -1,7 +1,7 @@
 /* layout.h - how the configuration divides a machine into slots. */
 #pragma once
 
-#include "lib/config/config.h"
+#include "daemons/startd/holdings.h"
 #include "lib/job/resources.h"
 
 enum {
@@ -13,6 +13,7 @@ struct slot_plan {
     int type;
     bool is_partitionable;
     struct resources size;
+    struct holdings holdings;
 };
 
 struct layout {
@@ -20,5 +21,6 @@ struct layout {
 };
 
 /* By NUM_SLOTS_TYPE_n and SLOT_TYPE_n, or else by NUM_SLOTS, or else one partitionable slot. */
-int layout_read(struct config *config, struct resources machine, struct layout *layout,
-                struct error *error);
+int layout_read(struct config *config, struct resources machine, const struct inventory *inventory,
+                struct layout *layout, struct error *error);
+void layout_release(struct layout *layout);

@@ -1,10 +1,9 @@
 /* condor_startd - owns this machine's resources, and offers them as slots. */
+#include "daemons/startd/cron.h"
+#include "daemons/startd/description.h"
+#include "daemons/startd/input_cache.h"
 #include "daemons/startd/startd.h"
-
-static void refresh(void *context)
-{
-    slots_refresh(((struct startd *)context)->slots);
-}
+#include "lib/daemon/plugin_call.h"
 
 static void exit_now(void *context)
 {
@@ -24,17 +23,69 @@ static void stop(bool is_graceful, void *context)
     }
     startd->exit = timer_new(exit_now, startd);
     slots_withdraw(startd->slots);
-    MAP_FOREACH(served, &startd->schedds) {
-        const struct schedd *schedd = map_value(served);
-
-        MAP_FOREACH(entry, &schedd->claims) {
-            claim_vacate(map_value(entry), "the execute host is shutting down");
-        }
+    MAP_FOREACH(entry, &startd->slots->by_name) {
+        warden_evict(startd, map_value(entry), HASTE_GRACEFUL, "the execute host is shutting down");
     }
 }
 
+static int check_config(const struct site *site, void *context, struct error *error)
+{
+    const struct startd *startd = context;
+
+    return slots_check_config(startd->slots, site->config, error) < 0
+               ? -1
+               : cron_check_config(site->config, error);
+}
+
+static void poll_soon(void *context)
+{
+    timer_soon(((struct startd *)context)->poll);
+}
+
+static void on_plugins_surveyed(const struct classad *answer, void *context)
+{
+    struct startd *startd = context;
+
+    startd->plugin_survey = NULL;
+    slots_overlay(startd->slots, "plug-ins", 0, answer);
+}
+
+static void configure(void *context)
+{
+    struct startd *startd = context;
+    struct config *config = startd->daemon.config;
+
+    startd->killing_timeout_ms = 1000 * config_integer(config, "KILLING_TIMEOUT");
+    startd->refresh_due_ms = 0;
+    inventory_mark_offline(config, &startd->slots->inventory);
+    describe_machine(startd->slots, spawner_abilities(startd->spawner));
+    slots_configure(startd->slots);
+    cron_configure(startd->cron);
+    plugin_call_cancel(startd->plugin_survey);
+    startd->plugin_survey = plugin_call_survey(&startd->daemon.site, on_plugins_surveyed, startd);
+    MAP_FOREACH(entry, &startd->slots->by_name) {
+        struct claim *claim = ((struct slot *)map_value(entry))->tenancy.claim;
+
+        if (claim != NULL) {
+            claim_outdate(claim);
+        }
+    }
+    warden_poll(startd);
+}
+
+static const struct command commands[] = {
+    { .name = "query-slots", .access = ACCESS_READ, .handle = handle_query_slots },
+    { .name = "vacate-slots", .access = ACCESS_ADMINISTRATOR, .handle = handle_vacate_slots },
+    { .name = "drain", .access = ACCESS_ADMINISTRATOR, .handle = handle_drain },
+    { .name = "cancel-drain", .access = ACCESS_ADMINISTRATOR, .handle = handle_cancel_drain },
+    { 0 },
+};
+
 static const struct command collector_commands[] = {
     { .name = "take-matches", .access = ACCESS_PARTNER, .handle = handle_take_matches },
+    { .name = "vacate-slots", .access = ACCESS_PARTNER, .handle = handle_vacate_slots },
+    { .name = "drain", .access = ACCESS_PARTNER, .handle = handle_drain },
+    { .name = "cancel-drain", .access = ACCESS_PARTNER, .handle = handle_cancel_drain },
     { 0 },
 };
 
@@ -52,14 +103,22 @@ int main(int argc, char **argv)
     }
     daemon_settle(&startd.daemon, ACCESS_ADVERTISE_STARTD);
     startd.slots = slots_new(&startd.daemon, &error);
-    if (startd.slots == NULL) {
+    if (startd.slots == NULL || check_config(&startd.daemon.site, &startd, &error) < 0) {
         daemon_give_up(&error);
     }
+    startd.input_cache = input_cache_new(1024 * startd.slots->input_cache_kib);
+    startd.poll = timer_new(warden_poll, &startd);
+    startd.cron = cron_new(startd.slots, poll_soon, &startd);
     classad_set_string(startd.daemon.ad, "StartId", startd.start_id.text);
+    configure(&startd);
+    gpu_meter_start(&startd);
     daemon_serve(&startd.daemon, &(struct daemon_role){
                                      .context = &startd,
+                                     .commands = commands,
                                      .collector_commands = collector_commands,
-                                     .refresh = refresh,
+                                     .refresh = warden_refresh,
+                                     .check_config = check_config,
+                                     .reconfigure = configure,
                                      .spawner = startd.spawner,
                                      .stop = stop,
                                  });

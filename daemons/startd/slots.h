@@ -1,48 +1,109 @@
 /* slots.h - the machine's slots and their ads. Dynamic slots are carved from a partitionable one
- * for a claim, and merged back at its end, so what is given out never exceeds what there is. */
+ * for a claim, and merged back at its end, so what is given out never exceeds what there is.
+ *
+ * A slot's ad has what the startd itself sets, and beneath that the site's part: the machine's
+ * facts, the configuration, and overlays. A dynamic slot's holds only what differs from its
+ * parent's. */
 #pragma once
 
 #include "daemons/startd/hardware.h"
+#include "daemons/startd/holdings.h"
+#include "daemons/startd/placement.h"
+#include "daemons/startd/policy.h"
+#include "daemons/startd/tenancy.h"
 #include "lib/daemon/daemon.h"
 #include "lib/job/resources.h"
 
-struct slots;
+struct slots {
+    struct daemon *daemon;
+    struct hardware hardware;
+    struct inventory inventory;
+    struct resources machine;
+    int64_t free_disk_kib; /* at the start */
+    int64_t input_cache_kib;
+    struct placement *placement;
+    bool places_all; /* ASSIGN_CPU_AFFINITY */
+    struct map by_name;
+    struct strings job_attributes; /* those that a slot shows of its job */
+    struct map overlays;           /* by their owners' keys */
+    struct classad *drain_overlay; /* it lies over all others; may be NULL */
+    bool is_withdrawn;
+};
 
 struct slot {
     struct classad *ad;
-
-    /* The rest is private. */
     struct slots *all;
-    struct slot *parent; /* of a dynamic slot */
-    int64_t number;      /* among its parent's */
-    bool is_partitionable;
-    bool is_claimed;
+    int id;
+    int type;
     struct resources free;
-    struct binding binding;
+    struct holdings owned;
+    hwloc_bitmap_t threads; /* those that it is bound to, or NULL */
+    struct standing standing;
+    struct tenancy tenancy;
+
+    /* A dynamic slot has these, */
+    struct slot *parent;
+    int64_t number; /* among its parent's */
+    /* any other these, */
+    struct rules rules;
+    struct classad *configured; /* the site's part of its ad, before the overlays */
+    struct classad *site;       /* and as it is shown */
+    int start_verdict;          /* the last, with no job: true, false, or -1 for neither */
+    /* and a partitionable one these too. */
+    bool is_partitionable;
+    struct holdings spare;
     ARRAY(int64_t) spare_numbers; /* of dynamic slots that are gone */
     int64_t highest_number;
+
+    int64_t excess_mib; /* used beyond its Memory by its job, or by those of its dynamic slots */
 };
 
-/* Looks at the machine and the configuration. */
+/* slots.c */
+
+/* Looks at the machine and the configuration. The slots have no site's part yet. */
 struct slots *slots_new(struct daemon *daemon, struct error *error);
 
-/* Advertises the slots at first, and brings the load figures up to date when they are due. */
-void slots_refresh(struct slots *slots);
+/* Adds a slot with just its name, its type, its size and its resources. */
+struct slot *slots_add(struct slots *slots, struct slot *parent, const char *short_name,
+                       struct resources size, struct holdings owned);
+/* Gives it cores of its own, if the configuration says so. */
+void slot_place(struct slot *slot);
+
+void slot_publish(const struct slot *slot, enum urgency urgency);
 /* Takes every slot's ad out of the pool, for good. */
 void slots_withdraw(struct slots *slots);
 
-/* Claims the slot of that name, or a share of it, if it and the job accept each other. */
+/* site_part.c */
+
+/* Fails unless the configuration describes each slot well. */
+int slots_check_config(const struct slots *slots, struct config *config, struct error *error);
+/* Makes the site's part anew, from the daemon's ad and a configuration that passed that check. */
+void slots_configure(struct slots *slots);
+
+/* Lays a copy of the ad over the slots that its SlotMergeConstraint, SlotName, SlotTypeId or SlotId
+ * chooses, or else over all, in place of the last with that key. NULL takes that one away. A
+ * `slot_id` other than 0 keeps it to that slot. */
+void slots_overlay(struct slots *slots, const char *key, int slot_id, const struct classad *ad);
+/* Puts the attributes of draining over all slots, in place of the last. A reference is kept. */
+void slots_overlay_drain(struct slots *slots, struct classad *ad);
+
+/* carving.c */
+
+/* The slot of that name, or a share of it, if it is free and it and the job accept each other. */
 struct slot *slots_claim(struct slots *slots, const char *name, const struct classad *job,
-                         const char *user, struct error *error);
+                         struct error *error);
 
 /* Fails, saying why, unless the slot and the job accept each other. */
 int slot_check_job(const struct slot *slot, const struct classad *job, struct error *error);
 
-/* Shows whose claim it is. */
-void slot_set_client(struct slot *slot, const char *schedd_name);
+/* Frees a dynamic slot. */
+void slot_merge_back(struct slot *slot);
 
-/* Shows the job that it runs, or with NULL that it is idle. */
-void slot_set_job(struct slot *slot, const struct classad *job);
+/* Shows what the slot can give. */
+void slot_show_free(const struct slot *slot);
 
-/* Ends the claim. A dynamic slot is freed. */
-void slot_release(struct slot *slot);
+/* Its job uses that much memory now. What is beyond the slot's comes off its parent's free memory.
+ */
+void slot_note_memory(struct slot *slot, int64_t used_mib);
+/* True if jobs have taken more memory beyond their slots than its parent had left. */
+bool slot_is_overcommitted(const struct slot *slot);

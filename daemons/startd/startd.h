@@ -6,7 +6,9 @@
  * and then each job, against the slot as it is. */
 #pragma once
 
+#include "daemons/startd/drain.h"
 #include "daemons/startd/slots.h"
+#include "daemons/startd/tally.h"
 #include "daemons/startd/troubles.h"
 #include "lib/base/unique_id.h"
 #include "lib/daemon/spawner.h"
@@ -19,6 +21,17 @@ struct startd {
     struct map schedds; /* of struct schedd, by address */
     size_t claim_count;
     struct troubles troubles;
+    struct input_cache *input_cache;
+
+    struct sensors sensors;
+    struct timer *poll;
+    int64_t killing_timeout_ms;
+    int64_t refresh_due_ms;
+    struct tally job_starts;
+    struct tally job_preemptions;
+    struct drain drain;
+    struct cron *cron;
+    struct plugin_call *plugin_survey; /* while one is under way */
     struct timer *exit; /* exists once it is stopping, and fires when no claim is left */
 };
 
@@ -31,17 +44,40 @@ struct schedd {
     int64_t last_used_ms;
 };
 
-struct claim;
-
 /* schedd.c: the standing connection to each. All that matters is said again on connecting. */
 struct schedd *schedd_at(struct startd *startd, const char *address);
 
-/* claim.c */
+/* claim.c. Of these, only claim_release may end the claim before it returns. */
 command_fn handle_take_matches;
 bool claim_is_accepted(const struct claim *claim);
 void claim_offer(const struct claim *claim);
 void claim_accept(struct claim *claim);
 /* Ends it at once, killing its job. */
 void claim_release(struct claim *claim);
-/* Ends it once its job has had its time to exit. */
-void claim_vacate(struct claim *claim, const char *reason);
+/* Refuses any further job, and so ends it when its job does. */
+void claim_close(struct claim *claim, const char *reason);
+/* The same for a claim whose starter has an old configuration. It still gets its first job. */
+void claim_outdate(struct claim *claim);
+/* Sends its starter a notice, if it has one. */
+void claim_tell(const struct claim *claim, const struct classad *notice);
+void claim_kill_starter(const struct claim *claim);
+/* Has its slot reviewed at that time, in place of any set before; with 0, at none. */
+void claim_wake_at(const struct claim *claim, int64_t time_ms);
+
+/* warden.c: applying the policy. */
+/* For a slot whose claim, job or ad has changed. */
+void warden_review(struct startd *startd, struct slot *slot);
+/* Reads the sensors and reviews every slot, now and again each POLLING_INTERVAL. */
+loop_fn warden_poll;
+/* Has every slot's ad sent, if UPDATE_INTERVAL calls for that. */
+loop_fn warden_refresh;
+void warden_evict(struct startd *startd, struct slot *slot, enum haste haste, const char *reason);
+/* Gives a new dynamic slot the figures that the next poll would. */
+void warden_show_load(const struct startd *startd, const struct slot *slot);
+
+/* orders.c: what administrators and commands ask. */
+command_fn handle_vacate_slots;
+command_fn handle_query_slots;
+
+/* gpu_meter.c: samples the GPUs for as long as the process lives, if there are any. */
+void gpu_meter_start(struct startd *startd);

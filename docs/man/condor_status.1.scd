@@ -25,6 +25,10 @@ a slot or a daemon, or all on a host; the host's domain can be left out.
 *-claimed*, *-run*
 	Show claimed slots, and who has them.
 
+*-gpus*
+	Show slots that have GPUs: how many, and their memory and model if all have
+	the same. A partitionable slot counts those that are free.
+
 *-state*
 	Show how long each slot has been in its state and its activity.
 
@@ -88,7 +92,7 @@ with the usual totals, and *-startd* with none.
 
 These are refused: *-absent*, *-annex-name*, *-annex-slots*, *-broken*,
 *-ckptsrvr*, *-cod*, *-data*, *-debug*, *-defrag*, *-diagnose*, *-direct*,
-*-expert*, *-gpus*, *-grid*, *-healthy*, *-java*, *-license*, *-lvm*, *-merge*,
+*-expert*, *-grid*, *-healthy*, *-java*, *-license*, *-lvm*, *-merge*,
 *-natural*, *-offline*, *-server*, *-snapshot*, *-statistics*, *-storage*,
 *-target*, *-vm*.
 

@@ -3,18 +3,6 @@
 #include "lib/config/knob.h"
 
 static const struct foreign_knob foreign_knobs[] = {
-    /* Policy. Sites extend these, as in PREEMPT = $(PREEMPT) || ..., so they need their defaults.
-     */
-    { "RANK", "0", false },
-    { "SUSPEND", "False", false },
-    { "CONTINUE", "True", false },
-    { "PREEMPT", "False", false },
-    { "KILL", "False", false },
-    { "WANT_SUSPEND", "False", false },
-    { "WANT_VACATE", "True", false },
-    { "WANT_HOLD", "False", false },
-    { "IS_OWNER", "False", false },
-    { "MaxJobRetirementTime", "0", false },
     { "PREEMPTION_REQUIREMENTS", "False", false },
     { "NEGOTIATOR_CONSIDER_PREEMPTION", "False", false },
     { "RUNBENCHMARKS", "False", false },

@@ -13,6 +13,7 @@ static const struct {
     { "HOUR", "3600" },
     { "StateTimer", "(time() - EnteredCurrentState)" },
     { "ActivityTimer", "(time() - EnteredCurrentActivity)" },
+    { "ActivationTimer", "ifThenElse(JobStart =!= UNDEFINED, (time() - JobStart), 0)" },
     { "BackgroundLoad", "0.3" },
     { "HighLoad", "0.5" },
     { "StartIdleTime", "15 * $(MINUTE)" },

@@ -12,6 +12,8 @@
 
 /* Jobs start on an idle desktop, pause when its owner returns, and leave if the owner stays. */
 #define DESKTOP_VALUES                                                                             \
+    "SLOTS_CONNECTED_TO_KEYBOARD = 1024*1024\n"                                                    \
+    "SLOTS_CONNECTED_TO_CONSOLE = 1024*1024\n"                                                     \
     "NonCondorLoadAvg = (LoadAvg - CondorLoadAvg)\n"                                               \
     "CpuIdle = ($(NonCondorLoadAvg) <= $(BackgroundLoad))\n"                                       \
     "CpuBusy = ($(NonCondorLoadAvg) >= $(HighLoad))\n"                                             \
@@ -81,7 +83,8 @@ const struct config_template config_templates[] = {
     { "FEATURE", "GPUs",
       "MACHINE_RESOURCE_INVENTORY_GPUs = $(LIBEXEC)/condor_gpu_discovery $(0:-properties) "
       "$(GPU_DISCOVERY_EXTRA)\n" },
-    { "FEATURE", "GPUsMonitor", LACKING },
+    { "FEATURE", "GPUsMonitor",
+      "STARTD_JOB_ATTRS = $(STARTD_JOB_ATTRS) GPUsAverageUsage GPUsMemoryUsage\n" },
     { "FEATURE", "Monitor",
       "STARTD_CRON_JOBLIST = $(STARTD_CRON_JOBLIST) $(1)_MONITOR\n"
       "STARTD_CRON_$(1)_MONITOR_MODE = $(2)\n"
@@ -210,7 +213,7 @@ const struct config_template config_templates[] = {
       MEMORY_EXCEEDED "use POLICY : Preempt_If(MEMORY_EXCEEDED)\n" },
     { "POLICY", "Hold_If_Memory_Exceeded",
       MEMORY_EXCEEDED HOLD_IF("MEMORY_EXCEEDED", "102", "memory usage exceeded request_memory") },
-    { "POLICY", "Startd_Publish_CpusUsage", LACKING },
+    { "POLICY", "Startd_Publish_CpusUsage", "STARTD_JOB_ATTRS = $(STARTD_JOB_ATTRS) CpusUsage\n" },
     { "POLICY", "OnlyRegisteredCheckpointDestinations",
       "SUBMIT_REQUIREMENT_NAMES = $(SUBMIT_REQUIREMENT_NAMES) RegisteredCheckpointDestination\n" },
 

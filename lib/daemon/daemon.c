@@ -209,7 +209,7 @@ static void on_routed(void *context)
     const char *claim_id = text_after(name, CLAIM_NAME_PREFIX);
 
     if (fd >= 0 && text_equal(name, RECONFIG_NAME)) {
-        reconfig_take_part(state->daemon, role, take_fd(&fd));
+        reconfig_take_part(state->daemon, take_fd(&fd));
     } else if (fd >= 0 && claim_id == NULL) {
         server_take_remote(state->server, take_fd(&fd));
     } else if (fd >= 0 && role->take_claim_connection != NULL) {
@@ -265,6 +265,7 @@ void daemon_serve(struct daemon *daemon, const struct daemon_role *role)
         .server = server_new(&daemon->site, daemon->key, daemon->lookups, &owner),
     };
 
+    daemon->role = role;
     ASSERT(fcntl(FD_ROUTE, F_SETFL, O_NONBLOCK) == 0);
     listener_start(FD_LISTENER, server_take_local, state.server);
     watch_enable(watch_new(FD_ROUTE, WATCH_READ, on_routed, &state), true);

@@ -24,6 +24,7 @@ struct daemon {
     struct token *token;
     struct worker *lookups; /* for DNS and the account database */
     struct advertiser *advertiser;
+    const struct daemon_role *role; /* these two from daemon_serve on */
 };
 
 /* What makes a daemon itself. Every function may be NULL. */

@@ -10,6 +10,8 @@ struct part {
     struct channel *router; /* NULL once it has hung up */
     struct config *checked;
     bool awaits_warm_parent;
+    loop_fn *done; /* in place of a router */
+    void *done_context;
 };
 
 static struct config *read_and_check(const struct part *part, struct strings *warnings,
@@ -64,9 +66,23 @@ static void conclude(bool is_warm_parent_done, void *context)
                            "its warm parent keeps the old configuration, and has logged why");
     }
     channel_send_ad(part->router, verdict, NULL);
+    if (part->done != NULL) {
+        part->done(part->done_context);
+    }
     part->awaits_warm_parent = false;
     if (part->router == NULL) {
         free(part);
+    }
+}
+
+static void adopt(struct part *part)
+{
+    config_replace(part->daemon->config, TAKE(part->checked));
+    if (part->role->spawner == NULL) {
+        conclude(true, part);
+    } else {
+        part->awaits_warm_parent = true;
+        spawner_reconfigure(part->role->spawner, conclude, part);
     }
 }
 
@@ -77,13 +93,7 @@ static int handle_adopt_config(struct request *request, struct error *error)
     if (part->checked == NULL) {
         return error_set(error, "there is no checked configuration to adopt");
     }
-    config_replace(part->daemon->config, TAKE(part->checked));
-    if (part->role->spawner == NULL) {
-        conclude(true, part);
-    } else {
-        part->awaits_warm_parent = true;
-        spawner_reconfigure(part->role->spawner, conclude, part);
-    }
+    adopt(part);
     return 0;
 }
 
@@ -100,7 +110,7 @@ static void on_closed(struct channel *channel, const struct error *why, void *co
     }
 }
 
-void reconfig_take_part(struct daemon *daemon, const struct daemon_role *role, int fd)
+void reconfig_take_part(struct daemon *daemon, int fd)
 {
     static const struct command commands[] = {
         { .name = "check-config", .access = ACCESS_PARTNER, .handle = handle_check_config },
@@ -109,7 +119,27 @@ void reconfig_take_part(struct daemon *daemon, const struct daemon_role *role, i
     };
     struct part *part = NEW(struct part);
 
-    *part = (struct part){ .daemon = daemon, .role = role };
+    *part = (struct part){ .daemon = daemon, .role = daemon->role };
     part->router = channel_new_pair(
         fd, &(struct channel_owner){ .commands = commands, .context = part, .closed = on_closed });
+}
+
+void reconfig_alone(struct daemon *daemon, loop_fn *done, void *context)
+{
+    struct part *part = NEW(struct part);
+    AUTO_STRINGS warnings = { 0 };
+    struct error error;
+
+    *part = (struct part){ daemon, daemon->role, .done = done, .done_context = context };
+    part->checked = read_and_check(part, &warnings, &error);
+    ARRAY_FOREACH(warning, &warnings) {
+        log_warning("%s", *warning);
+    }
+    if (part->checked != NULL) {
+        adopt(part);
+        return;
+    }
+    log_warning("the old configuration stays in force: %s", error.message);
+    free(part);
+    done(context);
 }

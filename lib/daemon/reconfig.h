@@ -9,4 +9,7 @@
 #include "lib/daemon/daemon.h"
 
 /* Takes ownership of the socket to the router. */
-void reconfig_take_part(struct daemon *daemon, const struct daemon_role *role, int fd);
+void reconfig_take_part(struct daemon *daemon, int fd);
+
+/* Has this daemon alone read the configuration again, and calls `done` however that went. */
+void reconfig_alone(struct daemon *daemon, loop_fn *done, void *context);

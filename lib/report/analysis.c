@@ -3,6 +3,7 @@
 #include "lib/base/text.h"
 #include "lib/classad/clauses.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/custom_resources.h"
 
 static char *tenant_key(const char *user, const struct classad *slot)
 {
@@ -19,10 +20,16 @@ static struct classad *at_full_size(struct classad *slot)
                &resources);
     ARRAY_FOREACH(resource, &resources) {
         AUTO_FREE char *name = xasprintf("TotalSlot%s", *resource);
+        AUTO_FREE char *assigned = xasprintf("Assigned%s", *resource);
         const struct expr *total = classad_lookup(slot, name);
+        AUTO_STRINGS devices = { 0 };
 
         if (total != NULL) {
             classad_set(whole, *resource, total);
+        }
+        text_split(classad_string(slot, assigned, ""), LIST_SEPARATORS, &devices);
+        if (devices.count > 0) {
+            custom_list_available(whole, *resource, &devices);
         }
     }
     return whole;

@@ -27,17 +27,12 @@ static const struct missing_feature no_limits = { IGNORED(
     "concurrency limits", "any number of these jobs may run at once") };
 static const struct missing_feature no_credentials = { IGNORED(
     "making of credentials", "the job gets the proxy or the token as it is") };
-static const struct missing_feature no_resources = { IGNORED(
-    "custom resources", "the job needs a slot that advertises enough, and takes none of it") };
-static const struct missing_feature no_gpu_choice = { IGNORED("GPUs", "the job gets none") };
 static const struct missing_feature no_container_options = { IGNORED(
     "containers", "the job runs on the host itself") };
 static const struct missing_feature no_other_universe = { IGNORED("grid or vm universe",
                                                                   "remove it") };
 static const struct missing_feature no_such_option = { IGNORED(
     "such option for jobs", "the job runs as if it were not given") };
-static const struct missing_feature no_gpus = { REFUSED(
-    "GPUs", "remove the request to run the job without one") };
 static const struct missing_feature no_containers = { REFUSED(
     "containers", "start the container from a vanilla job's own script") };
 static const struct missing_feature no_isolation = { REFUSED(
@@ -91,15 +86,14 @@ const struct submit_command submit_commands[] = {
     { "request_disk", "RequestDisk", NULL, ACTED_ON, .knob = "JOB_DEFAULT_REQUESTDISK" },
     { "image_size", "ImageSize", NULL, ACTED_ON },
     { "disk_usage", "DiskUsage", NULL, ACTED_ON },
-    { "request_gpus", "RequestGPUs", NULL, .missing = &no_gpus, .harmless = "0 undefined" },
-    { "require_gpus", "RequireGPUs", NULL, .missing = &no_gpu_choice },
-    { "gpus_minimum_capability", "GPUsMinCapability", NULL, .missing = &no_gpu_choice },
-    { "gpus_maximum_capability", "GPUsMaxCapability", NULL, .missing = &no_gpu_choice },
-    { "gpus_minimum_memory", "GPUsMinMemory", NULL, .missing = &no_gpu_choice },
-    { "gpus_minimum_runtime", "GPUsMinRuntime", NULL, .missing = &no_gpu_choice },
-    { "cuda_version", "CUDAVersion", parse_cuda_version, .missing = &no_gpu_choice },
-    { "request_*", "Request*", parse_custom_request, .missing = &no_resources,
-      .harmless = "0 undefined", .may_be_misspelt = true },
+    { "request_gpus", "RequestGPUs", NULL, ACTED_ON },
+    { "require_gpus", "RequireGPUs", NULL, ACTED_ON },
+    { "gpus_minimum_capability", "GPUsMinCapability", NULL, ACTED_ON },
+    { "gpus_maximum_capability", "GPUsMaxCapability", NULL, ACTED_ON },
+    { "gpus_minimum_memory", "GPUsMinMemory", NULL, ACTED_ON },
+    { "gpus_minimum_runtime", "GPUsMinRuntime", NULL, ACTED_ON },
+    { "cuda_version", "CUDAVersion", parse_cuda_version, ACTED_ON },
+    { "request_*", "Request*", parse_custom_request, ACTED_ON, .may_be_misspelt = true },
     { "concurrency_limits", NULL, NULL, .missing = &no_limits },
     { "concurrency_limits_expr", NULL, NULL, .missing = &no_limits },
     { "accounting_group", "AccountingGroup", NULL, .missing = &no_accounting },
@@ -152,8 +146,7 @@ const struct submit_command submit_commands[] = {
     { "remove_kill_sig", "RemoveKillSig", parse_signal, ACTED_ON },
     { "hold_kill_sig", "HoldKillSig", parse_signal, ACTED_ON },
     { "kill_sig_timeout", "KillSigTimeout", parse_count, .missing = &no_such_option },
-    { "max_job_retirement_time", "MaxJobRetirementTime", parse_expression,
-      .missing = &no_such_option },
+    { "max_job_retirement_time", "MaxJobRetirementTime", parse_expression, ACTED_ON },
     { "keep_claim_idle", "KeepClaimIdle", parse_expression, .missing = &no_such_option },
     { "next_job_start_delay", "NextJobStartDelay", parse_expression, ACTED_ON },
     { "want_graceful_removal", "WantGracefulRemoval", parse_expression,

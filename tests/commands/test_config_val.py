@@ -170,7 +170,7 @@ def test_sample_configuration_is_correct(shell, role, daemons):
     ("UNREAD = $INT(words)", "does not evaluate to a number"),
     ("SCHEDD.MAX_JOBS_RUNNING = $(N) * 2\nSCHEDD.N = 4", "has to be a number"),
     ("DAEMON_LIST = MASTER, SHARED_PORT, DEFRAG", "names DEFRAG, which Kuntur does not have"),
-    ("RANK = Owner == \"ana\"", "Kuntur does not act on RANK"),
+    ("HIBERNATE = KeyboardIdle > 7200", "Kuntur does not act on HIBERNATE"),
     ("SPOOL : /big", "colon is obsolete"),
     ("use FEATURE : HPC_Annex", "use FEATURE:HPC_Annex: Kuntur does not act on this template"),
 ])

@@ -43,6 +43,16 @@ static const struct column_spec state_columns[] = {
     { 0 },
 };
 
+static const struct column_spec gpu_columns[] = {
+    { "Name", "Name", TEXT(10) },
+    { "ST", NULL, TEXT(2), .renderer = "ACTIVITY_CODE" },
+    { "User", "RemoteUser ?: \"_\"", TEXT(4) },
+    { "GPUs", "GPUs", NUMBER(4), .format = "%d" },
+    { "GPU-Memory", "GPUs_GlobalMemoryMb", NUMBER(10), .renderer = "READABLE_MB" },
+    { "GPU-Name", "GPUs_DeviceName", TEXT(8) },
+    { 0 },
+};
+
 /* These read the ads of machines.h. */
 static const struct column_spec compact_columns[] = {
     { "Machine", "Machine", TEXT(12) },
@@ -175,6 +185,7 @@ static const struct view views[] = {
     { "claimed", "Machine", is_claimed, claimed_columns, &slot_totals },
     { "run", "Machine", is_claimed, claimed_columns, &slot_totals },
     { "state", "Machine", NULL, state_columns, &state_totals },
+    { "gpus", "Machine", "(TotalSlotGPUs ?: GPUs) > 0", gpu_columns, &state_totals },
     { "compact", "Machine", NULL, compact_columns, &compact_totals },
     { "schedd", "Scheduler", NULL, schedd_columns, &schedd_totals },
     { "submitters", "Submitter", NULL, submitter_columns, &submitter_totals },

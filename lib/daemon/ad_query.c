@@ -1,4 +1,4 @@
-#include "daemons/collector/ad_query.h"
+#include "lib/daemon/ad_query.h"
 
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
@@ -7,7 +7,7 @@
 struct ad_query {
     struct query query;
     struct reply *reply;
-    struct ad_list ads; /* those that were there when it was asked */
+    ARRAY(struct classad *) ads;
     size_t done;
 };
 
@@ -31,17 +31,29 @@ static void answer_slice(void *context)
         }
     }
     reply_finish(work->reply, &query->body);
-    ad_list_release(&work->ads);
+    ARRAY_FOREACH(ad, &work->ads) {
+        classad_unref(*ad);
+    }
+    ARRAY_RELEASE(&work->ads);
     query_release(query);
     free(work);
 }
 
-void ad_query_start(const struct registry *registry, struct request *request)
+struct ad_query *ad_query_new(struct request *request)
 {
     struct ad_query *work = NEW(struct ad_query);
 
     query_read(&work->query, request->header);
-    registry_list(registry, classad_string(request->header, "Type", NULL), &work->ads);
     work->reply = request_defer(request);
+    return work;
+}
+
+void ad_query_offer(struct ad_query *work, struct classad *ad)
+{
+    ARRAY_PUSH(&work->ads, classad_ref(ad));
+}
+
+void ad_query_answer(struct ad_query *work)
+{
     answer_slice(work);
 }
