@@ -1,6 +1,11 @@
 #include "lib/classad/clauses.h"
 
+#include "lib/classad/attribute.h"
 #include "lib/classad/printer.h"
+
+enum {
+    MOST_NAMES_FOLLOWED = 16
+};
 
 void exprs_release(struct exprs *exprs)
 {
@@ -17,28 +22,100 @@ static struct expr *parsed(const struct buffer *text)
     return expr_parse_bytes(buffer_text(text), text->length, SYNTAX_NEW, &past_limits);
 }
 
-static void split(const struct node *node, struct exprs *clauses)
+static struct expr *expr_of_node(const struct node *node)
 {
-    if (node->kind == NODE_PARENTHESES || (node->kind == NODE_CHAIN && node->detail == OP_AND)) {
-        for (size_t i = 0; i < node->count; i++) {
-            split(&node->children[i], clauses);
-        }
-        return;
-    }
-
     AUTO_BUFFER text = { 0 };
 
     print_tree(node, STYLE_EXACT, &text);
 
-    struct expr *clause = parsed(&text);
+    struct expr *expr = parsed(&text);
 
-    ASSERT(clause != NULL);
-    ARRAY_PUSH(clauses, clause);
+    ASSERT(expr != NULL);
+    return expr;
+}
+
+struct split {
+    const struct classad *ad;
+    int names_left;        /* to be followed, which ends a circle */
+    struct exprs *clauses; /* each of these may be NULL */
+    struct exprs *sources;
+};
+
+/* The name in `X` or `MY.X`, or NULL. */
+static const struct name *own_name(const struct node *node)
+{
+    if (node->kind == NODE_PATH && node->count == 2 && node->children[0].kind == NODE_NAME &&
+        node->children[0].detail == KEYWORD_MY && node->children[1].kind == NODE_MEMBER) {
+        return node->children[1].name;
+    }
+    return node->kind == NODE_NAME ? node->name : NULL;
+}
+
+static const struct expr *follow(struct split *split, const struct node *node)
+{
+    const struct name *name = own_name(node);
+
+    if (name == NULL || split->names_left == 0) {
+        return NULL;
+    }
+
+    const struct attribute *found = attribute_find(split->ad, name->key);
+    const struct expr *definition = found != NULL ? found->expr : NULL;
+
+    split->names_left--;
+    if (split->sources != NULL) {
+        ARRAY_PUSH(split->sources, expr_ref(definition));
+    }
+    return definition;
+}
+
+static void split_node(struct split *split, const struct node *node)
+{
+    const struct expr *definition = follow(split, node);
+
+    if (definition != NULL) {
+        split_node(split, &definition->root);
+    } else if (node->kind == NODE_PARENTHESES ||
+               (node->kind == NODE_CHAIN && node->detail == OP_AND)) {
+        for (size_t i = 0; i < node->count; i++) {
+            split_node(split, &node->children[i]);
+        }
+    } else if (split->clauses != NULL) {
+        ARRAY_PUSH(split->clauses, expr_of_node(node));
+    }
 }
 
 void expr_split_clauses(const struct expr *expr, struct exprs *clauses)
 {
-    split(&expr->root, clauses);
+    split_node(&(struct split){ .clauses = clauses }, &expr->root);
+}
+
+void expr_split_clauses_in(const struct expr *expr, const struct classad *ad, struct exprs *clauses)
+{
+    split_node(&(struct split){ ad, MOST_NAMES_FOLLOWED, .clauses = clauses }, &expr->root);
+}
+
+void expr_split_sources(const struct expr *expr, const struct classad *ad, struct exprs *sources)
+{
+    split_node(&(struct split){ ad, MOST_NAMES_FOLLOWED, .sources = sources }, &expr->root);
+}
+
+enum order expr_split_comparison(const struct expr *expr, struct expr **left, struct expr **right)
+{
+    static const enum order orders[OP_COUNT] = {
+        [OP_LESS] = ORDER_LESS,
+        [OP_AT_MOST] = ORDER_LESS | ORDER_EQUAL,
+        [OP_AT_LEAST] = ORDER_GREATER | ORDER_EQUAL,
+        [OP_GREATER] = ORDER_GREATER,
+    };
+    const struct node *node = &expr->root;
+
+    if (node->kind != NODE_CHAIN || node->count != 2 || orders[node->detail] == 0) {
+        return 0;
+    }
+    *left = expr_of_node(&node->children[0]);
+    *right = expr_of_node(&node->children[1]);
+    return orders[node->detail];
 }
 
 static bool binds_looser(const struct node *node, enum op op)

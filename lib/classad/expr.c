@@ -241,3 +241,8 @@ const struct classad *expr_ad(const struct expr *expr)
 {
     return expr->root.kind == NODE_AD ? expr->root.ad : NULL;
 }
+
+size_t expr_length(const struct expr *expr)
+{
+    return expr->interned.length;
+}

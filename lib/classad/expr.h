@@ -28,6 +28,9 @@ void expr_print(const struct expr *expr, enum classad_syntax syntax, struct buff
 /* Expressions that print the same are one object, so this compares pointers. */
 bool expr_equal(const struct expr *a, const struct expr *b);
 
+/* About how long it prints. */
+size_t expr_length(const struct expr *expr);
+
 /* True, and sets `*value`, if the expression is a plain constant. */
 bool expr_is_literal(const struct expr *expr, struct value *value);
 

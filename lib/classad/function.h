@@ -14,7 +14,8 @@ struct call {
 /* What a function reads, other than the values of its arguments. */
 enum function_reads {
     READS_NOTHING_ELSE,
-    READS_CLOCK,          /* or chance */
+    READS_CLOCK,
+    READS_CHANCE,
     READS_CLOCK_IF_BARE,  /* when it has no arguments */
     READS_ANY_NAME,       /* as eval() does */
     READS_IN_OTHER_SCOPE, /* its first argument is evaluated inside other ads */

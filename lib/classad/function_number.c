@@ -122,6 +122,6 @@ const struct function number_functions[] = {
     { "round", "N", .apply = round_number, ROUND_TO_EVEN },
     { "pow", "NN", .apply = power },
     { "quantize", "N.", .apply = quantize },
-    { "random", "|.", .apply = random_number, .reads = READS_CLOCK },
+    { "random", "|.", .apply = random_number, .reads = READS_CHANCE },
     { 0 },
 };

@@ -116,6 +116,8 @@ static void read_call(struct walk *walk, const struct node *node, struct place p
     const enum function_reads reads = function != NULL ? function->reads : READS_NOTHING_ELSE;
 
     walk->is_volatile |= reads == READS_CLOCK || (reads == READS_CLOCK_IF_BARE && node->count == 1);
+    walk->is_volatile |= reads == READS_CHANCE;
+    walk->is_random |= reads == READS_CHANCE;
     walk->is_open |= reads == READS_ANY_NAME;
     for (size_t i = 1; i < node->count; i++) {
         const bool moves = i == 1 && reads == READS_IN_OTHER_SCOPE;
@@ -176,5 +178,11 @@ void walk_expr(struct walk *walk, const struct expr *expr)
 void walk_attribute(struct walk *walk, struct name *name)
 {
     read_own(walk, name, false);
+    finish(walk);
+}
+
+void walk_attribute_anywhere(struct walk *walk, struct name *name)
+{
+    read_own(walk, name, true);
     finish(walk);
 }

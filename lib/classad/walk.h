@@ -25,7 +25,8 @@ struct walk {
     /* Results, as in references.h. */
     bool is_volatile;
     bool is_open;
-    size_t work; /* how many nodes were read */
+    bool is_random; /* random() is among what makes it volatile */
+    size_t work;    /* how many nodes were read */
 
     /* The rest is private. */
     uint64_t mark;
@@ -35,3 +36,5 @@ struct walk {
 /* Any number of these may follow one another; each finishes its work. */
 void walk_expr(struct walk *walk, const struct expr *expr);
 void walk_attribute(struct walk *walk, struct name *name);
+/* The same for an attribute that may also be evaluated inside the other ad. */
+void walk_attribute_anywhere(struct walk *walk, struct name *name);

@@ -1,0 +1,228 @@
+/* query.c - one job's questions to the index. */
+#include <math.h>
+
+#include "lib/classad/evaluate.h"
+#include "lib/match/term.h"
+
+/* On so few slots, the plain evaluator is done before a term would be found. */
+enum {
+    FEW_SLOTS = 2
+};
+
+/* A clause, and a term for each of its parts once that has been needed. */
+struct check {
+    enum match_side my;
+    struct clause clause; /* or else that of each slot at `position` */
+    size_t position;
+    struct term *terms[CLAUSE_PART_COUNT];
+};
+
+struct checks {
+    ARRAY_FIELDS(struct check);
+};
+
+struct ranking {
+    struct source source;
+    struct term *term;
+};
+
+struct match_query {
+    struct match_index *index;
+    struct classad *job;
+    struct checks of_job;
+    struct checks of_slots;
+    ARRAY(struct ranking) rankings;
+};
+
+struct match_query *match_query_new(struct match_index *index, struct classad *job)
+{
+    struct match_query *query = NEW(struct match_query);
+
+    query->index = index;
+    query->job = classad_ref(job);
+    return query;
+}
+
+static void check_release(struct check *check)
+{
+    clause_release(&check->clause);
+    for (enum clause_part part = 0; part < CLAUSE_PART_COUNT; part++) {
+        term_unref(check->terms[part]);
+    }
+}
+
+static void checks_release(struct checks *checks)
+{
+    ARRAY_FOREACH(check, checks) {
+        check_release(check);
+    }
+    ARRAY_RELEASE(checks);
+}
+
+void match_query_free(struct match_query *query)
+{
+    if (query == NULL) {
+        return;
+    }
+    checks_release(&query->of_job);
+    checks_release(&query->of_slots);
+    ARRAY_FOREACH(ranking, &query->rankings) {
+        term_unref(ranking->term);
+        expr_unref((struct expr *)ranking->source.expr);
+    }
+    ARRAY_RELEASE(&query->rankings);
+    classad_unref(query->job);
+    free(query);
+}
+
+static void prepare(const struct match_query *query, struct check *check, enum clause_part part)
+{
+    const struct source source = { check->my, check->clause.parts[part], check->position, part };
+
+    term_prepare(&check->terms[part], query->index, &source,
+                 part == CLAUSE_WHOLE ? READ_VERDICT : READ_NUMBER, query->job);
+}
+
+/* A request meets an amount as two numbers, each worked out once, however many pairs they make. */
+static bool holds_at(const struct match_query *query, const struct check *check,
+                     const struct clause *clause, size_t place)
+{
+    if (clause->order != 0) {
+        const double left = term_result(check->terms[CLAUSE_LEFT], query->job, place);
+        const double right = term_result(check->terms[CLAUSE_RIGHT], query->job, place);
+
+        if (!isunordered(left, right)) {
+            return clause->order & (left < right   ? ORDER_LESS
+                                    : left > right ? ORDER_GREATER
+                                                   : ORDER_EQUAL);
+        }
+    }
+    return term_result(check->terms[CLAUSE_WHOLE], query->job, place) != 0;
+}
+
+static void run_check(const struct match_query *query, struct check *check, struct bitmap *places)
+{
+    AUTO_BITMAP open = { 0 };
+    bool has_operands = false;
+
+    prepare(query, check, CLAUSE_WHOLE);
+    term_find_open(check->terms[CLAUSE_WHOLE], places, &open);
+    BITMAP_FOREACH(place, &open) {
+        const struct clause *clause = check->clause.parts[CLAUSE_WHOLE] != NULL
+                                          ? &check->clause
+                                          : slot_clause(query->index, place, check->position);
+
+        if (clause != NULL && clause->order != 0 && !has_operands) {
+            prepare(query, check, CLAUSE_LEFT);
+            prepare(query, check, CLAUSE_RIGHT);
+            has_operands = true;
+        }
+        term_note_verdict(check->terms[CLAUSE_WHOLE], place,
+                          clause == NULL || holds_at(query, check, clause, place));
+    }
+    bitmap_intersect(places, term_verdicts(check->terms[CLAUSE_WHOLE]));
+    cache_trim(&query->index->cache, query->index->cache_bytes);
+}
+
+static void run_checks(const struct match_query *query, struct checks *checks,
+                       struct bitmap *places)
+{
+    for (size_t i = 0; i < checks->count && !bitmap_is_empty(places); i++) {
+        run_check(query, &checks->items[i], places);
+    }
+}
+
+/* False if there are too many places for that. */
+static bool narrow_plainly(const struct match_query *query, const struct expr *condition,
+                           enum match_side my, struct bitmap *places)
+{
+    cache_trim(&query->index->cache, query->index->cache_bytes);
+    bitmap_intersect(places, &query->index->places);
+    if (bitmap_count(places) > FEW_SLOTS) {
+        return false;
+    }
+    BITMAP_FOREACH(place, places) {
+        const struct classad *slot = query->index->slots.items[place]->ad;
+
+        bitmap_put(places, place, reading_of(READ_VERDICT, condition, my, query->job, slot) != 0);
+    }
+    return true;
+}
+
+static void plan_for_job(struct match_query *query)
+{
+    struct clauses clauses = { 0 };
+
+    if (query->of_job.count > 0) {
+        return;
+    }
+    clauses_add(&clauses, query->index->requirements, query->job);
+    ARRAY_FOREACH(clause, &clauses) {
+        ARRAY_PUSH(&query->of_job, (struct check){ .my = MATCH_JOB, .clause = *clause });
+    }
+    ARRAY_RELEASE(&clauses);
+}
+
+static void plan_for_slots(struct match_query *query)
+{
+    slots_split_requirements(query->index);
+    for (size_t i = query->of_slots.count; i < query->index->most_clauses; i++) {
+        ARRAY_PUSH(&query->of_slots, (struct check){ .my = MATCH_SLOT, .position = i });
+    }
+}
+
+void match_query_narrow(struct match_query *query, enum match_side sides, struct bitmap *places)
+{
+    const struct expr *requirements = query->index->requirements;
+
+    if ((sides & MATCH_JOB) && !narrow_plainly(query, requirements, MATCH_JOB, places)) {
+        plan_for_job(query);
+        run_checks(query, &query->of_job, places);
+    }
+    if ((sides & MATCH_SLOT) && !narrow_plainly(query, requirements, MATCH_SLOT, places)) {
+        plan_for_slots(query);
+        run_checks(query, &query->of_slots, places);
+    }
+}
+
+void match_query_narrow_by(struct match_query *query, const struct expr *condition,
+                           enum match_side my, struct bitmap *places)
+{
+    if (!narrow_plainly(query, condition, my, places)) {
+        struct check check = { .my = my, .clause = clause_of(condition) };
+
+        run_check(query, &check, places);
+        check_release(&check);
+    }
+}
+
+static struct ranking *ranking_for(struct match_query *query, const struct expr *rank,
+                                   enum match_side my)
+{
+    ARRAY_FOREACH(ranking, &query->rankings) {
+        if (ranking->source.expr == rank && ranking->source.my == my) {
+            return ranking;
+        }
+    }
+    cache_trim(&query->index->cache, query->index->cache_bytes);
+    ARRAY_PUSH(&query->rankings, (struct ranking){ .source = { my, expr_ref(rank) } });
+    return &query->rankings.items[query->rankings.count - 1];
+}
+
+double match_query_rank(struct match_query *query, const struct expr *rank, enum match_side my,
+                        size_t place)
+{
+    struct match_index *index = query->index;
+    struct value constant;
+
+    if (rank == NULL || expr_is_literal(rank, &constant) || index->slots.count <= FEW_SLOTS) {
+        return reading_of(READ_RANK, rank, my, query->job, index->slots.items[place]->ad);
+    }
+
+    struct ranking *ranking = ranking_for(query, rank, my);
+
+    if (!term_is_prepared(ranking->term)) {
+        term_prepare(&ranking->term, index, &ranking->source, READ_RANK, query->job);
+    }
+    return term_result(ranking->term, query->job, place);
+}
