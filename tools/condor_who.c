@@ -72,7 +72,9 @@ static int show(struct settings *settings, struct error *error)
     if (ad_query(&config, &startd, request, report_take, report, NULL, error) < 0) {
         return -1;
     }
-    report_flush(report);
+    if (report->count > 0) {
+        report_flush(report);
+    }
     report_finish(report);
     return 0;
 }

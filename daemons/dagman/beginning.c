@@ -189,7 +189,10 @@ int begin_run(struct dagman *dagman, struct error *error)
         AUTO_FREE char *path = nodes_log_name(dagman);
 
         if (text_equal(path, classad_string(dagman->own_ad, "DAGManNodesLog", ""))) {
-            error_set(error, "%s is the nodes' log of the DAG above this one; put @(DAG_FILE) in DAGMAN_DEFAULT_NODE_LOG", path);
+            error_set(error,
+                      "%s is the nodes' log of the DAG above this one; put @(DAG_FILE) in "
+                      "DAGMAN_DEFAULT_NODE_LOG",
+                      path);
             dagman_fail(dagman, error);
         }
         dagman->log = nodes_log_new(dagman, path);

@@ -69,8 +69,7 @@ static void finish(struct reconfigurer *all, const struct error *failure)
         classad_set_string(reply_header(wish->reply), "Warnings", buffer_text(&warnings));
         reply_finish(wish->reply, NULL);
     }
-    PARTICIPANT_FOREACH(one, all)
-    {
+    PARTICIPANT_FOREACH(one, all) {
         channel_free(TAKE(one->channel));
         one->is_awaited = false;
     }
@@ -101,8 +100,7 @@ static void ask_master(struct reconfigurer *all, char order)
 
 static void ask_daemons(struct reconfigurer *all, const char *command)
 {
-    PARTICIPANT_FOREACH(one, all)
-    {
+    PARTICIPANT_FOREACH(one, all) {
         one->is_awaited = one->channel != NULL;
         if (one->is_awaited) {
             channel_say(one->channel, command);
@@ -113,8 +111,7 @@ static void ask_daemons(struct reconfigurer *all, const char *command)
 /* SERVICE_COUNT if all have answered. */
 static enum service awaited(struct reconfigurer *all)
 {
-    PARTICIPANT_FOREACH(one, all)
-    {
+    PARTICIPANT_FOREACH(one, all) {
         if (one->is_awaited) {
             return one->service;
         }
@@ -224,8 +221,7 @@ static void serve_next(void *context)
         return;
     }
     all->step = STEP_MASTER_CHECKS;
-    PARTICIPANT_FOREACH(one, all)
-    {
+    PARTICIPANT_FOREACH(one, all) {
         struct postbox *route = all->switchboard->routes[one->service];
 
         if (route != NULL && (wish->service == SERVICE_MASTER || wish->service == one->service) &&
@@ -246,8 +242,7 @@ struct reconfigurer *reconfigurer_new(const struct switchboard *switchboard)
     all->next = timer_new(serve_next, all);
     all->deadline = timer_new(on_deadline, all);
     TAILQ_INIT(&all->wishes);
-    PARTICIPANT_FOREACH(one, all)
-    {
+    PARTICIPANT_FOREACH(one, all) {
         *one = (struct participant){ .all = all, .service = one - all->participants };
     }
     watch_enable(watch_new(FD_ORDERS, WATCH_READ, on_master_answer, all), true);

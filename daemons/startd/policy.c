@@ -115,14 +115,7 @@ static struct decision close_claim(struct standing *standing)
     return (struct decision){ .order = ORDER_CLOSE, .steps_again = true };
 }
 
-/* With no job to go by, only an outright false counts. */
-static bool is_start_false(const struct classad *slot)
-{
-    bool is_true = true;
-
-    return value_to_boolean(classad_evaluate(slot, "Start", NULL), &is_true) && !is_true;
-}
-
+/* START is not asked here: it may read the job, and is asked before each run. */
 static struct decision step_idle(struct standing *standing, const struct situation *situation)
 {
     const bool is_wanted_back = situation->haste != HASTE_NONE || standing->is_unwelcome;
@@ -132,7 +125,7 @@ static struct decision step_idle(struct standing *standing, const struct situati
         standing->ran_ms = 0;
         return enter(standing, STATE_CLAIMED, ACTIVITY_IDLE);
     }
-    if (!standing->is_closed && (is_wanted_back || is_start_false(situation->slot))) {
+    if (!standing->is_closed && is_wanted_back) {
         return close_claim(standing);
     }
     return (struct decision){ 0 };

@@ -29,7 +29,7 @@ static bool is_selective(const struct overlay *overlay)
 {
     static const char *const selectors[] = { "SlotMergeConstraint", "SlotName", "Name",
                                              "SlotTypeId", "SlotId" };
-    bool has_selector = overlay->slot_id != 0;
+    bool has_selector = false;
 
     for (size_t i = 0; i < COUNT_OF(selectors); i++) {
         has_selector |= classad_lookup(overlay->ad, selectors[i]) != NULL;

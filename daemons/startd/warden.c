@@ -36,17 +36,13 @@ static struct situation situation_of(const struct startd *startd, const struct s
     };
 }
 
-static const char *reason_to_leave(const struct startd *startd, const struct slot *slot,
-                                   const struct situation *situation)
+static const char *reason_to_leave(const struct startd *startd, const struct slot *slot)
 {
     if (slot->standing.is_unwelcome) {
         return "the machine's PREEMPT expression is true";
     }
-    if (slot->tenancy.haste != HASTE_NONE) {
-        return slot->tenancy.haste_reason;
-    }
-    return situation->haste != HASTE_NONE ? startd->drain.explanation
-                                          : "the machine's START expression is false";
+    return slot->tenancy.haste != HASTE_NONE ? slot->tenancy.haste_reason
+                                             : startd->drain.explanation;
 }
 
 static void make_it_a_hold(const struct situation *situation, struct classad *notice)
@@ -71,7 +67,7 @@ static void make_it_a_hold(const struct situation *situation, struct classad *no
 static void evict(struct startd *startd, const struct slot *slot, const struct situation *situation,
                   const struct decision *decision)
 {
-    const char *reason = reason_to_leave(startd, slot, situation);
+    const char *reason = reason_to_leave(startd, slot);
     AUTO(classad) *notice = message_header("vacate");
 
     log_info("%s is %s job %s: %s", classad_string(slot->ad, "Name", ""),
@@ -109,7 +105,7 @@ static void carry_out(struct startd *startd, const struct slot *slot,
         set_suspended(slot, decision->order == ORDER_SUSPEND);
         break;
     case ORDER_CLOSE:
-        claim_close(slot->tenancy.claim, reason_to_leave(startd, slot, situation));
+        claim_close(slot->tenancy.claim, reason_to_leave(startd, slot));
         break;
     case ORDER_VACATE:
     case ORDER_KILL:

@@ -35,9 +35,9 @@
 
 #define LONG_RUN                                                                                   \
     "(Activity == \"Busy\") && ((time() - EnteredCurrentActivity) > $(MAX_JOB_RUNTIME))"
-#define CPU_EXCEEDED "CPU_EXCEEDED = (isDefined(CpusUsage) && CpusUsage > Cpus + 0.8)\n"
-#define DISK_EXCEEDED "DISK_EXCEEDED = (isDefined(DiskUsage) && DiskUsage > Disk)\n"
-#define MEMORY_EXCEEDED "MEMORY_EXCEEDED = (isDefined(MemoryUsage) && MemoryUsage > Memory)\n"
+#define CPU_EXCEEDED "CPU_EXCEEDED = (CpusUsage =!= undefined && CpusUsage > Cpus + 0.8)\n"
+#define DISK_EXCEEDED "DISK_EXCEEDED = (DiskUsage =!= undefined && DiskUsage > Disk)\n"
+#define MEMORY_EXCEEDED "MEMORY_EXCEEDED = (MemoryUsage =!= undefined && MemoryUsage > Memory)\n"
 #define HOLD_IF(name, subcode, reason)                                                             \
     "HOLD_REASON_" name " = $(HOLD_REASON_" name ":" reason ")\n"                                  \
     "use POLICY : Want_Hold_If(" name ", $(HOLD_SUBCODE_" name ":" subcode "), "                   \

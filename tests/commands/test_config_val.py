@@ -51,10 +51,8 @@ def test_views(site, options, wanted):
     assert site.out(f"condor_config_val {options}") == wanted
 
 
-def test_nothing_is_mounted_under_scratch(site):
-    """Pegasus takes a failure to mean no folders, but an empty value to mean the current one."""
-    done = site.run("condor_config_val MOUNT_UNDER_SCRATCH")
-    assert (done.returncode, done.stdout) == (1, "")
+def test_folders_under_scratch_are_told_as_pegasus_reads_them(site):
+    assert site.out("condor_config_val MOUNT_UNDER_SCRATCH") == "/tmp,/var/tmp\n"
 
 
 def test_summary_groups_changes_by_the_file_that_had_the_last_word(site):

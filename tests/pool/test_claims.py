@@ -104,7 +104,7 @@ def test_scratch_is_fresh_for_each_job_and_its_links_are_not_followed(user):
         chmod 0 locked/inner locked .
     """)
     user.all_finish(user.submit("executable = job.sh", "request_cpus = 16", "queue 2"), 2)
-    assert user.lines("found") == [".job.ad", ".machine.ad"] * 2
+    assert user.lines("found") == [".chirp.config", ".job.ad", ".machine.ad"] * 2
     eventually(lambda: os.listdir(user.pool.dir / "execute") == [])
     assert user.read("precious/file") == "kept"
 

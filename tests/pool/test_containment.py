@@ -195,6 +195,7 @@ def test_a_job_over_its_memory_is_held_even_if_only_a_child_was_killed(confined)
     assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"], ad["MemoryUsage"]) == (34, 102, 129)
     for words in ("limit of 128 megabytes", "asked for 100 MB", "request_memory = 256MB"):
         assert words in ad["HoldReason"]
+    confined.logs(job, Ev.HELD)
     assert confined.life(job) == [Ev.SUBMIT, Ev.EXECUTE, Ev.HELD]
 
 
@@ -270,13 +271,13 @@ def test_a_personal_pool_kills_at_its_start_what_a_crash_left(running):
 
 @needs_cgroups
 def test_a_custom_limit_and_other_slots_devices(running, site):
-    pool = running(DelegatedSystemPool(site, """
+    pool = DelegatedSystemPool(site, """
         CGROUP_MEMORY_LIMIT_POLICY = custom
         CGROUP_HARD_MEMORY_LIMIT_EXPR = Memory + TARGET.Grace
-        DeniedDevices = "/dev/full,/dev/absent"
-        STARTD_ATTRS = DeniedDevices
-    """))
-    user = User(pool, site.alice)
+        MACHINE_RESOURCE_INVENTORY_Cards = /bin/cat $(LOCAL_DIR)/cards
+    """)
+    pool.admin.write("cards", 'DetectedCards = "c"\nc = [ DeviceFiles = "/dev/full,/dev/none" ]\n')
+    user = User(running(pool), site.alice)
     user.write("go")
     spared = submit_workload(user, "single 150 go", "request_memory = 128", "+Grace = 100")
     stopped = submit_workload(user, "single 150 go", "request_memory = 128", "+Grace = 10")

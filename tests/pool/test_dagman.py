@@ -237,7 +237,8 @@ def test_retry_keeps_a_memory_request_that_was_raised(user):
 
 
 def test_node_that_makes_its_jobs_late_ends_with_the_last(user):
-    user.write("late.sub", "executable = note.sh\narguments = $(Step)\nmax_materialize = 1\nqueue 3")
+    user.write("late.sub",
+               "executable = note.sh\narguments = $(Step)\nmax_materialize = 1\nqueue 3")
     ad = run_dag(user, "JOB A late.sub\n" + steps("B") + "PARENT A CHILD B\n")
     assert (ad["ExitCode"], user.lines("trace")) == (0, list("012B"))
 

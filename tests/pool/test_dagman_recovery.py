@@ -105,9 +105,8 @@ def disturb(user, dag, dice):
     elif kind == "schedd":
         eventually(lambda: user.pool.daemon("condor_schedd")).kill()
     elif kind == "agent":
-        schedd = eventually(lambda: user.pool.daemon("condor_schedd"))
         for process in user.pool.processes():
-            if AGENT:
+            if process.read("comm") == "condor_agent\n":
                 process.kill()
     else:
         for dagman in dagmen(user.pool):

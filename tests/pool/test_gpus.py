@@ -133,7 +133,8 @@ def test_job_is_placed_near_its_gpu_and_its_use_is_measured(user, pool):
                == [["0.5", "3000"]])
     user.write("go")
     assert user.finishes(job)["AssignedCpus"] == "1"
-    assert re.search(rf'GPUs +: +0\.50? +1 +1 "{T4}"', user.logs(job, Ev.TERMINATED).text)
+    end = user.logs(job, Ev.TERMINATED).text
+    assert re.search(rf'Gpus \(Average\) +: +0\.50 +1 +1 "{T4}"', end), end
 
 
 def test_offline_gpus_are_given_to_no_job(user, pool):

@@ -82,7 +82,7 @@ def test_retirement_spares_a_job_unless_it_waives_it(user, machine):
 
 def test_want_hold_reads_the_jobs_usage(user, machine):
     reconfigure(user, "use POLICY : Hold_If_Disk_Exceeded")
-    user.script("job.sh", 'head -c 3000000 /dev/urandom > "$_CONDOR_SCRATCH_DIR/big"; exec sleep 600')
+    user.script("job.sh", 'head -c 3M /dev/urandom > "$_CONDOR_SCRATCH_DIR/big"; exec sleep 600')
     ad = user.reaches(user.submit("executable = job.sh", "request_disk = 1024", "queue"), HELD)
     assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (21, 104)
     assert ad["HoldReason"] == f"Error from slot1_1@{machine}: disk usage exceeded request_disk"

@@ -44,8 +44,7 @@ def test_what_asks_for_nothing_missing_gets_no_warning(user):
 
 
 @pytest.mark.parametrize("line", [
-    "accounting_group = lab", "starter_debug = D_ALL", "cuda_version = 12",
-    "manifest = true", "+ManifestDesired = true"])
+    "accounting_group = lab", "starter_debug = D_ALL", "manifest = true", "+ManifestDesired = true"])
 def test_a_job_runs_without_a_feature_that_it_is_warned_of(user, line):
     done = submit(user, f"executable = /bin/pwd\n{line}\noutput = out\nqueue\n")
     [warning] = done.stderr.splitlines()
@@ -58,7 +57,7 @@ def test_a_job_runs_without_a_feature_that_it_is_warned_of(user, line):
     "universe = grid\ngrid_resource = batch slurm",
     "universe = vm\nvm_type = kvm\nvm_memory = 64", "machine_count = 2\nuniverse = parallel",
     "universe = docker\ndocker_image = d", "universe = container\ncontainer_image = c.sif",
-    "container_image = c.sif", "request_gpus = 1"])
+    "container_image = c.sif"])
 def test_what_cannot_run_is_refused_by_name_but_passes_a_dry_run(user, lines):
     done = submit(user, f"{PROGRAM}{lines}\nlog = job.log\nqueue\n")
     assert (done.returncode, done.stdout, user.exists("job.log")) == (1, "", False)
@@ -142,7 +141,6 @@ def test_a_large_submit_is_all_or_nothing(user):
 @pytest.mark.parametrize("line, words", [
     ("request_cpu = 2", "did you mean request_cpus?"),
     ("request_memroy = 2GB", "did you mean request_memory?"),
-    ("request_licences = 2", "no custom resources"),
 ])
 def test_an_unknown_request_gets_one_warning(user, line, words):
     done = user.run("condor_submit", stdin=f"executable = /bin/true\nhold = true\n{line}\nqueue\n")

@@ -141,7 +141,8 @@ EXPORT(int nvmlDeviceGetMinorNumber(const struct device *device, unsigned *minor
     return unless_instance(device);
 }
 
-EXPORT(int nvmlDeviceGetCpuAffinity(const struct device *device, unsigned size, unsigned long *mask))
+EXPORT(int nvmlDeviceGetCpuAffinity(const struct device *device, unsigned size,
+                                    unsigned long *mask))
 {
     memset(mask, 0, size * sizeof(*mask));
     mask[0] = device->cpu_mask;

@@ -178,8 +178,9 @@ static void test_every_template_reads_and_gives_good_values(void **state)
     (void)state;
     for (size_t i = 0; i < config_template_count; i++) {
         const struct config_template *template = &config_templates[i];
-        AUTO_FREE char *text =
-            xasprintf("use %s : %s(1, 2, 3, 4)\n", template->category, template->name);
+        const bool takes_macro = strstr(template->text, "$($(1))") != NULL;
+        AUTO_FREE char *text = xasprintf("use %s : %s(%s, 2, 3, 4)\n", template->category,
+                                         template->name, takes_macro ? "MINUTE" : "1");
         AUTO(config) *config = make_config(text);
 
         assert_true(map_count(macro_table_entries(config->macros)) + config->warnings.count > 0);
