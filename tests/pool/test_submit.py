@@ -44,7 +44,8 @@ def test_what_asks_for_nothing_missing_gets_no_warning(user):
 
 
 @pytest.mark.parametrize("line", [
-    "accounting_group = lab", "starter_debug = D_ALL", "manifest = true", "+ManifestDesired = true"])
+    "accounting_group = lab", "starter_debug = D_ALL", "manifest = true",
+    "+ManifestDesired = true"])
 def test_a_job_runs_without_a_feature_that_it_is_warned_of(user, line):
     done = submit(user, f"executable = /bin/pwd\n{line}\noutput = out\nqueue\n")
     [warning] = done.stderr.splitlines()
