@@ -6,19 +6,6 @@
 #include "lib/classad/evaluate.h"
 #include "lib/report/host_order.h"
 
-static int choose_daemon(struct option_use *use, struct error *error)
-{
-    const char *name = use->row->value ? use->value : use->row->name;
-
-    *(enum service *)use->target = service_named(name);
-    return service_named(name) < SERVICE_COUNT
-               ? 0
-               : error_set(error,
-                           "there is no daemon named %s; write master, collector, negotiator, "
-                           "schedd or startd",
-                           name);
-}
-
 /* A reconfiguration is always a full one. */
 static int accept_flag(struct option_use *use, struct error *error)
 {
@@ -28,13 +15,6 @@ static int accept_flag(struct option_use *use, struct error *error)
 }
 
 static const struct option_row options[] = {
-    { "daemon", 2, .alias = "subsystem", .value = "NAME", .apply = choose_daemon,
-      .help = "only that daemon; master means all of them" },
-    { "master", 1, .apply = choose_daemon },
-    { "collector", 3, .apply = choose_daemon },
-    { "negotiator", 2, .apply = choose_daemon },
-    { "schedd", 2, .apply = choose_daemon },
-    { "startd", 2, .apply = choose_daemon },
     { "full", 2, .apply = accept_flag },
     { 0 },
 };
@@ -59,7 +39,9 @@ int main(int argc, char **argv)
 {
     AUTO_HOST_CHOICE hosts = { .service = SERVICE_MASTER };
     enum service daemon = SERVICE_MASTER;
-    const struct option_group groups[] = { { host_options, &hosts }, { options, &daemon }, { 0 } };
+    const struct option_group groups[] = {
+        { host_options, &hosts }, { daemon_options, &daemon }, { options, NULL }, { 0 }
+    };
     const struct command_line line = {
         .usage = "[OPTION]... [HOST]...",
         .summary = "Has the daemons take a changed configuration, and returns when they have it.",

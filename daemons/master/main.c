@@ -141,11 +141,26 @@ static void on_started(const struct error *why, void *context)
     }
 }
 
-static _Noreturn void on_stopped(void *context)
+/* The new master may be of a newer release. It keeps the process id, which others may know. */
+static void become_new_master(struct master *master)
 {
-    const struct master *master = context;
+    AUTO_FREE char *program = path_beside_program("condor_master");
+
+    log_info("restarting");
+    (void)execl(program, program, "-foreground", master->pid_path ? "-pidfile" : NULL,
+                master->pid_path, NULL);
+    log_warning("cannot execute %s: %s", program, strerror(errno));
+    master->status = EXIT_FAILURE;
+}
+
+static _Noreturn void on_stopped(bool is_restart, void *context)
+{
+    struct master *master = context;
 
     premises_retract_address(&master->site);
+    if (is_restart) {
+        become_new_master(master);
+    }
     if (master->pid_path != NULL) {
         (void)unlink(master->pid_path);
     }
@@ -204,7 +219,7 @@ int main(int argc, char **argv)
     master.terminal_fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (start(&master, &error) < 0) {
         on_started(&error, &master);
-        on_stopped(&master);
+        on_stopped(false, &master);
     }
     loop_run();
 }

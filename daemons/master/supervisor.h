@@ -9,7 +9,7 @@ struct supervisor_owner {
     /* Every daemon has started; or, with `why`, one could not and all have been stopped. */
     void (*started)(const struct error *why, void *context);
     /* Nothing is left. It does not return. */
-    void (*stopped)(void *context);
+    void (*stopped)(bool is_restart, void *context);
 };
 
 /* Starts the daemons of DAEMON_LIST, and takes over SIGTERM, SIGINT, SIGQUIT and SIGCHLD. */

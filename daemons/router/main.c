@@ -1,27 +1,8 @@
 /* condor_router - the master's unprivileged half: it serves the host's TCP port, advertises the
  * master, and passes on to it the few orders that it takes. */
 #include <signal.h>
-#include <unistd.h>
 
 #include "daemons/router/reconfiguration.h"
-#include "lib/base/file.h"
-#include "lib/classad/evaluate.h"
-#include "lib/daemon/daemon.h"
-#include "lib/daemon/inheritance.h"
-#include "lib/daemon/log.h"
-
-static int handle_stop_master(struct request *request, struct error *error)
-{
-    const bool is_fast = classad_boolean(request->header, "Fast", false);
-    const char order = is_fast ? ORDER_STOP_FAST : ORDER_STOP_GRACEFULLY;
-
-    log_info("%s has asked the master to stop", request->peer->user);
-    classad_set_integer(reply_header(request->reply), "MasterPid", getppid());
-    if (file_write_all(FD_ORDERS, &order, sizeof(order)) < 0) {
-        return error_set_errno(error, "cannot pass the order to the master");
-    }
-    return 0;
-}
 
 static void show_knob(const struct daemon *daemon, const char *attribute, const char *knob)
 {
@@ -33,34 +14,42 @@ static void show_knob(const struct daemon *daemon, const char *attribute, const 
 }
 
 static const struct command commands[] = {
-    { .name = "stop-master", .access = ACCESS_ADMINISTRATOR, .handle = handle_stop_master },
+    { .name = "query-daemons", .access = ACCESS_READ, .handle = handle_query_daemons },
+    { .name = "start-daemons", .access = ACCESS_ADMINISTRATOR, .handle = handle_start_daemons },
+    { .name = "stop-daemons", .access = ACCESS_ADMINISTRATOR, .handle = handle_stop_daemons },
+    { .name = "restart-daemons", .access = ACCESS_ADMINISTRATOR, .handle = handle_restart_daemons },
     { .name = "reconfig", .access = ACCESS_ADMINISTRATOR, .handle = handle_reconfig },
     { 0 },
 };
 
 static const struct command relayed_commands[] = {
+    { .name = "start-daemons", .access = ACCESS_PARTNER, .handle = handle_start_daemons },
+    { .name = "stop-daemons", .access = ACCESS_PARTNER, .handle = handle_stop_daemons },
+    { .name = "restart-daemons", .access = ACCESS_PARTNER, .handle = handle_restart_daemons },
     { .name = "reconfig", .access = ACCESS_PARTNER, .handle = handle_reconfig },
     { 0 },
 };
 
 int main(int argc, char **argv)
 {
-    struct daemon daemon;
-    struct switchboard switchboard;
+    struct router router = { 0 };
+    struct daemon *daemon = &router.daemon;
 
     (void)argc;
-    daemon_begin(&daemon, SERVICE_MASTER, argv, "Passes connections to this host's daemons.");
-    daemon_settle(&daemon, ACCESS_ADVERTISE_MASTER);
-    show_knob(&daemon, "DetectedCpus", "DETECTED_CPUS");
-    show_knob(&daemon, "DetectedMemory", "DETECTED_MEMORY");
-    switchboard_start(&switchboard, daemon.config);
-
-    struct reconfigurer *reconfigurer = reconfigurer_new(&switchboard);
-
-    loop_on_signal(SIGHUP, reconfigure_all, reconfigurer);
-    daemon_serve(&daemon, &(struct daemon_role){
-                              .context = reconfigurer,
-                              .commands = commands,
-                              .collector_commands = relayed_commands,
-                          });
+    daemon_begin(daemon, SERVICE_MASTER, argv, "Passes connections to this host's daemons.");
+    daemon_settle(daemon, ACCESS_ADVERTISE_MASTER);
+    show_knob(daemon, "DetectedCpus", "DETECTED_CPUS");
+    show_knob(daemon, "DetectedMemory", "DETECTED_MEMORY");
+    classad_set_boolean(daemon->ad, "HasCollector",
+                        service_is_listed(daemon->config, SERVICE_COLLECTOR));
+    switchboard_start(&router.switchboard, daemon->config);
+    router.liaison = liaison_new();
+    router.reconfigurer = reconfigurer_new(&router);
+    loop_on_signal(SIGHUP, reconfigure_all, &router);
+    daemon_serve(daemon, &(struct daemon_role){
+                             .context = &router,
+                             .commands = commands,
+                             .collector_commands = relayed_commands,
+                             .stop = router_stop,
+                         });
 }

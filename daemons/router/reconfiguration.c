@@ -6,10 +6,7 @@
 
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
-#include "lib/daemon/daemon.h"
-#include "lib/daemon/inheritance.h"
 #include "lib/daemon/log.h"
-#include "lib/wire/local.h"
 
 enum {
     PATIENCE_MS = 45 * 1000
@@ -36,7 +33,7 @@ struct participant {
 };
 
 struct reconfigurer {
-    const struct switchboard *switchboard;
+    const struct router *router;
     TAILQ_HEAD(, wish) wishes; /* the first is being served */
     struct timer *next;
     struct timer *deadline;
@@ -92,10 +89,12 @@ static void fail(struct reconfigurer *all, enum service culprit, const char *cau
     finish(all, &failure);
 }
 
-static void ask_master(struct reconfigurer *all, char order)
+static liaison_fn on_master_answer;
+
+static void ask_master(struct reconfigurer *all, enum order_kind kind)
 {
     all->is_master_awaited = true;
-    (void)local_send(FD_ORDERS, &order, sizeof(order), -1);
+    liaison_ask(all->router->liaison, (struct master_order){ .kind = kind }, on_master_answer, all);
 }
 
 static void ask_daemons(struct reconfigurer *all, const char *command)
@@ -167,26 +166,6 @@ static void on_closed(struct channel *channel, const struct error *why, void *co
     fail(one->all, one->service, why->message);
 }
 
-static void on_master_answer(void *context)
-{
-    struct reconfigurer *all = context;
-    struct error said = { 0 };
-    const ssize_t count = recv(FD_ORDERS, said.message, sizeof(said.message) - 1, 0);
-
-    if (count == 0) {
-        daemon_exit(); /* the master is gone */
-    }
-    if (count < 0 || !all->is_master_awaited) {
-        return;
-    }
-    all->is_master_awaited = false;
-    if (text_equal(said.message, READY_MESSAGE)) {
-        advance(all);
-    } else {
-        fail(all, SERVICE_MASTER, said.message);
-    }
-}
-
 static void on_deadline(void *context)
 {
     fail(context, awaited(context), "it does not answer; see its log");
@@ -211,41 +190,66 @@ static int invite(struct participant *one, struct postbox *route, struct error *
     return 0;
 }
 
+/* A daemon that is off reads the configuration when it starts. */
+static int invite_all(struct reconfigurer *all, const enum daemon_state *states,
+                      struct error *error)
+{
+    const enum service wished = TAILQ_FIRST(&all->wishes)->service;
+
+    if (states[wished] == DAEMON_OFF) {
+        return error_set(error, "the %s is off; condor_on starts it", service_names[wished].name);
+    }
+    PARTICIPANT_FOREACH(one, all) {
+        struct postbox *route = all->router->switchboard.routes[one->service];
+
+        if (route != NULL && states[one->service] != DAEMON_OFF &&
+            (wished == SERVICE_MASTER || wished == one->service) && invite(one, route, error) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
+static void on_master_answer(const struct master_answer *answer, void *context)
+{
+    struct reconfigurer *all = context;
+    struct error error;
+
+    if (!all->is_master_awaited) {
+        return;
+    }
+    all->is_master_awaited = false;
+    if (answer->is_refused) {
+        fail(all, SERVICE_MASTER, answer->refusal.message);
+    } else if (all->step == STEP_MASTER_CHECKS && invite_all(all, answer->states, &error) < 0) {
+        finish(all, &error);
+    } else {
+        advance(all);
+    }
+}
+
 static void serve_next(void *context)
 {
     struct reconfigurer *all = context;
-    const struct wish *wish = TAILQ_FIRST(&all->wishes);
-    struct error error;
 
-    if (wish == NULL || all->step != STEP_NONE) {
-        return;
+    if (!TAILQ_EMPTY(&all->wishes) && all->step == STEP_NONE) {
+        all->step = STEP_MASTER_CHECKS;
+        timer_after(all->deadline, PATIENCE_MS);
+        ask_master(all, ORDER_CHECK_CONFIG);
     }
-    all->step = STEP_MASTER_CHECKS;
-    PARTICIPANT_FOREACH(one, all) {
-        struct postbox *route = all->switchboard->routes[one->service];
-
-        if (route != NULL && (wish->service == SERVICE_MASTER || wish->service == one->service) &&
-            invite(one, route, &error) < 0) {
-            fail(all, one->service, error.message);
-            return;
-        }
-    }
-    timer_after(all->deadline, PATIENCE_MS);
-    ask_master(all, ORDER_CHECK_CONFIG);
 }
 
-struct reconfigurer *reconfigurer_new(const struct switchboard *switchboard)
+struct reconfigurer *reconfigurer_new(const struct router *router)
 {
     struct reconfigurer *all = NEW(struct reconfigurer);
 
-    all->switchboard = switchboard;
+    all->router = router;
     all->next = timer_new(serve_next, all);
     all->deadline = timer_new(on_deadline, all);
     TAILQ_INIT(&all->wishes);
     PARTICIPANT_FOREACH(one, all) {
         *one = (struct participant){ .all = all, .service = one - all->participants };
     }
-    watch_enable(watch_new(FD_ORDERS, WATCH_READ, on_master_answer, all), true);
     return all;
 }
 
@@ -260,11 +264,11 @@ static void add_wish(struct reconfigurer *all, enum service service, struct repl
 
 int handle_reconfig(struct request *request, struct error *error)
 {
-    struct reconfigurer *all = request->context;
+    struct reconfigurer *all = ((struct router *)request->context)->reconfigurer;
     const char *name = classad_string(request->header, "Daemon", "master");
     const enum service service = service_named(name);
 
-    if (service == SERVICE_COUNT || all->switchboard->routes[service] == NULL) {
+    if (service == SERVICE_COUNT || all->router->switchboard.routes[service] == NULL) {
         return error_set(error, "this host runs no %s", name);
     }
     log_info("%s has asked for a reconfiguration", request_author(request));
@@ -275,5 +279,5 @@ int handle_reconfig(struct request *request, struct error *error)
 void reconfigure_all(void *context)
 {
     log_info("SIGHUP has asked for a reconfiguration");
-    add_wish(context, SERVICE_MASTER, NULL);
+    add_wish(((struct router *)context)->reconfigurer, SERVICE_MASTER, NULL);
 }

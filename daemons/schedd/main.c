@@ -22,11 +22,13 @@
 /* What is still unwritten after this long is written at the next start. */
 enum {
     STOP_PATIENCE_MS = 2000,
-    STOP_CHECK_MS = 2
+    STOP_CHECK_MS = 2,
+    PEACE_CHECK_MS = 200,
 };
 
 struct process {
     struct schedd schedd; /* first, so that either is the context */
+    struct timer *peace_check;
     struct timer *exit_check;
     int64_t exit_deadline_ms;
     bool is_hurried;
@@ -117,12 +119,38 @@ static void stop(bool is_graceful, void *context)
 
     process->is_hurried |= !is_graceful;
     locals_vacate_all(process->schedd.locals, is_graceful);
-    if (!process->schedd.is_stopping) {
-        process->schedd.is_stopping = true;
+    if (!process->schedd.is_exiting) {
+        process->schedd.is_stopping = process->schedd.is_exiting = true;
         submit_reserve_ids(&process->schedd);
         process->exit_deadline_ms = clock_steady_ms() + STOP_PATIENCE_MS;
         process->exit_check = timer_new(exit_when_idle, process);
         timer_soon(process->exit_check);
+    }
+}
+
+static void stop_when_unclaimed(void *context)
+{
+    struct process *process = context;
+    const struct schedd *schedd = &process->schedd;
+
+    if (claims_room(schedd->claims) < config_integer(schedd->daemon.config, "MAX_JOBS_RUNNING")) {
+        timer_after(process->peace_check, PEACE_CHECK_MS);
+    } else {
+        stop(true, process);
+    }
+}
+
+/* It does not wait for jobs on this host, since a workflow's would wait for its nodes. */
+static void retire(enum manner manner, void *context)
+{
+    struct process *process = context;
+
+    if (manner != MANNER_PEACEFUL) {
+        stop(true, process);
+    } else if (!process->schedd.is_stopping) {
+        process->schedd.is_stopping = true;
+        process->peace_check = timer_new(stop_when_unclaimed, process);
+        timer_soon(process->peace_check);
     }
 }
 
@@ -246,5 +274,6 @@ int main(int argc, char **argv)
                                       .reconfigure = configure,
                                       .spawner = schedd->spawner,
                                       .stop = stop,
+                                      .retire = retire,
                                   });
 }

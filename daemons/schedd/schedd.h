@@ -32,7 +32,8 @@ struct schedd {
     struct transforms *transforms; /* NULL if there are none */
     struct submit_rules *submit_rules;
     struct timer *figures; /* has its ads sent again */
-    bool is_stopping;
+    bool is_stopping;      /* it starts no more jobs */
+    bool is_exiting;       /* nor takes any */
 };
 
 /* What the schedd knows of a connection. */

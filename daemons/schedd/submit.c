@@ -34,7 +34,7 @@ struct submission {
 void submit_reserve_ids(struct schedd *schedd)
 {
     classad_set_integer(schedd->settings, "ReservedClusterId",
-                        schedd->last_cluster_id + (schedd->is_stopping ? 0 : ID_BLOCK));
+                        schedd->last_cluster_id + (schedd->is_exiting ? 0 : ID_BLOCK));
     store_put_settings(schedd->store, schedd->settings);
 }
 
@@ -93,9 +93,9 @@ static int begin_cluster(struct request *request, struct error *error)
     if (site_check_job_owner(&schedd->daemon.site, &peer->account, error) < 0) {
         return error_prefix(error, "%s cannot submit", peer->user);
     }
-    if (schedd->is_stopping || schedd->last_cluster_id >= HIGHEST_CLUSTER_ID) {
+    if (schedd->is_exiting || schedd->last_cluster_id >= HIGHEST_CLUSTER_ID) {
         return error_set(error, "the schedd %s",
-                         schedd->is_stopping ? "is stopping" : "has run out of cluster ids");
+                         schedd->is_exiting ? "is stopping" : "has run out of cluster ids");
     }
     if (visitor->submission == NULL) {
         visitor->submission = NEW(struct submission);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/param.h>
 
 #include "daemons/startd/startd.h"
 #include "lib/base/clock.h"
@@ -46,7 +47,7 @@ static void resume(void *context)
     struct startd *startd = context;
     struct drain *drain = &startd->drain;
 
-    if (drain->phase == DRAIN_NONE) {
+    if (drain->phase == DRAIN_NONE || drain->is_final) {
         return;
     }
 
@@ -75,7 +76,7 @@ static void advance(struct startd *startd)
     }
     log_info("the machine is drained");
     if (drain->sequel == SEQUEL_RESTART) {
-        (void)raise(SIGTERM); /* the master starts it again */
+        (void)raise(SIGTERM); /* the master starts it again, unless it is off */
     } else if (drain->sequel == SEQUEL_RECONFIG) {
         reconfig_alone(&startd->daemon, resume, startd);
     } else if (drain->sequel == SEQUEL_RESUME) {
@@ -119,18 +120,17 @@ static int check_slots(const struct slots *slots, const struct expr *check, stru
     return 0;
 }
 
-static void describe(struct startd *startd, const struct request *request)
+/* `start` may be NULL. */
+static void begin(struct startd *startd, const char *reason, const struct expr *start)
 {
     struct drain *drain = &startd->drain;
     AUTO_FREE char *id = xasprintf("%" PRId64, ++drain->request_count);
-    AUTO_FREE char *by_whom = xasprintf("by %s", request_author(request));
-    AUTO_FREE char *reason =
-        xstrndup(classad_string(request->header, "Reason", by_whom), LONGEST_DRAIN_REASON);
-    AUTO(expr) *usual_start = site_formula(&startd->daemon.site, "DEFAULT_DRAINING_START_EXPR");
-    const struct expr *start = classad_lookup(request->header, "Start") ?: usual_start;
     AUTO(classad) *before = drain->attributes;
 
-    log_info("%s has asked for a drain: %s", request_author(request), reason);
+    MAP_FOREACH(entry, &startd->slots->by_name) {
+        ((struct slot *)map_value(entry))->tenancy.is_backfill = false;
+    }
+    drain->awaited_claims = startd->claim_count;
     free(drain->explanation);
     drain->explanation = xasprintf("the machine is being drained: %s", reason);
     drain->attributes = before ? classad_copy(before) : classad_new();
@@ -143,7 +143,33 @@ static void describe(struct startd *startd, const struct request *request)
     } else {
         classad_set_boolean(drain->attributes, "Requirements", false);
     }
-    classad_set_string(reply_header(request->reply), "RequestId", id);
+}
+
+static void begin_as_asked(struct startd *startd, const struct request *request)
+{
+    AUTO_FREE char *by_whom = xasprintf("by %s", request_author(request));
+    AUTO_FREE char *reason =
+        xstrndup(classad_string(request->header, "Reason", by_whom), LONGEST_DRAIN_REASON);
+    AUTO(expr) *usual_start = site_formula(&startd->daemon.site, "DEFAULT_DRAINING_START_EXPR");
+
+    log_info("%s has asked for a drain: %s", request_author(request), reason);
+    begin(startd, reason, classad_lookup(request->header, "Start") ?: usual_start);
+    classad_set(reply_header(request->reply), "RequestId",
+                classad_lookup(startd->drain.attributes, "DrainingRequestId"));
+}
+
+void drain_before_exit(enum manner manner, void *context)
+{
+    struct startd *startd = context;
+    struct drain *drain = &startd->drain;
+    const enum haste haste = manner == MANNER_PEACEFUL ? HASTE_NONE : HASTE_GRACEFUL;
+
+    drain->haste = drain->phase == DRAIN_NONE ? haste : MAX(drain->haste, haste);
+    drain->sequel = SEQUEL_RESTART;
+    drain->is_final = true;
+    begin(startd, "its startd is stopping", NULL);
+    warden_close_claims(startd, drain->explanation);
+    advance(startd);
 }
 
 int handle_drain(struct request *request, struct error *error)
@@ -164,13 +190,9 @@ int handle_drain(struct request *request, struct error *error)
     if (check_slots(startd->slots, classad_lookup(header, "Check"), error) < 0) {
         return -1;
     }
-    MAP_FOREACH(entry, &startd->slots->by_name) {
-        ((struct slot *)map_value(entry))->tenancy.is_backfill = false;
-    }
     drain->haste = haste;
     drain->sequel = sequel;
-    drain->awaited_claims = startd->claim_count;
-    describe(startd, request);
+    begin_as_asked(startd, request);
     advance(startd);
     advertiser_flush(startd->daemon.advertiser);
     return 0;
@@ -182,6 +204,9 @@ int handle_cancel_drain(struct request *request, struct error *error)
     const struct drain *drain = &startd->drain;
     const char *id = classad_string(request->header, "RequestId", NULL);
 
+    if (drain->is_final) {
+        return error_set(error, "the startd is stopping; condor_on has it start again after that");
+    }
     if (id != NULL &&
         (drain->phase == DRAIN_NONE ||
          !text_equal(id, classad_string(drain->attributes, "DrainingRequestId", "")))) {

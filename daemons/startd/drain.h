@@ -6,6 +6,7 @@
 
 #include "daemons/startd/policy.h"
 #include "lib/daemon/channel.h"
+#include "lib/wire/power.h"
 
 struct startd;
 
@@ -27,11 +28,15 @@ struct drain {
     size_t awaited_claims;      /* those that it found, and that are still there */
     int64_t spared_until_ms;    /* when the longest retirement among those ends */
     int64_t request_count;
+    bool is_final; /* the master waits for the startd to exit */
 };
 
 /* Their context is the startd. */
 command_fn handle_drain;
 command_fn handle_cancel_drain;
+
+/* Takes no more jobs, and exits once the machine is empty. This cannot be cancelled. */
+void drain_before_exit(enum manner manner, void *context);
 
 /* How soon the drain wants a claimed slot back. */
 enum haste drain_haste_for(const struct drain *drain, bool is_backfill);

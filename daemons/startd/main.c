@@ -121,5 +121,6 @@ int main(int argc, char **argv)
                                      .reconfigure = configure,
                                      .spawner = startd.spawner,
                                      .stop = stop,
+                                     .retire = drain_before_exit,
                                  });
 }

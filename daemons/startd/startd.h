@@ -72,6 +72,8 @@ loop_fn warden_poll;
 /* Has every slot's ad sent, if UPDATE_INTERVAL calls for that. */
 loop_fn warden_refresh;
 void warden_evict(struct startd *startd, struct slot *slot, enum haste haste, const char *reason);
+/* Lets every running job finish, but no claim take another. */
+void warden_close_claims(const struct startd *startd, const char *reason);
 /* Gives a new dynamic slot the figures that the next poll would. */
 void warden_show_load(const struct startd *startd, const struct slot *slot);
 

@@ -145,6 +145,17 @@ void warden_evict(struct startd *startd, struct slot *slot, enum haste haste, co
     }
 }
 
+void warden_close_claims(const struct startd *startd, const char *reason)
+{
+    MAP_FOREACH(entry, &startd->slots->by_name) {
+        struct claim *claim = ((struct slot *)map_value(entry))->tenancy.claim;
+
+        if (claim != NULL) {
+            claim_close(claim, reason);
+        }
+    }
+}
+
 void warden_show_load(const struct startd *startd, const struct slot *slot)
 {
     const double part = classad_real(slot->ad, "TotalSlotCpus", 0) /

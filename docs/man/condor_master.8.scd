@@ -74,4 +74,4 @@ configuration stops the start. SIGHUP to the master does what
 
 # SEE ALSO
 
-*condor_off*(1), *condor_config_val*(1)
+*condor_off*(1), *condor_on*(1), *condor_restart*(1), *condor_config_val*(1)

@@ -25,8 +25,8 @@ static void add_advice(const struct location *location, struct error *error)
 
     if (location->is_local && (cause.number == ENOENT || cause.number == ECONNREFUSED)) {
         error_set(error,
-                  "%s. Start the pool with condor_master, check DAEMON_LIST, or set "
-                  "CONDOR_CONFIG to the pool that you mean",
+                  "%s. Start the pool with condor_master or its daemons with condor_on, check "
+                  "DAEMON_LIST, or set CONDOR_CONFIG to the pool that you mean",
                   cause.message);
     } else if (!location->is_local) {
         error_set(error,

@@ -81,9 +81,7 @@ static void keep_if_settled(struct config *running, struct config *successor, co
     if (!text_equal(before ? before : "", after ? after : "")) {
         map_put(&successor->texts, name, (void *)config_keep(successor, before ? before : ""));
         ARRAY_PUSH(warnings,
-                   xasprintf("%s has changed, which takes effect only when the host's daemons are "
-                             "stopped and started",
-                             name));
+                   xasprintf("%s has changed, which takes effect only with condor_restart", name));
     }
 }
 

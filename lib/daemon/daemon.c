@@ -235,6 +235,26 @@ static void on_quit(void *context)
     stop(((const struct service_state *)context)->role, false);
 }
 
+static void retire(const struct daemon_role *role, enum manner manner)
+{
+    if (role->retire != NULL) {
+        log_info("is stopping once its jobs allow (%s)", manner_names[manner]);
+        role->retire(manner, role->context);
+    } else {
+        stop(role, true);
+    }
+}
+
+static void on_peaceful(void *context)
+{
+    retire(((const struct service_state *)context)->role, MANNER_PEACEFUL);
+}
+
+static void on_drain(void *context)
+{
+    retire(((const struct service_state *)context)->role, MANNER_DRAIN);
+}
+
 static void do_nothing(void *context)
 {
     (void)context;
@@ -271,6 +291,8 @@ void daemon_serve(struct daemon *daemon, const struct daemon_role *role)
     watch_enable(watch_new(FD_ROUTE, WATCH_READ, on_routed, &state), true);
     loop_on_signal(SIGTERM, on_terminate, &state);
     loop_on_signal(SIGQUIT, on_quit, &state);
+    loop_on_signal(SIGNAL_PEACEFUL, on_peaceful, &state);
+    loop_on_signal(SIGNAL_DRAIN, on_drain, &state);
     start_advertising(daemon, role);
     tell_master(READY_MESSAGE);
     loop_run();

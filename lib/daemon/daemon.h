@@ -10,7 +10,7 @@
 #include "lib/daemon/advertiser.h"
 #include "lib/daemon/site.h"
 #include "lib/daemon/spawner.h"
-#include "lib/wire/service.h"
+#include "lib/wire/power.h"
 
 struct daemon {
     enum service service;
@@ -52,6 +52,8 @@ struct daemon_role {
 
     /* Has to lead to daemon_exit. */
     void (*stop)(bool is_graceful, void *context);
+    /* Waits for its jobs, as MANNER_PEACEFUL or MANNER_DRAIN says, and then stops gracefully. */
+    void (*retire)(enum manner manner, void *context);
 };
 
 void daemon_begin(struct daemon *daemon, enum service service, char **argv, const char *summary);

@@ -4,7 +4,7 @@
  * wait instead of failing, and daemons can start in any order. */
 #pragma once
 
-#include "lib/wire/service.h"
+#include "lib/wire/power.h"
 
 enum inherited_fd {
     FD_LISTENER = 3, /* the daemon's Unix socket */
@@ -14,7 +14,7 @@ enum inherited_fd {
 
     /* The router also gets these. */
     FD_PUBLIC = DAEMON_FD_COUNT, /* the TCP port, if the host has one */
-    FD_ORDERS,                   /* packets to the master, of `enum master_order` bytes */
+    FD_ORDERS,                   /* packets: orders to the master, and its answers */
     FD_FIRST_ROUTE,              /* the sending end of each service's FD_ROUTE */
     ROUTER_FD_COUNT = FD_FIRST_ROUTE + SERVICE_COUNT,
 };
@@ -34,12 +34,32 @@ enum {
     SERVER_NAME_SIZE = 64
 };
 
+/* Besides SIGTERM for a graceful stop and SIGQUIT for a fast one. */
+#define SIGNAL_PEACEFUL SIGUSR1
+#define SIGNAL_DRAIN SIGUSR2
+
+enum order_kind {
+    ORDER_REPORT,
+    ORDER_CHECK_CONFIG,
+    ORDER_ADOPT_CONFIG, /* the one that was checked */
+    ORDER_ON,
+    ORDER_OFF,
+    ORDER_RESTART,
+};
+
 /* All that the master, which may be root, is ever told. */
-enum master_order {
-    ORDER_STOP_GRACEFULLY = 'g',
-    ORDER_STOP_FAST = 'f',
-    ORDER_CHECK_CONFIG = 'c', /* answered with READY_MESSAGE, or with what is wrong */
-    ORDER_ADOPT_CONFIG = 'a', /* the one that was checked; answered with READY_MESSAGE */
+struct master_order {
+    int64_t serial;
+    unsigned kind;
+    unsigned service; /* or SERVICE_ALL */
+    unsigned manner;
+};
+
+struct master_answer {
+    int64_t serial;
+    bool is_refused;
+    struct error refusal;
+    enum daemon_state states[SERVICE_COUNT];
 };
 
 /* For a program that only Kuntur starts: answers -help and -version, and refuses to run by hand. */

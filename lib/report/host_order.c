@@ -15,7 +15,8 @@ struct errand {
     const struct classad *order;
     host_done_fn *done;
     void *context;
-    struct map served; /* the daemons that have had the order for all their slots */
+    struct map served;       /* the daemons that have had the order for all their slots */
+    struct ad_list managers; /* the masters whose turn comes last */
     int status;
 };
 
@@ -46,6 +47,30 @@ const struct option_row host_options[] = {
     { "pool", 1, .value = "HOST[:PORT]", .apply = option_set_text,
       .field = offsetof(struct host_choice, pool), .help = "find them in this collector" },
     { "debug", 2, OPTION_LACKING },
+    { 0 },
+};
+
+static int choose_daemon(struct option_use *use, struct error *error)
+{
+    const char *name = use->row->value ? use->value : use->row->name;
+
+    *(enum service *)use->target = service_named(name);
+    return service_named(name) < SERVICE_COUNT
+               ? 0
+               : error_set(error,
+                           "there is no daemon named %s; write master, collector, negotiator, "
+                           "schedd or startd",
+                           name);
+}
+
+const struct option_row daemon_options[] = {
+    { "daemon", 2, .alias = "subsystem", .value = "NAME", .apply = choose_daemon,
+      .help = "only that daemon; master means it and all the others" },
+    { "master", 1, .apply = choose_daemon, .help = "the same as -daemon master" },
+    { "collector", 3, .apply = choose_daemon },
+    { "negotiator", 2, .apply = choose_daemon },
+    { "schedd", 2, .apply = choose_daemon },
+    { "startd", 2, .apply = choose_daemon },
     { 0 },
 };
 
@@ -114,7 +139,7 @@ static int find(struct errand *errand, const char *name, struct ad_list *ads, st
     }
     classad_set_string(query, "Type",
                        choice->service == SERVICE_STARTD ? "Machine" : service->ad_type);
-    classad_set_string(query, "Projection", "Name,StartdName");
+    classad_set_string(query, "Projection", "Name,StartdName,HasCollector,MyAddress");
     if (ad_query(&errand->config, &collector, query, ad_list_take, ads, NULL, error) < 0) {
         return -1;
     }
@@ -134,7 +159,12 @@ static void serve(struct errand *errand, const char *name)
     AUTO_AD_LIST ads = { 0 };
     struct error error;
 
-    if (name != NULL && needs_no_search && (*name == '<' || text_equal_nocase(name, own_name))) {
+    /* A manager has to wait for the others' turns, and only its ad tells that it is one. */
+    const bool is_alone =
+        errand->choice->names.count == 1 || errand->choice->service != SERVICE_MASTER;
+
+    if (name != NULL && needs_no_search &&
+        (*name == '<' || (is_alone && text_equal_nocase(name, own_name)))) {
         deliver(errand, name, NULL);
     } else if (find(errand, name, &ads, &error) < 0) {
         errand->status = tool_fail(&error);
@@ -145,8 +175,28 @@ static void serve(struct errand *errand, const char *name)
         const char *startd = classad_string(*ad, "StartdName", NULL);
         const bool is_slot_meant = startd != NULL && name && text_equal_nocase(name, ad_name);
 
-        deliver(errand, startd ? startd : ad_name, is_slot_meant ? ad_name : NULL);
+        if (classad_boolean(*ad, "HasCollector", false)) {
+            ARRAY_PUSH(&errand->managers, classad_ref(*ad));
+        } else {
+            deliver(errand, startd ? startd : ad_name, is_slot_meant ? ad_name : NULL);
+        }
     }
+}
+
+/* The order may stop the collector, which then could relay neither other orders nor its answer. */
+static void serve_managers(struct errand *errand)
+{
+    ARRAY_FOREACH(ad, &errand->managers) {
+        const char *name = classad_string(*ad, "Name", "");
+        const struct destination master = { SERVICE_MASTER,
+                                            .address = classad_string(*ad, "MyAddress", "") };
+        AUTO(classad) *order = classad_copy(errand->order);
+
+        if (map_put(&errand->served, name, errand) == NULL) {
+            call(errand, &master, order, NULL, name);
+        }
+    }
+    ad_list_release(&errand->managers);
 }
 
 int host_order_send(const struct host_choice *choice, const struct classad *order,
@@ -175,6 +225,7 @@ int host_order_send(const struct host_choice *choice, const struct classad *orde
     } else {
         deliver(&errand, NULL, NULL);
     }
+    serve_managers(&errand);
     map_release(&errand.served);
     return tool_finish(errand.status);
 }

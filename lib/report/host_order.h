@@ -1,4 +1,4 @@
-/* host_order.h - what condor_reconfig, condor_vacate and condor_drain share: which hosts a command
+/* host_order.h - what the commands that give orders to hosts share: which hosts a command
  * line names, and how an order gets to each.
  *
  * An execute host takes no connections, so an order for any host but this one goes by way of the
@@ -24,6 +24,9 @@ void host_choice_release(struct host_choice *choice);
 /* -name, -addr, -all, -constraint and -pool, and operands. Their settings are the choice. */
 extern const struct option_row host_options[];
 option_fn host_choice_take_name;
+
+/* -daemon, and each daemon's name as an option. Their settings are an `enum service`. */
+extern const struct option_row daemon_options[];
 
 /* `daemon` is its name, or NULL for this host's if none was named. */
 typedef void host_done_fn(const char *daemon, const struct classad *answer, void *context);

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.support.pool import Pool, stop_master
+from tests.support.pool import ExecuteHost, Pool, stop_master
 from tests.support.processes import Process
 from tests.support.programs import discard
 from tests.support.user import RUNNING, SLEEPER, User
@@ -76,8 +76,6 @@ def test_condor_off_returns_when_the_pool_is_gone(running, option, trap):
     user.submit("executable = job.sh", "queue")
     eventually(lambda: user.exists("ready"))
     family = user.pool.processes()
-    assert "add -master" in user.refusal("condor_off")
-    assert "-peaceful" in user.refusal("condor_off -master -peaceful")
     user.out(f"condor_off -master {option}")
     assert not any(process.is_alive() for process in family)
 
@@ -91,21 +89,9 @@ def test_graceful_stop_is_cut_short_by_its_timeout(own_pool):
     assert "not stopped in the time allowed" in user.pool.log("MasterLog")
 
 
-def join(unstarted, user):
-    """Starts an execute host in that user's pool."""
-    node = unstarted(f"""
-        DAEMON_LIST = MASTER STARTD
-        STARTD_NAME = node
-        COLLECTOR_ADDRESS_FILE = {user.pool.dir}/log/.collector_address
-        SEC_TOKEN_POOL_SIGNING_KEY_FILE = {user.pool.dir}/passwords.d/POOL
-    """)
-    node.admin.out(f"condor_master -pidfile {node.dir}/master.pid")
-    return node
-
-
-def test_execute_host_joins_another_masters_pool(own_pool, unstarted):
+def test_execute_host_joins_another_masters_pool(own_pool, running):
     user = own_pool("START = false")
-    node = join(unstarted, user)
+    node = running(ExecuteHost(user.pool, "node"))
     assert "@node@" in user.reaches(user.submit(SLEEPER, "queue"), RUNNING)["RemoteHost"]
     node.stop(signal.SIGTERM)
     eventually(lambda: len(user.slots()) == 1)
@@ -117,9 +103,9 @@ def test_master_started_with_closed_streams_still_holds_its_lock(unstarted):
     assert pool.admin.run("condor_master").returncode == 3
 
 
-def test_job_goes_to_another_host_when_the_best_one_cannot_start_it(own_pool, unstarted):
+def test_job_goes_to_another_host_when_the_best_one_cannot_start_it(own_pool, running):
     user = own_pool()
-    node = join(unstarted, user)
+    node = running(ExecuteHost(user.pool, "node"))
     (node.dir / "execute").chmod(0o500)
     eventually(lambda: len(user.slots()) == 2)
     ad = user.finishes(user.submit("executable = /bin/true", 'rank = regexp("node", Name)',

@@ -124,7 +124,8 @@ def test_named_service_account_runs_jobs_and_a_denied_user_gets_nothing(site, ru
 
 
 @pytest.mark.parametrize("daemon, command", [
-    ("master", "stop-master"), ("collector", "put-ads"), ("collector", "merge-ads"),
+    ("master", "stop-daemons"), ("master", "start-daemons"), ("master", "restart-daemons"),
+    ("collector", "put-ads"), ("collector", "merge-ads"),
     ("collector", "drop-ads"), ("collector", "watch-ads"), ("collector", "take-matches"),
     ("collector", "matches-taken"), ("negotiator", "schedd-here"), ("negotiator", "demand"),
     ("negotiator", "matches-settled"), ("schedd", "startd-here"), ("schedd", "offer-claim"),

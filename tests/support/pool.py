@@ -164,3 +164,19 @@ class SystemPool(Pool):
         identity = f"CONDOR_IDS = {site.service.uid}.{site.service.gid}\n"
         super().__init__(identity + textwrap.dedent(config), CALLER)
         self.site = site
+
+
+class ExecuteHost(Pool):
+    """Another master with only a startd, which joins a personal pool under a name of its own."""
+
+    def __init__(self, manager: Pool, name: str, config: str = "") -> None:
+        super().__init__(textwrap.dedent(f"""
+            DAEMON_LIST = MASTER STARTD
+            MASTER_NAME = {name}
+            STARTD_NAME = {name}
+            COLLECTOR_ADDRESS_FILE = {manager.dir}/log/.collector_address
+            SEC_TOKEN_POOL_SIGNING_KEY_FILE = {manager.dir}/passwords.d/POOL
+        """) + textwrap.dedent(config))
+
+    def start(self) -> None:
+        self.admin.out(f"condor_master -pidfile {self.dir}/master.pid")
