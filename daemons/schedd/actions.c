@@ -319,11 +319,21 @@ static enum verdict edit_job(const struct action *action, struct job *job)
                              HAPPENED_EDITED);
 }
 
+static int check_site(const struct request *request, const struct classad *changes,
+                      struct error *error)
+{
+    const struct schedd *schedd = request->context;
+
+    return admit_edit_at_site(schedd->daemon.config, changes,
+                              schedd_is_super_user(schedd, request->peer), error);
+}
+
 int handle_edit_jobs(struct request *request, struct error *error)
 {
     AUTO(classad) *changes = message_next_ad(request->message, error);
 
-    return changes == NULL || admit_edit(changes, error) < 0
+    return changes == NULL || admit_edit(changes, error) < 0 ||
+                   check_site(request, changes, error) < 0
                ? -1
                : begin(request, edit_job, factory_edit, changes, error);
 }
@@ -340,6 +350,10 @@ static enum verdict shift_priority(const struct action *action, struct job *job)
 int handle_shift_priority(struct request *request, struct error *error)
 {
     AUTO(classad) *details = classad_copy(request->header);
+    AUTO(classad) *changed = classad_new();
 
-    return begin(request, shift_priority, factory_shift_priority, details, error);
+    classad_hide(changed, "JobPrio");
+    return check_site(request, changed, error) < 0
+               ? -1
+               : begin(request, shift_priority, factory_shift_priority, details, error);
 }

@@ -66,6 +66,38 @@ static bool is_among(const char *name, const char *const *names, size_t count)
     return false;
 }
 
+static bool is_listed(struct config *config, const char *knob, const char *name)
+{
+    AUTO_STRINGS names = { 0 };
+
+    config_list(config, knob, &names);
+    return is_among(name, (const char *const *)names.items, names.count);
+}
+
+int admission_check_config(struct config *config, struct error *error)
+{
+    static const char *const parts[][2] = {
+        { "JOB_TRANSFORM_NAMES", "AssignAccountingGroup" },
+        { "SUBMIT_REQUIREMENT_NAMES", "AssignAccountingGroup" },
+        { "SCHEDD_CLASSAD_USER_MAP_NAMES", "AssignAccountingGroup" },
+        { "IMMUTABLE_JOB_ATTRS", "AccountingGroup" },
+    };
+
+    if (config_text(config, "SUBMIT_REQUIREMENT_AssignAccountingGroup") == NULL) {
+        return 0;
+    }
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *knob = parts[i][0];
+
+        if (!is_listed(config, knob, parts[i][1])) {
+            return error_set(
+                error, "%s: %s has lost what AssignAccountingGroup put there; write %s = $(%s) ...",
+                config_source(config, knob) ?: "the configuration", knob, knob, knob);
+        }
+    }
+    return 0;
+}
+
 static bool names_owner(const struct expr *expr, const struct owner *owner)
 {
     struct value value = { .type = VALUE_UNDEFINED };
@@ -170,6 +202,27 @@ int admit_edit(const struct classad *changes, struct error *error)
         }
     }
     return machine_attrs_check(changes, error);
+}
+
+static int check_unlisted(struct config *config, const char *knob, const struct classad *changes,
+                          struct error *error)
+{
+    CLASSAD_FOREACH(attribute, changes, CLASSAD_OWN) {
+        if (is_listed(config, knob, attribute.name)) {
+            return error_set(error, "%s is among this pool's %s; nothing was set", attribute.name,
+                             knob);
+        }
+    }
+    return 0;
+}
+
+int admit_edit_at_site(struct config *config, const struct classad *changes, bool is_super_user,
+                       struct error *error)
+{
+    if (check_unlisted(config, "IMMUTABLE_JOB_ATTRS", changes, error) < 0) {
+        return -1;
+    }
+    return is_super_user ? 0 : check_unlisted(config, "PROTECTED_JOB_ATTRS", changes, error);
 }
 
 int admit_edited_size(const struct classad *ad, const struct classad *changes, struct error *error)

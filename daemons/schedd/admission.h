@@ -5,6 +5,10 @@
 #pragma once
 
 #include "daemons/schedd/queue.h"
+#include "lib/config/config.h"
+
+/* Fails if AssignAccountingGroup is in use, but a later line has undone a part of it. */
+int admission_check_config(struct config *config, struct error *error);
 
 int admission_check_size(size_t encoded_bytes, struct error *error);
 
@@ -17,4 +21,7 @@ int admit_job(const struct cluster *cluster, struct classad *ad, struct error *e
 
 /* Checks the attributes that are to be set in queued jobs. */
 int admit_edit(const struct classad *changes, struct error *error);
+/* The same, for those that the site has closed. */
+int admit_edit_at_site(struct config *config, const struct classad *changes, bool is_super_user,
+                       struct error *error);
 int admit_edited_size(const struct classad *ad, const struct classad *changes, struct error *error);

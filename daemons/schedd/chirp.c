@@ -22,6 +22,7 @@ static const char *const open_patterns[] = {
 
 /* What no row of the submit commands has for its attribute. */
 static const char *const closed_patterns[] = {
+    "AcctGroup",
     "Arguments",
     "Env",
     "Environment",
@@ -68,13 +69,16 @@ static bool fits_any(const char *name, const char *const *patterns, size_t count
     return false;
 }
 
-bool chirp_may_set(const char *name)
+/* False for an attribute that says what the job runs, whose it is, which files and secrets it gets,
+ * where its results go, or what has happened to it. */
+static bool may_set(const struct schedd *schedd, const char *name)
 {
     AUTO(classad) *change = classad_new();
     struct error unused;
 
     classad_hide(change, name);
     if (admit_edit(change, &unused) < 0 ||
+        admit_edit_at_site(schedd->daemon.config, change, false, &unused) < 0 ||
         fits_any(name, closed_patterns, COUNT_OF(closed_patterns))) {
         return false;
     }
@@ -130,7 +134,7 @@ static int change(struct schedd *schedd, struct job *job, const struct strings *
         classad_set_text(details, words->items[1], words->items[2], &unused) < 0) {
         return EINVAL;
     }
-    return chirp_may_set(words->items[1]) ? apply(schedd, job, details) : EACCES;
+    return may_set(schedd, words->items[1]) ? apply(schedd, job, details) : EACCES;
 }
 
 static void answer(struct channel *shadow, struct run_id run, int64_t serial,
@@ -240,7 +244,7 @@ int handle_chirp_delayed(struct request *request, struct error *error)
         const struct expr *known = classad_lookup(job->ad, attribute.name);
 
         if (room-- > 0 && (known == NULL || !expr_equal(known, attribute.expr)) &&
-            chirp_may_be_delayed(attribute.name, patterns) && chirp_may_set(attribute.name)) {
+            chirp_may_be_delayed(attribute.name, patterns) && may_set(schedd, attribute.name)) {
             classad_set(changes, attribute.name, attribute.expr);
         }
     }

@@ -9,7 +9,3 @@
 /* A shadow's notices. Their context is its claim. */
 command_fn handle_chirp_job;
 command_fn handle_chirp_delayed;
-
-/* False for an attribute that says what the job runs, whose it is, which files and secrets it gets,
- * where its results go, or what has happened to it. */
-bool chirp_may_set(const char *name);

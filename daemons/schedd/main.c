@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "daemons/schedd/actions.h"
+#include "daemons/schedd/admission.h"
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/enforcer.h"
@@ -163,7 +164,8 @@ static int check_config(const struct site *site, void *context, struct error *er
     (void)context;
     submit_rules_free(rules);
     transforms_free(transforms);
-    return status < 0 || job_logs_check_config(site->config, error) < 0
+    return status < 0 || admission_check_config(site->config, error) < 0 ||
+                   job_logs_check_config(site->config, error) < 0
                ? -1
                : enforcer_check_config(site, error);
 }

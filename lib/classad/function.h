@@ -63,6 +63,8 @@ struct value function_evaluate_text(const char *text, const struct scope *scope)
 /* The string at that place among the arguments, or `otherwise` if there is none. */
 const char *function_string_or(const struct call *call, size_t index, const char *otherwise);
 
+struct value function_user_map(const struct call *call);
+
 enum summary {
     SUMMARY_SUM,
     SUMMARY_AVERAGE,

@@ -166,21 +166,13 @@ static struct value user_home(const struct call *call)
                                                                      : value_error();
 }
 
-/* There are no maps, so nobody is in one, and the answer is the default. */
-static struct value user_map(const struct call *call)
-{
-    if (call->arguments[0].type == VALUE_ERROR || call->arguments[1].type == VALUE_ERROR) {
-        return value_error();
-    }
-    return call->count == 4 ? call->arguments[3] : value_undefined();
-}
-
 const struct function environment_functions[] = {
     { "envV1ToV2", "s", .apply = convert_environment },
     { "mergeEnvironment", "|.*", .apply = merge_environments },
     { "argsToList", "S|I", .apply = arguments_to_list },
     { "listToArgs", "L|I", .apply = list_to_arguments },
     { "userHome", ".|.", .apply = user_home },
-    { "userMap", "..|..", .apply = user_map },
+    /* A reconfiguration may change its answer, so none is kept for good. */
+    { "userMap", "..|..", .apply = function_user_map, .reads = READS_CLOCK },
     { 0 },
 };

@@ -37,14 +37,46 @@ bool pattern_has_option(const char *options, char letter)
     return strchr(options, letter) != NULL || strchr(options, toupper(letter)) != NULL;
 }
 
+static uint32_t flags_of(const char *options)
+{
+    return PCRE2_AUTO_CALLOUT | (pattern_has_option(options, 'i') ? PCRE2_CASELESS : 0) |
+           (pattern_has_option(options, 'm') ? PCRE2_MULTILINE : 0) |
+           (pattern_has_option(options, 's') ? PCRE2_DOTALL : 0) |
+           (pattern_has_option(options, 'x') ? PCRE2_EXTENDED : 0);
+}
+
+struct pattern *pattern_new(const char *text, const char *options, struct error *error)
+{
+    int problem = 0;
+    size_t offset = 0;
+    PCRE2_UCHAR cause[128];
+    pcre2_code *code =
+        pcre2_compile((PCRE2_SPTR)text, strlen(text), flags_of(options), &problem, &offset, NULL);
+
+    if (code == NULL) {
+        (void)pcre2_get_error_message(problem, cause, sizeof(cause));
+        error_set(error, "the pattern %.80s is not valid: %s", text, cause);
+        return NULL;
+    }
+
+    struct pattern *pattern = NEW(struct pattern);
+
+    pattern->code = code;
+    return pattern;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (pattern != NULL) {
+        pcre2_code_free(pattern->code);
+        free(pattern);
+    }
+}
+
 struct pattern *pattern_compile(const char *text, const char *options)
 {
     const size_t length = strlen(text);
-    const uint32_t flags = PCRE2_AUTO_CALLOUT |
-                           (pattern_has_option(options, 'i') ? PCRE2_CASELESS : 0) |
-                           (pattern_has_option(options, 'm') ? PCRE2_MULTILINE : 0) |
-                           (pattern_has_option(options, 's') ? PCRE2_DOTALL : 0) |
-                           (pattern_has_option(options, 'x') ? PCRE2_EXTENDED : 0);
+    const uint32_t flags = flags_of(options);
     struct pattern *pattern = &cache[(hash_bytes(text, length) + flags) % CACHED_PATTERNS];
 
     /* Paid whether it is cached or not, so that no result depends on what ran before. */

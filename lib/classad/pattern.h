@@ -1,6 +1,7 @@
 /* pattern.h - regular expressions that spend the evaluation's steps. Private to lib/classad. */
 #pragma once
 
+#include "lib/base/error.h"
 #include "lib/classad/value.h"
 
 struct pattern;
@@ -11,6 +12,10 @@ bool pattern_has_option(const char *options, char letter);
 /* NULL if the text is no valid pattern. The options i, m, s and x count here. The result is valid
  * until the next call, so nothing may be evaluated while it is in use. */
 struct pattern *pattern_compile(const char *text, const char *options);
+
+/* One that lasts, and costs no evaluation any steps. The caller owns it. */
+struct pattern *pattern_new(const char *text, const char *options, struct error *error);
+void pattern_free(struct pattern *pattern);
 
 /* True, false, or `error` past a limit. */
 struct value pattern_matches(struct pattern *pattern, const char *subject);

@@ -18,8 +18,6 @@ static const struct foreign_knob foreign_knobs[] = {
     { "DENY_CLIENT", NULL, true },
     { "ALLOW_SUBMIT_FROM_KNOWN_USERS_ONLY", "False", true },
     { "COLLECTOR_REQUIREMENTS", "True", true },
-    { "IMMUTABLE_JOB_ATTRS", NULL, true },
-    { "PROTECTED_JOB_ATTRS", NULL, true },
     { "SYSTEM_IMMUTABLE_JOB_ATTRS", NULL, true },
     { "SYSTEM_PROTECTED_JOB_ATTRS", NULL, true },
     { "AUTH_SSL_REQUIRE_CLIENT_CERTIFICATE", "False", true },

@@ -123,14 +123,29 @@ const struct config_template config_templates[] = {
       "use FEATURE : ScheddUserMapFile(AssignAccountingGroup, $(1))\n"
       "JOB_TRANSFORM_NAMES = $(JOB_TRANSFORM_NAMES) AssignAccountingGroup\n"
       "JOB_TRANSFORM_AssignAccountingGroup @=end\n"
-      "COPY AcctGroup RequestedAcctGroup\n"
+      "COPY Owner AcctGroupUser\n"
+      "EVALSET RequestedAcctGroup AcctGroup\n"
       "EVALSET AcctGroup userMap(\"AssignAccountingGroup\", Owner, AcctGroup)\n"
       "EVALSET AccountingGroup join(\".\", AcctGroup, Owner)\n"
       "@end\n"
-      "if $(2:true)\n"
+      "IMMUTABLE_JOB_ATTRS = $(IMMUTABLE_JOB_ATTRS) AcctGroup AcctGroupUser AccountingGroup\n"
       "SUBMIT_REQUIREMENT_NAMES = $(SUBMIT_REQUIREMENT_NAMES) AssignAccountingGroup\n"
-      "SUBMIT_REQUIREMENT_AssignAccountingGroup = (RequestedAcctGroup ?: AcctGroup) =?= AcctGroup\n"
-      "endif\n" },
+      "SUBMIT_REQUIREMENT_AssignAccountingGroup = isString(AcctGroup)\n"
+      "SUBMIT_REQUIREMENT_AssignAccountingGroup_REASON = "
+      "strcat(Owner, \" is in no accounting group; an administrator can add them to the map\")\n"
+      "if $(2:true)\n"
+      "SUBMIT_REQUIREMENT_NAMES = $(SUBMIT_REQUIREMENT_NAMES) CheckRequestedGroup\n"
+      "SUBMIT_REQUIREMENT_CheckRequestedGroup = (RequestedAcctGroup ?: AcctGroup) == AcctGroup\n"
+      "SUBMIT_REQUIREMENT_CheckRequestedGroup_REASON = "
+      "strcat(\"Permission denied: \", Owner, \" may not use the group \", RequestedAcctGroup, "
+      "\"; theirs are \", userMap(\"AssignAccountingGroup\", Owner))\n"
+      "endif\n"
+      "SUBMIT_REQUIREMENT_NAMES = $(SUBMIT_REQUIREMENT_NAMES) ChargedAsAsked\n"
+      "SUBMIT_REQUIREMENT_ChargedAsAsked = "
+      "(UntransformedAttrs.AccountingGroup ?: AccountingGroup) == AccountingGroup\n"
+      "SUBMIT_REQUIREMENT_ChargedAsAsked_REASON = strcat(\"the job is charged to \", "
+      "AccountingGroup, \", whatever its accounting_group_user or AccountingGroup says\")\n"
+      "SUBMIT_REQUIREMENT_ChargedAsAsked_IS_WARNING = true\n" },
     { "FEATURE", "Remote_Runtime_Config", "ENABLE_RUNTIME_CONFIG = true\n" },
     { "FEATURE", "Remote_Config", "ENABLE_PERSISTENT_CONFIG = true\n" },
     { "FEATURE", "UWCS_Desktop_Policy_Values", DESKTOP_VALUES DESKTOP_POLICY("UWCS_") },

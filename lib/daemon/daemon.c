@@ -13,6 +13,7 @@
 #include "lib/base/text.h"
 #include "lib/base/version.h"
 #include "lib/classad/evaluate.h"
+#include "lib/config/map_files.h"
 #include "lib/daemon/inheritance.h"
 #include "lib/daemon/listener.h"
 #include "lib/daemon/log.h"
@@ -142,6 +143,14 @@ void daemon_settle(struct daemon *daemon, unsigned rights)
         get_credentials(daemon, rights, &error) < 0) {
         daemon_give_up(&error);
     }
+
+    struct user_maps *maps =
+        map_files_read(daemon->config, service_names[daemon->service].subsystem, &error);
+
+    if (maps == NULL) {
+        daemon_give_up(&error);
+    }
+    user_maps_install(maps);
     /* Set only now, since a change of identity clears it. */
     ASSERT(prctl(PR_SET_PDEATHSIG, SIGQUIT) == 0);
     raise_descriptor_limit();

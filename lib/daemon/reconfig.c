@@ -1,5 +1,6 @@
 #include "lib/daemon/reconfig.h"
 
+#include "lib/config/map_files.h"
 #include "lib/config/reload.h"
 #include "lib/daemon/log.h"
 #include "lib/daemon/policy.h"
@@ -9,12 +10,13 @@ struct part {
     const struct daemon_role *role;
     struct channel *router; /* NULL once it has hung up */
     struct config *checked;
+    struct user_maps *maps; /* of that */
     bool awaits_warm_parent;
     loop_fn *done; /* in place of a router */
     void *done_context;
 };
 
-static struct config *read_and_check(const struct part *part, struct strings *warnings,
+static struct config *read_and_check(struct part *part, struct strings *warnings,
                                      struct error *error)
 {
     const struct daemon_role *role = part->role;
@@ -26,7 +28,9 @@ static struct config *read_and_check(const struct part *part, struct strings *wa
         (role->check_config != NULL && role->check_config(&candidate, role->context, error) < 0)) {
         return NULL;
     }
-    return TAKE(config);
+    user_maps_free(part->maps);
+    part->maps = map_files_read(config, service_names[part->daemon->service].subsystem, error);
+    return part->maps ? TAKE(config) : NULL;
 }
 
 static int handle_check_config(struct request *request, struct error *error)
@@ -78,6 +82,7 @@ static void conclude(bool is_warm_parent_done, void *context)
 static void adopt(struct part *part)
 {
     config_replace(part->daemon->config, TAKE(part->checked));
+    user_maps_install(TAKE(part->maps));
     if (part->role->spawner == NULL) {
         conclude(true, part);
     } else {
@@ -104,6 +109,7 @@ static void on_closed(struct channel *channel, const struct error *why, void *co
     (void)channel;
     (void)why;
     config_free(TAKE(part->checked));
+    user_maps_free(TAKE(part->maps));
     part->router = NULL;
     if (!part->awaits_warm_parent) {
         free(part);

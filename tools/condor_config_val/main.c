@@ -6,7 +6,9 @@
 #include "lib/base/options.h"
 #include "lib/base/text.h"
 #include "lib/base/tool.h"
+#include "lib/config/map_files.h"
 #include "lib/config/templates.h"
+#include "lib/wire/service.h"
 #include "tools/condor_config_val/request.h"
 
 static struct request *request_of(const struct option_use *use)
@@ -143,8 +145,17 @@ static void print_finding(enum config_severity severity, const char *message, vo
 static int show_check(struct config *config)
 {
     size_t findings = 0;
-    const size_t errors = config_check(config, print_finding, &findings);
+    size_t errors = config_check(config, print_finding, &findings);
+    struct error error;
 
+    for (enum service service = 0; service < SERVICE_COUNT; service++) {
+        AUTO(user_maps) *maps = map_files_read(config, service_names[service].subsystem, &error);
+
+        if (maps == NULL) {
+            print_finding(CONFIG_ERROR, error.message, &findings);
+            errors++;
+        }
+    }
     if (findings == 0) {
         puts("Nothing is wrong with the configuration.");
     }
