@@ -14,6 +14,7 @@
 #include "daemons/dagman/submitter.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
+#include "lib/classad/evaluate.h"
 #include "lib/dag/files.h"
 
 enum {
@@ -31,6 +32,7 @@ struct driver {
     ARRAY(struct removal) removals; /* that the schedd has not acknowledged */
 
     bool is_removed;
+    bool has_reached_final;
     bool has_announced; /* the run's beginning, in our job's ad */
     bool is_in_step;    /* with the queue, over the connection that is open */
     int64_t rest_ms;    /* after the last failure; 0 if there has been success since */
@@ -73,12 +75,37 @@ static int get_in_step(struct driver *driver, struct error *error)
     return 0;
 }
 
+/* When all of a user's jobs are removed, the nodes' events can outrun our signal. The FINAL node
+ * must not start in between, or the signal would end it. */
+static int consult_own_job(struct driver *driver, struct error *error)
+{
+    struct run *run = driver->dagman->run;
+    const bool final_is_next = run->phase == PHASE_FINAL && !driver->has_reached_final;
+
+    if (clock_steady_ms() < driver->throttles_due_ms && !final_is_next) {
+        return 0;
+    }
+
+    AUTO(classad) *ad = own_job_fetch(driver->dagman, error);
+
+    if (ad == NULL) {
+        return -1;
+    }
+    own_job_read_throttles(ad, &run->rules);
+    driver->throttles_due_ms = clock_steady_ms() + THROTTLE_CHECK_MS;
+    driver->has_reached_final = run->phase == PHASE_FINAL;
+    driver->is_removed |= classad_integer(ad, "JobStatus", 0) == JOB_REMOVED;
+    return 0;
+}
+
 static int take_orders(struct driver *driver, struct error *error)
 {
-    struct dagman *dagman = driver->dagman;
-    struct run *run = dagman->run;
+    struct run *run = driver->dagman->run;
     const bool is_halted = access(driver->halt_path, F_OK) == 0;
 
+    if (consult_own_job(driver, error) < 0) {
+        return -1;
+    }
     if (driver->is_removed && run->status != STATUS_REMOVED && run->phase != PHASE_OVER) {
         run_stop(run, STATUS_REMOVED, EXIT_REMOVED);
     }
@@ -87,15 +114,6 @@ static int take_orders(struct driver *driver, struct error *error)
                           : "DAG is no longer halted, since %s is gone",
                 driver->halt_path);
         run_set_halted(run, is_halted);
-    }
-    if (clock_steady_ms() >= driver->throttles_due_ms) {
-        AUTO(classad) *ad = own_job_fetch(dagman, error);
-
-        if (ad == NULL) {
-            return -1;
-        }
-        own_job_read_throttles(ad, &run->rules);
-        driver->throttles_due_ms = clock_steady_ms() + THROTTLE_CHECK_MS;
     }
     return 0;
 }

@@ -20,6 +20,9 @@ static int read_options(struct dag_options *options, char **argv, struct error *
         { "p", 0, .value = "PORT", .apply = dag_option_pass_over },
         { "f", 0, .apply = dag_option_pass_over },
         { "l", 0, .value = "FOLDER", .apply = dag_option_pass_over },
+        /* A sub-DAG is got ready at its turn either way. */
+        { "do_recurse", 4, .apply = dag_option_pass_over },
+        { "no_recurse", 4, .apply = dag_option_pass_over },
         { "Dot", 0, .apply = option_refuse },
         { "DryRun", 3, .apply = option_refuse },
         { "WaitForDebug", 4, .apply = option_refuse },

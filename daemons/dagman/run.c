@@ -1,6 +1,8 @@
 /* run.c - a node's way from one state to the next, and the run's from its start to its end. */
 #include "daemons/dagman/run_internal.h"
 
+#define REMOVED_REASON "DAG Removed: its DAGMan job was removed"
+
 enum {
     EXIT_FAILED = 1
 };
@@ -175,8 +177,7 @@ static void stop(struct run *run, enum run_status status, int exit_status)
     for (enum dag_script_kind kind = 0; kind < DAG_SCRIPT_KINDS; kind++) {
         run->scripts_running[kind] = 0;
     }
-    run_remove_all(run, status == STATUS_REMOVED ? "DAG Removed: its DAGMan job was removed"
-                                                 : "DAG Abort: the DAG is ending");
+    run_remove_all(run, status == STATUS_REMOVED ? REMOVED_REASON : "DAG Abort: the DAG is ending");
     run->tell(NOTE_STOPPED, 0, run->context);
 }
 
@@ -375,9 +376,26 @@ void run_set_halted(struct run *run, bool is_halted)
     settle(run);
 }
 
+static void cut_final_short(struct run *run)
+{
+    const uint32_t node = run->dag->final.items[0];
+
+    run->nodes[node].attempt->stage = STAGE_STOP;
+    run->nodes[node].attempt->value = VALUE_REMOVED;
+    fail(run, node);
+    run_remove_all(run, REMOVED_REASON);
+    run->tell(NOTE_STOPPED, 0, run->context);
+}
+
 void run_stop(struct run *run, enum run_status status, int exit_status)
 {
+    const bool is_in_final =
+        run->phase == PHASE_FINAL && run->nodes[run->dag->final.items[0]].attempt != NULL;
+
     stop(run, status, exit_status);
+    if (is_in_final) {
+        cut_final_short(run);
+    }
     settle(run);
 }
 

@@ -230,5 +230,5 @@ const struct dag_node *run_node_of(const struct run *run, struct job_id job);
 /* Recovery is over: the HOLD scripts that its news called for are not run again. */
 void run_resume(struct run *run);
 void run_set_halted(struct run *run, bool is_halted);
-/* Starts nothing more but the FINAL node, and has all jobs removed. */
+/* Has all jobs removed, and starts nothing more but the FINAL node. One that has begun is ended. */
 void run_stop(struct run *run, enum run_status status, int exit_status);

@@ -477,7 +477,7 @@ const struct knob knob_table[] = {
     TEXT("DAGMAN_DEFAULT_NODE_LOG", NULL,
          "the one in place of DAG.nodes.log; no two DAGs may share it"),
     INTEGER("DAGMAN_VERBOSITY", "3", 0, 7, "below 2, .dagman.out has only errors and totals"),
-    INTEGER("DAGMAN_METRICS_FILE_VERSION", "2", 1, 2,
+    INTEGER("DAGMAN_METRICS_FILE_VERSION", "1", 1, 2,
             "the names in DAG.metrics: 1 calls nodes jobs"),
     INTEGER("DAGMAN_CHECK_QUEUE_INTERVAL", "600", 1, MANY,
             "seconds between checks that the schedd still has the jobs"),

@@ -32,7 +32,7 @@ static const char *need_new_name(struct statement *statement, struct error *erro
     if (node != NULL || splice != NULL) {
         refuse_duplicate(reader->dag, name, node ? node->place : splice->place, error);
     } else if (text_equal_nocase(name, "PARENT") || text_equal_nocase(name, "CHILD") ||
-               text_equal_nocase(name, "ALL_NODES")) {
+               text_equal_nocase(name, "ALL_NODES") || text_equal_nocase(name, "ALL-NODES")) {
         error_set(error, "%s is a keyword, and cannot be a name; choose another", name);
     } else if (printable.length > DAG_NAME_LIMIT) {
         error_set(error, "a name can have at most %d bytes, with those of its splices",

@@ -41,6 +41,7 @@ static const struct command commands[] = {
     { "INCLUDE", read_included, true, "INCLUDE FILE" },
     { "JOBSTATE_LOG", name_jobstate_file, true, "JOBSTATE_LOG FILE" },
     { "MAXJOBS", set_category_limit, false, "MAXJOBS CATEGORY COUNT" },
+    { "NODE", declare_job, true, "NODE NAME FILE" NODE_OPTIONS },
     { "NODE_STATUS_FILE", name_status_file, true,
       "NODE_STATUS_FILE FILE [SECONDS] [ALWAYS-UPDATE]" },
     { "PIN_IN", add_input_pin, false, "PIN_IN NODE NUMBER" },

@@ -1,5 +1,6 @@
 #include "lib/dag/statement.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -29,14 +30,28 @@ char *take_word(struct statement *statement)
     return cut(statement, statement->rest, statement->rest + strcspn(statement->rest, BLANKS));
 }
 
+static int folded(char letter)
+{
+    return letter == '-' ? '_' : toupper((unsigned char)letter);
+}
+
 bool take_keyword(struct statement *statement, const char *keyword)
 {
-    const char *after = is_at_end(statement) ? NULL : text_after_nocase(statement->rest, keyword);
-
-    if (after == NULL || (*after != '\0' && strchr(BLANKS, *after) == NULL)) {
+    if (is_at_end(statement)) {
         return false;
     }
-    statement->rest += strlen(keyword);
+
+    char *at = statement->rest;
+
+    for (; *keyword != '\0'; at++, keyword++) {
+        if (folded(*at) != folded(*keyword)) {
+            return false;
+        }
+    }
+    if (*at != '\0' && strchr(BLANKS, *at) == NULL) {
+        return false;
+    }
+    statement->rest = at;
     return true;
 }
 

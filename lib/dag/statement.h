@@ -70,7 +70,7 @@ int reader_read_scope(struct statement *statement, struct scope *scope, const ch
 
 /* NULL at the line's end. */
 char *take_word(struct statement *statement);
-/* Takes the next word only if it is this one, in any case. */
+/* Takes the next word only if it is this one, in any case and with - and _ alike. */
 bool take_keyword(struct statement *statement, const char *keyword);
 /* The same as take_word, but quotes may hold blanks, and the end is an error that names `what`. */
 char *need_word(struct statement *statement, const char *what, struct error *error);

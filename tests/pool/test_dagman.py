@@ -48,7 +48,8 @@ def test_parents_run_before_children_and_the_files_tell_of_it(user):
         "PRE_SCRIPT_STARTED", "PRE_SCRIPT_SUCCESS", "SUBMIT", "EXECUTE", "JOB_TERMINATED",
         "JOB_SUCCESS", "POST_SCRIPT_STARTED", "POST_SCRIPT_TERMINATED", "POST_SCRIPT_SUCCESS"]
     metrics = json.loads(user.read("my.dag.metrics"))
-    assert (metrics["nodes_succeeded"], metrics["dagman_id"]) == (4, str(dag))
+    assert (metrics["jobs_succeeded"], metrics["total_jobs"], metrics["dagman_id"]) == (
+        4, 4, str(dag))
     assert '"B" -> "D";' in user.read("my.dot")
     assert not user.exists("my.dag.lock") and not user.exists("my.dag.rescue001")
 
@@ -177,6 +178,33 @@ def test_removal_runs_the_final_node_and_leaves_a_rescue_file(user):
     assert [line for line in user.lines("my.dag.rescue001") if line[:4] == "DONE"] == ["DONE A"]
 
 
+def test_removal_ends_a_final_node_that_has_begun(user):
+    dag = submit_dag(user, steps("A") + "FINAL tidy sleep.sub\n")
+    tidy = user.reaches(node("tidy"), RUNNING)["ClusterId"]
+    user.out(f"condor_rm {dag}")
+    assert user.finishes(dag)["JobStatus"] == user.finishes(tidy)["JobStatus"] == REMOVED
+    assert "DONE A" in user.lines("my.dag.rescue001")
+
+
+def test_final_node_runs_when_the_nodes_are_removed_along_with_their_dag(user):
+    dag = submit_dag(user, "JOB A sleep.sub\nFINAL tidy step.sub\n"
+                     'SCRIPT PRE tidy note.sh status $DAG_STATUS\nVARS A requirements="false"\n')
+    eventually(lambda: queued(user, dag))
+    user.out(f"condor_rm -constraint 'DAGManJobId =?= {dag} || ClusterId == {dag}'")
+    user.finishes(dag)
+    assert user.lines("trace") == ["status 4", "tidy"]
+
+
+def test_dag_that_waits_in_the_queue_is_not_submitted_again(user):
+    dag = submit_dag(user, steps("A"), "-append hold=true")
+    for again in ("-f my.dag", f"-update_submit {user.dir}/./my.dag"):
+        assert f"my.dag is held as job {dag};" in user.refusal(f"condor_submit_dag {again}")
+    user.out(f"condor_release {dag}")
+    user.finishes(dag)
+    run_dag(user, steps("A"), "-f")
+    assert user.lines("trace") == ["A", "A"]
+
+
 @pytest.mark.parametrize("env, line, options, most", [
     ("", "", "", 3),
     ("_CONDOR_DAGMAN_MAX_JOBS_IDLE=2", "", "", 2),
@@ -263,7 +291,8 @@ def test_dagman_as_pegasus_starts_it(user):
         getenv = true
         environment = _CONDOR_DAGMAN_LOG=other.out;_CONDOR_MAX_DAGMAN_LOG=0
         arguments = -p 0 -f -l . -Notification never -Debug 3 -Lockfile my.dag.lock -Dag my.dag \\
-            -AllowVersionMismatch -AutoRescue 1 -DoRescueFrom 0 -Suppress_notification -MaxPre 1
+            -AllowVersionMismatch -AutoRescue 1 -DoRescueFrom 0 -Suppress_notification -MaxPre 1 \\
+            -do_recurse
         queue
     """)
     assert user.finishes(job)["ExitCode"] == 0

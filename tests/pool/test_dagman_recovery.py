@@ -133,8 +133,10 @@ def test_random_dag_with_failures_and_kills(user, seed):
         eventually(lambda: submits() >= goal or is_over())
         time.sleep(dice.random() / 200)
         kills[disturb(user, dag, dice)] += 1
-    ad = user.finishes(dag)
-    print(kills, *story(user)[-40:], sep="\n")
+    try:
+        ad = user.finishes(dag)
+    finally:
+        print(kills, *story(user)[-40:], user.run("condor_q -dag -nobatch").stdout, sep="\n")
 
     assert (ad["DAG_NodesDone"], ad["ExitCode"]) == (len(model.done), int(len(model.done) < 80))
     attempts = {name: [] for name in model.attempts}

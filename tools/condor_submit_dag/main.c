@@ -11,6 +11,7 @@
 #include "lib/dag/description.h"
 #include "lib/dag/files.h"
 #include "lib/dag/manager_job.h"
+#include "tools/condor_submit_dag/rival.h"
 #include "tools/condor_submit_dag/trial.h"
 
 #define RULE "-----------------------------------------------------------------------"
@@ -154,6 +155,7 @@ static int run(struct invocation *invocation, char **argv, struct error *error)
     AUTO_DAG_PREPARATION prepared = { 0 };
 
     if (read_options(invocation, argv, error) < 0 ||
+        refuse_if_queued(&invocation->options, invocation->schedd, error) < 0 ||
         dag_prepare(&invocation->options, warn, &prepared, error) < 0) {
         return -1;
     }

@@ -49,6 +49,7 @@ static void test_mistakes_name_their_line_and_cause(void **state)
         { "JOB a", "the file is missing; write JOB NAME FILE" },
         { "JOB a a.sub # first", "a comment has to stand on a line of its own" },
         { "JOB a my file.sub", "\"file.sub\" does not belong here" },
+        { "JOB all-nodes a", "all-nodes is a keyword" },
         { "JOB child a", "child is a keyword" },
         { "JOB a\033[2J a", "control character" },
         { "\nJOB a {\nexecutable = x\n", "line 2: this description has no end" },
@@ -105,6 +106,20 @@ static void test_lines_come_in_any_order_case_and_ending(void **state)
     assert_string_equal(node_of(dag, "B")->folder, "x y");
     assert_true(node_of(dag, "B")->is_noop && node_of(dag, "B")->is_done);
     assert_int_equal(node_of(dag, "C")->place.line, 10);
+}
+
+static void test_other_spellings_of_keywords(void **state)
+{
+    AUTO(dag) *dag = make_dag("SUBMIT_DESCRIPTION d {\n}\nNODE A d\nPRE-SKIP All-Nodes 4\n"
+                              "RETRY A 1 UNLESS_EXIT 5\nabort_dag_on A 2\nNODE-STATUS-FILE s");
+    const struct dag_node *node = node_of(dag, "A");
+
+    (void)state;
+    assert_non_null(node->source->text);
+    assert_int_equal(node->pre_skip, 4);
+    assert_int_equal(node->unless_exit, 5);
+    assert_int_equal(node->abort_value, 2);
+    assert_string_equal(dag->status.path, "s");
 }
 
 static void test_variables(void **state)
@@ -202,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_mistakes_name_their_line_and_cause),
         cmocka_unit_test(test_lines_come_in_any_order_case_and_ending),
+        cmocka_unit_test(test_other_spellings_of_keywords),
         cmocka_unit_test(test_variables),
         cmocka_unit_test(test_descriptions),
         cmocka_unit_test(test_splices_nest_and_keep_their_own_scope),
