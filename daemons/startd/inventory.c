@@ -1,7 +1,11 @@
 #include "daemons/startd/inventory.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/base/file.h"
 #include "lib/base/text.h"
@@ -16,7 +20,8 @@
 #define PROGRAM_PREFIX "MACHINE_RESOURCE_INVENTORY_"
 
 enum {
-    LARGEST_AMOUNT = INT32_MAX
+    LARGEST_AMOUNT = INT32_MAX,
+    PATIENCE_S = 120,
 };
 
 void units_list(const struct units *units, struct buffer *ids)
@@ -149,11 +154,24 @@ int inventory_add_report(struct inventory *inventory, const char *name,
     return 0;
 }
 
-static int run_program(const char *command, struct classad *report, struct error *error)
+/* A stuck driver must not keep the startd from ever saying why it has not started. */
+static int await_output(int fd, const char *command, int patience_s, struct error *error)
+{
+    struct pollfd hangup = { .fd = fd };
+
+    (void)fcntl(fd, F_SETPIPE_SZ, REPORT_LIMIT_BYTES);
+    return TEMP_FAILURE_RETRY(poll(&hangup, 1, 1000 * patience_s)) > 0
+               ? 0
+               : error_set(error, "`%s` did not finish within %d seconds and %d bytes of output",
+                           command, patience_s, REPORT_LIMIT_BYTES);
+}
+
+int inventory_run_program(const char *command, int patience_s, struct classad *report,
+                          struct error *error)
 {
     AUTO(lines) *lines = lines_open_command(command, error);
     char *line = NULL;
-    int status = lines ? 1 : -1;
+    int status = lines && await_output(lines_fd(lines), command, patience_s, error) == 0 ? 1 : -1;
 
     while (status > 0 && (status = lines_next(lines, &line, error)) > 0) {
         if (report_take_line(report, "", line, error) < 0) {
@@ -191,7 +209,7 @@ static int read_stock(struct config *config, struct inventory *inventory, const 
     if (command == NULL) {
         report_from_list(name, list ? list : "0", report);
     }
-    if ((command != NULL && run_program(command, report, error) < 0) ||
+    if ((command != NULL && inventory_run_program(command, PATIENCE_S, report, error) < 0) ||
         inventory_add_report(inventory, name, report, error) < 0) {
         return error_prefix(error, "%s: %s", config_source(config, knob) ?: "<Default>", knob);
     }
@@ -208,7 +226,7 @@ static int detect_gpus(struct inventory *inventory, const char *arguments, struc
 
     classad_set_integer(report, "DetectedGPUs", 0);
     (void)macro_to_boolean(arguments, &is_on);
-    if (is_on && run_program(command, report, error) < 0) {
+    if (is_on && inventory_run_program(command, PATIENCE_S, report, error) < 0) {
         log_warning("cannot look for GPUs (STARTD_DETECT_GPUS): %s", error->message);
     }
     return inventory_add_report(inventory, "GPUs", report, error);

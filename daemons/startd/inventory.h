@@ -49,6 +49,10 @@ struct inventory {
 /* Runs the programs, and waits for them. */
 int inventory_read(struct config *config, struct inventory *inventory, struct error *error);
 
+/* Adds what one program prints to `report`. It is killed if it takes longer than that. */
+int inventory_run_program(const char *command, int patience_s, struct classad *report,
+                          struct error *error);
+
 /* Adds a resource from what its program printed. */
 int inventory_add_report(struct inventory *inventory, const char *name,
                          const struct classad *report, struct error *error);

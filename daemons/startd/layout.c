@@ -1,5 +1,6 @@
 #include "daemons/startd/layout.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -65,7 +66,7 @@ static bool read_fraction(char *text, double *fraction)
     } else {
         return false;
     }
-    if (!text_to_real(text_trim(text), fraction) || (slash && !text_to_real(slash + 1, &whole)) ||
+    if (!text_to_real(text, fraction) || (slash && !text_to_real(slash + 1, &whole)) ||
         whole <= 0) {
         return false;
     }
@@ -122,9 +123,33 @@ static size_t kind_named(const struct supply *supply, const char *name)
 static int refuse_amount(const char *text, struct error *error)
 {
     return error_set(error,
-                     "\"%s\" is not an amount; write it as in cpus=2, memory=1/4, disk=10%%, or "
-                     "auto",
+                     "\"%s\" is not an amount; write it as in cpus=2, memory=4096 (in MB), "
+                     "memory=1/4, disk=10%%, or auto",
                      text);
+}
+
+/* One file may serve machines of several kinds, so a share of what this one lacks is nothing. Swap
+ * is not divided at all. */
+static int read_absent(const struct supply *supply, const char *name, const char *amount,
+                       struct error *error)
+{
+    const bool is_swap = *name != '\0' && (text_after_nocase("swap", name) != NULL ||
+                                           text_after_nocase("virtualmemory", name) != NULL);
+    struct suggestion suggestion = { .word = name };
+    int64_t share = 0;
+
+    for (size_t kind = 0; kind < supply->kind_count && !is_swap; kind++) {
+        suggestion_offer(&suggestion, kind_name(supply, kind));
+    }
+    if (suggestion.best != NULL) {
+        return error_set(error, "this machine has no resource named %s; did you mean %s?", name,
+                         suggestion.best);
+    }
+    if (!read_amount(amount, 0, true, &share)) {
+        return refuse_amount(amount, error);
+    }
+    return share <= 0 || is_swap ? 0
+                                 : error_set(error, "this machine has no resource named %s", name);
 }
 
 /* NAME=AMOUNT, or an amount for every resource that is not named. `constraint` may be NULL. */
@@ -132,30 +157,27 @@ static int read_item(const struct supply *supply, char *item, const char *constr
                      struct slot_type *type, struct error *error)
 {
     char *equals = strchr(item, '=');
-    const char *amount = text_trim(equals ? equals + 1 : item);
+    const char *name = item;
+    const char *amount = equals ? equals + 1 : item;
     int64_t unused = 0;
 
     if (equals != NULL) {
         *equals = '\0';
     }
 
-    const char *name = text_trim(item);
     const size_t named = equals ? kind_named(supply, name) : KIND_LIMIT;
 
     if (constraint != NULL && (named < RESOURCE_COUNT || named == KIND_LIMIT)) {
         return error_set(error, "only GPUs or a custom resource can have a constraint after a :");
     }
-    for (size_t kind = 0; equals == NULL && kind < supply->kind_count && *amount != '\0'; kind++) {
+    for (size_t kind = 0; equals == NULL && kind < supply->kind_count; kind++) {
         if (!read_amount(amount, supply->totals[kind], false,
                          type->is_named[kind] ? &unused : &type->amounts[kind])) {
             return refuse_amount(amount, error);
         }
     }
-    /* A share of what the machine does not have, such as swap=25%, is nothing. */
     if (named == KIND_LIMIT) {
-        return equals == NULL || (read_amount(amount, 0, true, &unused) && unused <= 0)
-                   ? 0
-                   : error_set(error, "this machine has no resource named %s", name);
+        return equals == NULL ? 0 : read_absent(supply, name, amount, error);
     }
     type->is_named[named] = true;
     if (!read_amount(amount, supply->totals[named], true, &type->amounts[named])) {
@@ -166,17 +188,37 @@ static int read_item(const struct supply *supply, char *item, const char *constr
     return constraint != NULL && type->constraints[named] == NULL ? -1 : 0;
 }
 
+/* Drops the blanks within items, as in "memory = 1 / 4". Those that are left separate items. */
+static void close_up(char *text)
+{
+    char *end = text;
+
+    for (const char *at = text; *at != '\0'; at++) {
+        const bool is_within = (end > text && strchr("=/", end[-1]) != NULL) ||
+                               strspn(at + strspn(at, " \t"), "=/%") > 0;
+
+        if (!isblank((unsigned char)*at) || !is_within) {
+            *end++ = *at;
+        }
+    }
+    *end = '\0';
+}
+
 /* A constraint may have commas of its own, so it takes the rest of its line. */
 static int read_line(const struct supply *supply, char *line, struct slot_type *type,
                      struct error *error)
 {
     char *constraint = line;
-    char *rest = strsep(&constraint, ":");
+    AUTO_STRINGS items = { 0 };
 
-    while (rest != NULL) {
-        char *item = strsep(&rest, ",");
-
-        if (read_item(supply, item, rest == NULL ? constraint : NULL, type, error) < 0) {
+    close_up(strsep(&constraint, ":"));
+    text_split(line, LIST_SEPARATORS, &items);
+    if (items.count == 0 && constraint != NULL) {
+        return error_set(error, "a constraint has to be on the line of its resource");
+    }
+    for (size_t i = 0; i < items.count; i++) {
+        if (read_item(supply, items.items[i], i + 1 == items.count ? constraint : NULL, type,
+                      error) < 0) {
             return -1;
         }
     }
