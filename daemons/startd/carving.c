@@ -47,6 +47,7 @@ static struct slot *carve(struct slot *parent, const struct classad *job)
     classad_set_integer(slot->ad, "DSlotId", number);
     classad_hide(slot->ad, "PartitionableSlot");
     classad_hide(slot->ad, "NumDynamicSlots");
+    rollup_hide(slot);
     slot_place(slot);
     return slot;
 }
@@ -67,6 +68,7 @@ static void uncarve(struct slot *slot)
     map_remove(&slot->all->by_name, classad_string(slot->ad, "Name", ""));
     placement_release(slot->all->placement, slot->threads);
     holdings_release(&slot->owned);
+    classad_unref(slot->latched);
     classad_unref(slot->ad);
     free(slot);
 }

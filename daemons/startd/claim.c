@@ -227,7 +227,6 @@ static int take_match(struct startd *startd, const struct classad *match, const 
     map_put(&claim->schedd->claims, claim->id, claim);
     startd->claim_count++;
     timer_after(claim->timer, OFFER_PATIENCE_MS);
-    warden_show_load(startd, slot);
     review(claim);
     claim_offer(claim);
     return 0;

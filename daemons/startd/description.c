@@ -50,6 +50,8 @@ static const char *const abilities[] = {
     "HasIOProxy",
 };
 
+static const char *const inabilities[] = { "CanHibernate", "HasSshd", "HasVM", "IsWakeAble" };
+
 /* Does nothing if the knob is unset. */
 static int set_from_knob(struct config *config, struct knob_attribute names, struct classad *ad,
                          struct error *error)
@@ -139,6 +141,9 @@ void describe_machine(const struct slots *slots, unsigned warm_abilities)
     for (size_t i = 0; i < COUNT_OF(abilities); i++) {
         classad_set_boolean(ad, abilities[i], true);
     }
+    for (size_t i = 0; i < COUNT_OF(inabilities); i++) {
+        classad_set_boolean(ad, inabilities[i], false);
+    }
     platform_describe(site_text(&daemon->site, "EXECUTE"), ad);
     inventory_describe(&slots->inventory, ad);
     classad_set_string(ad, "CondorPlatform", platform);
@@ -186,6 +191,7 @@ static int add_site_attributes(struct config *config, const struct slot *slot, s
     AUTO_STRINGS names = { 0 };
 
     config_list(config, "STARTD_ATTRS", &names);
+    config_list(config, "STARTD_LATCH_EXPRS", &names);
     config_list(config, type_list, &names);
     config_list(config, own_list, &names);
     ARRAY_FOREACH(name, &names) {

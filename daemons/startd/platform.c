@@ -1,11 +1,14 @@
 #include "daemons/startd/platform.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "lib/base/file.h"
 #include "lib/base/text.h"
@@ -118,6 +121,18 @@ static void describe_scratch_disk(const char *folder, struct classad *ad)
     }
 }
 
+/* Apptainer and its kin need them. The startd has no more privilege than a job. */
+static bool has_user_namespaces(void)
+{
+    const pid_t pid = fork();
+    int wait_status = 0;
+
+    if (pid == 0) {
+        _exit(unshare(CLONE_NEWUSER) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    return pid > 0 && waitpid(pid, &wait_status, 0) == pid && wait_status == 0;
+}
+
 void platform_describe(const char *execute_folder, struct classad *ad)
 {
     struct utsname kernel = { 0 };
@@ -125,6 +140,7 @@ void platform_describe(const char *execute_folder, struct classad *ad)
 
     describe_first_processor(ad);
     describe_scratch_disk(execute_folder, ad);
+    classad_set_boolean(ad, "HasUserNamespaces", has_user_namespaces());
     (void)uname(&kernel);
     classad_set_string(ad, "UtsnameSysname", kernel.sysname);
     classad_set_string(ad, "UtsnameNodename", kernel.nodename);

@@ -44,6 +44,7 @@ static int handle_check_run(struct request *request, struct error *error)
         claim->run_count++;
         tally_count(&claim->schedd->startd->job_starts, clock_steady_ms());
         tenancy_begin_job(claim->slot, job);
+        slot_renew_load(claim->slot);
         warden_review(claim->schedd->startd, claim->slot);
     }
     channel_send_ad(child_channel(claim->starter), verdict, claim->slot->ad);

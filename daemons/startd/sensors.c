@@ -99,9 +99,13 @@ void sensors_show_machine(const struct sensors *sensors, int slot_id, struct cla
     set_load(ad, "TotalCondorLoadAvg", fmin(sensors->jobs.average, sensors->load));
 }
 
-void sensors_show_load(const struct sensors *sensors, double own_load, double part,
-                       struct classad *ad)
+double sensors_owners_load(const struct sensors *sensors)
 {
-    set_load(ad, "CondorLoadAvg", own_load);
-    set_load(ad, "LoadAvg", own_load + part * fmax(sensors->load - sensors->jobs.average, 0));
+    return fmax(sensors->load - sensors->jobs.average, 0);
+}
+
+void sensors_show_load(double jobs_load, double owners_load, struct classad *ad)
+{
+    set_load(ad, "CondorLoadAvg", jobs_load);
+    set_load(ad, "LoadAvg", jobs_load + owners_load);
 }

@@ -34,6 +34,8 @@ void sensors_read(struct sensors *sensors, struct config *config, int64_t now_ms
 /* Sets what is the same for a slot with that id and for the dynamic slots within it. */
 void sensors_show_machine(const struct sensors *sensors, int slot_id, struct classad *ad);
 
-/* A slot has the load of its jobs, and of the rest the part that it has of the machine's cores. */
-void sensors_show_load(const struct sensors *sensors, double own_load, double part,
-                       struct classad *ad);
+/* The part of the machine's load that no job causes. */
+double sensors_owners_load(const struct sensors *sensors);
+
+/* Sets a slot's CondorLoadAvg and LoadAvg. */
+void sensors_show_load(double jobs_load, double owners_load, struct classad *ad);

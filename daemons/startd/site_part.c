@@ -136,6 +136,8 @@ void slots_configure(struct slots *slots)
     struct error checked_before;
 
     strings_release(&slots->job_attributes);
+    strings_release(&slots->latches);
+    config_list(config, "STARTD_LATCH_EXPRS", &slots->latches);
     config_list(config, "SYSTEM_STARTD_JOB_ATTRS", &slots->job_attributes);
     config_list(config, "STARTD_JOB_ATTRS", &slots->job_attributes);
     MAP_FOREACH(entry, &slots->by_name) {

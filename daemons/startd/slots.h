@@ -25,6 +25,7 @@ struct slots {
     bool places_all; /* ASSIGN_CPU_AFFINITY */
     struct map by_name;
     struct strings job_attributes; /* those that a slot shows of its job */
+    struct strings latches;        /* STARTD_LATCH_EXPRS */
     struct map overlays;           /* by their owners' keys */
     struct classad *drain_overlay; /* it lies over all others; may be NULL */
     bool is_withdrawn;
@@ -40,6 +41,8 @@ struct slot {
     hwloc_bitmap_t threads; /* those that it is bound to, or NULL */
     struct standing standing;
     struct tenancy tenancy;
+    double owners_load;      /* its share */
+    struct classad *latched; /* what its ad has of the latches; may be NULL */
 
     /* A dynamic slot has these, */
     struct slot *parent;
@@ -86,6 +89,21 @@ void slots_configure(struct slots *slots);
 void slots_overlay(struct slots *slots, const char *key, int slot_id, const struct classad *ad);
 /* Puts the attributes of draining over all slots, in place of the last. A reference is kept. */
 void slots_overlay_drain(struct slots *slots, struct classad *ad);
+
+/* load.c */
+
+/* Sets every slot's LoadAvg and CondorLoadAvg. The owner's load takes whole cores: those of free
+ * slots first, and so as few jobs' as it can. */
+void slots_show_load(const struct slots *slots, double owners_load);
+/* For a new job, which is not to answer for an earlier one's excess. */
+void slot_renew_load(struct slot *slot);
+
+/* rollup.c */
+
+/* Brings a partitionable slot's Child* lists up to date. */
+void rollup_show(const struct slot *parent);
+/* Takes them out of a slot's ad, as for a dynamic one that would inherit them. */
+void rollup_hide(const struct slot *slot);
 
 /* carving.c */
 

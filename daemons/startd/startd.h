@@ -74,8 +74,6 @@ loop_fn warden_refresh;
 void warden_evict(struct startd *startd, struct slot *slot, enum haste haste, const char *reason);
 /* Lets every running job finish, but no claim take another. */
 void warden_close_claims(const struct startd *startd, const char *reason);
-/* Gives a new dynamic slot the figures that the next poll would. */
-void warden_show_load(const struct startd *startd, const struct slot *slot);
 
 /* orders.c: what administrators and commands ask. */
 command_fn handle_vacate_slots;

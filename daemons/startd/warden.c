@@ -1,6 +1,7 @@
 /* warden.c - steps each slot's policy when something has changed, and carries out what it says. */
 #include <sys/param.h>
 
+#include "daemons/startd/latches.h"
 #include "daemons/startd/startd.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
@@ -122,6 +123,10 @@ void warden_review(struct startd *startd, struct slot *slot)
     const struct situation situation = situation_of(startd, slot);
     struct decision decision;
 
+    if (latches_update(&startd->slots->latches, slot->ad, situation.job, clock_wall_s(),
+                       &slot->latched)) {
+        slot_publish(slot, ADVERTISE_SOON);
+    }
     do {
         const enum state before = slot->standing.state;
 
@@ -154,14 +159,6 @@ void warden_close_claims(const struct startd *startd, const char *reason)
             claim_close(claim, reason);
         }
     }
-}
-
-void warden_show_load(const struct startd *startd, const struct slot *slot)
-{
-    const double part = classad_real(slot->ad, "TotalSlotCpus", 0) /
-                        (double)startd->slots->machine.of[RESOURCE_CPUS];
-
-    sensors_show_load(&startd->sensors, slot->tenancy.load.average, part, slot->ad);
 }
 
 static void look_ahead(const struct startd *startd, const struct slot *slot,
@@ -231,12 +228,12 @@ void warden_poll(void *context)
 
         policy_count_time(&slot->standing, now_ms);
         load_meter_advance(&slot->tenancy.load, startd->sensors.elapsed_ms);
-        warden_show_load(startd, slot);
         tenancy_show_times(slot, now_ms);
         if (slot->tenancy.job != NULL) {
             look_ahead(startd, slot, &outlook);
         }
     }
+    slots_show_load(startd->slots, sensors_owners_load(&startd->sensors));
     /* While one job has to be waited for, nothing is gained by evicting the others. */
     startd->drain.spared_until_ms = now_ms + outlook.retired_ms;
 
@@ -246,6 +243,9 @@ void warden_poll(void *context)
 
         if (slot->parent == NULL) {
             show_machine(startd, &outlook, slot);
+            if (slot->is_partitionable) {
+                rollup_show(slot);
+            }
             watch_start(slot);
         }
         warden_review(startd, slot);

@@ -10,32 +10,54 @@
     "$(1)_JOBLIST = $($(1)_JOBLIST) $(2)\n"                                                        \
     "$(1)_$(2)_MODE = " mode "\n"
 
-/* Jobs start on an idle desktop, pause when its owner returns, and leave if the owner stays. */
+/* Jobs start on an idle desktop, pause when its owner returns, and leave if the owner stays. A load
+ * has to last for two minutes to count as the owner's return. */
 #define DESKTOP_VALUES                                                                             \
     "SLOTS_CONNECTED_TO_KEYBOARD = 1024*1024\n"                                                    \
     "SLOTS_CONNECTED_TO_CONSOLE = 1024*1024\n"                                                     \
     "NonCondorLoadAvg = (LoadAvg - CondorLoadAvg)\n"                                               \
     "CpuIdle = ($(NonCondorLoadAvg) <= $(BackgroundLoad))\n"                                       \
     "CpuBusy = ($(NonCondorLoadAvg) >= $(HighLoad))\n"                                             \
-    "KeyboardBusy = (KeyboardIdle < $(MINUTE))\n"
+    "STARTD_LATCH_EXPRS = $(STARTD_LATCH_EXPRS) CpuBusy\n"                                         \
+    "CpuBusyTimer = (CpuBusyValue =?= 1 ? time() - CpuBusyTime : 0)\n"                             \
+    "KeyboardBusy = (KeyboardIdle < $(MINUTE))\n"                                                  \
+    "KeyboardNotBusy = (!$(KeyboardBusy))\n"                                                       \
+    "ConsoleBusy = (ConsoleIdle < $(MINUTE))\n"                                                    \
+    "MachineBusy = ($(KeyboardBusy) || $(CpuBusy))\n"                                              \
+    "JustCpu = ($(KeyboardNotBusy) && $(CpuBusy))\n"
 #define DESKTOP_START                                                                              \
     "(KeyboardIdle > $(StartIdleTime) && ($(CpuIdle) || (State != \"Unclaimed\" && "               \
     "State != \"Owner\")))"
+#define OWNER_IS_BACK "($(KeyboardBusy) || $(CpuBusyTimer) > 2 * $(MINUTE))"
+#define OWNER_UNLESS_STARTING "IS_OWNER = (START =?= False)\n"
+/* WANT_SUSPEND is true no longer than it has to be, since PREEMPT is not asked meanwhile. */
 #define DESKTOP_POLICY(prefix)                                                                     \
-    prefix "START = " DESKTOP_START "\n" prefix "WANT_SUSPEND = True\n" prefix                     \
-           "WANT_VACATE = True\n" prefix "SUSPEND = ($(KeyboardBusy) || $(CpuBusy))\n" prefix      \
-           "CONTINUE = ($(CpuIdle) && KeyboardIdle > $(ContinueIdleTime))\n" prefix                \
-           "PREEMPT = (Activity == \"Suspended\" && $(ActivityTimer) > "                           \
-           "$(MaxSuspendTime))\n" prefix "KILL = False\n" prefix "MaxJobRetirementTime = 0\n"
+    prefix                                                                                         \
+        "START = " DESKTOP_START "\n" prefix "WANT_SUSPEND = ($(SUSPEND))\n" prefix                \
+        "WANT_VACATE = True\n" prefix "SUSPEND = " OWNER_IS_BACK "\n" prefix                       \
+        "CONTINUE = ($(CpuIdle) && KeyboardIdle > $(ContinueIdleTime))\n" prefix                   \
+        "PREEMPT = (Activity == \"Suspended\" && $(ActivityTimer) > $(MaxSuspendTime))\n" prefix   \
+        "KILL = False\n" prefix "MaxJobRetirementTime = 0\n"
+#define EVICTING_DESKTOP                                                                           \
+    DESKTOP_VALUES OWNER_UNLESS_STARTING "WANT_SUSPEND = False\nMaxJobRetirementTime = 0\n"
 
 /* The parameters are the first and last hour of work, and then the first and last day. */
 #define WORKING_HOURS                                                                              \
-    "WorkingHours = (ClockMin >= 60 * ($(1:8)) && ClockMin < 60 * ($(2:17)) && "                   \
-    "ClockDay >= $(3:0) && ClockDay <= $(4:6))\n"
+    "WorkingHours = (ClockMin >= 60 * ($(1:8)) && ClockMin < 60 * ($(2:17)))\n"                    \
+    "if $(3?)\n"                                                                                   \
+    "WorkingHours = ($(WorkingHours) && ClockDay >= ($(3)) && ClockDay <= ($(4:5)))\n"             \
+    "endif\n"
 
-#define LONG_RUN                                                                                   \
-    "(Activity == \"Busy\") && ((time() - EnteredCurrentActivity) > $(MAX_JOB_RUNTIME))"
-#define CPU_EXCEEDED "CPU_EXCEEDED = (CpusUsage =!= undefined && CpusUsage > Cpus + 0.8)\n"
+#define NEEDS_ONE "if !$(1?)\nerror : this template needs the name of a macro\nendif\n"
+#define NEEDS_THREE                                                                                \
+    "if !$(3?)\nerror : this template needs the name of a macro, a subcode and a reason\nendif\n"
+/* Such a macro may be any expression, and is often undefined until the job has been measured. */
+#define TRIGGER "(!($($(1))) =?= false)"
+#define LONG_RUN "(TotalJobRunTime > ($(MAX_JOB_RUNTIME)))"
+#define CPU_EXCEEDED                                                                               \
+    "use POLICY : Startd_Publish_CpusUsage\n"                                                      \
+    "CPU_EXCEEDED = (CpusUsage > Cpus + 0.8)\n"
+#define RUNTIME_EXCEEDS "MAX_JOB_RUNTIME = $(1:24*3600)\nRUNTIME_EXCEEDS = " LONG_RUN "\n"
 #define DISK_EXCEEDED "DISK_EXCEEDED = (DiskUsage =!= undefined && DiskUsage > Disk)\n"
 #define MEMORY_EXCEEDED "MEMORY_EXCEEDED = (MemoryUsage =!= undefined && MemoryUsage > Memory)\n"
 #define HOLD_IF(name, subcode, reason)                                                             \
@@ -81,7 +103,7 @@ const struct config_template config_templates[] = {
       "SLOT_TYPE_$(1:1)_PARTITIONABLE = false\n"
       "NUM_SLOTS_TYPE_$(1:1) = $(2:$(NUM_CPUS))\n" },
     { "FEATURE", "GPUs",
-      "MACHINE_RESOURCE_INVENTORY_GPUs = $(LIBEXEC)/condor_gpu_discovery $(0:-properties) "
+      "MACHINE_RESOURCE_INVENTORY_GPUs = $(LIBEXEC)/condor_gpu_discovery -properties $(0) "
       "$(GPU_DISCOVERY_EXTRA)\n" },
     { "FEATURE", "GPUsMonitor",
       "STARTD_JOB_ATTRS = $(STARTD_JOB_ATTRS) GPUsAverageUsage GPUsMemoryUsage\n" },
@@ -170,9 +192,10 @@ const struct config_template config_templates[] = {
       "KILL = False\n"
       "WANT_SUSPEND = False\n"
       "WANT_VACATE = True\n"
+      "MaxJobRetirementTime = 2147483647\n"
       "PREEMPTION_REQUIREMENTS = False\n"
       "NEGOTIATOR_CONSIDER_PREEMPTION = False\n" },
-    { "POLICY", "Desktop", DESKTOP_VALUES DESKTOP_POLICY("") "IS_OWNER = (START =?= False)\n" },
+    { "POLICY", "Desktop", DESKTOP_VALUES DESKTOP_POLICY("") OWNER_UNLESS_STARTING },
     { "POLICY", "UWCS_Desktop",
       "use FEATURE : UWCS_Desktop_Policy_Values\n"
       "START = $(UWCS_START)\n"
@@ -182,40 +205,35 @@ const struct config_template config_templates[] = {
       "KILL = $(UWCS_KILL)\n"
       "WANT_SUSPEND = $(UWCS_WANT_SUSPEND)\n"
       "WANT_VACATE = $(UWCS_WANT_VACATE)\n"
-      "MaxJobRetirementTime = $(UWCS_MaxJobRetirementTime)\n"
-      "IS_OWNER = (START =?= False)\n" },
+      "MaxJobRetirementTime = $(UWCS_MaxJobRetirementTime)\n" OWNER_UNLESS_STARTING },
     { "POLICY", "Desktop_Hours",
-      WORKING_HOURS "START = !$(WorkingHours)\n"
-                    "PREEMPT = $(WorkingHours)\n"
-                    "WANT_SUSPEND = False\n" },
+      EVICTING_DESKTOP WORKING_HOURS "START = !$(WorkingHours)\n"
+                                     "PREEMPT = $(WorkingHours)\n" },
     { "POLICY", "Desktop_Idle",
-      DESKTOP_VALUES "START = " DESKTOP_START "\n"
-                     "PREEMPT = ($(KeyboardBusy) || $(CpuBusy))\n"
-                     "WANT_SUSPEND = False\n"
-                     "if $(1?)\n" WORKING_HOURS "START = !$(WorkingHours) || $(START)\n"
-                     "PREEMPT = $(WorkingHours) && $(PREEMPT)\n"
-                     "endif\n" },
+      EVICTING_DESKTOP "START = " DESKTOP_START "\n"
+                       "PREEMPT = " OWNER_IS_BACK "\n"
+                       "if $(1?)\n" WORKING_HOURS "START = (!$(WorkingHours) || $(START))\n"
+                       "PREEMPT = ($(WorkingHours) && $(PREEMPT))\n"
+                       "endif\n" },
     { "POLICY", "Limit_Job_Runtimes",
       "MAX_JOB_RUNTIME = $(1:24*3600)\n"
       "PREEMPT = " LONG_RUN "\n"
       "MaxJobRetirementTime = $(MAX_JOB_RUNTIME)\n" },
     { "POLICY", "Preempt_If",
-      "PREEMPT = $($(1)) || $(PREEMPT)\n"
-      "WANT_SUSPEND = $($(1)) =!= true && $(WANT_SUSPEND)\n"
-      "MaxJobRetirementTime = ifThenElse($($(1)) =?= true, 0, $(MaxJobRetirementTime))\n" },
+      NEEDS_ONE "PREEMPT = " TRIGGER " || ($(PREEMPT:false))\n"
+                "WANT_SUSPEND = !" TRIGGER " && ($(WANT_SUSPEND:false))\n"
+                "MaxJobRetirementTime = ifThenElse(" TRIGGER ", 0, $(MaxJobRetirementTime:0))\n" },
     { "POLICY", "Want_Hold_If",
+      NEEDS_THREE
       "use POLICY : Preempt_If($(1))\n"
-      "WANT_HOLD = $($(1)) || $(WANT_HOLD)\n"
-      "WANT_HOLD_SUBCODE = ifThenElse($($(1)), $(2:0), $(WANT_HOLD_SUBCODE:undefined))\n"
-      "WANT_HOLD_REASON = ifThenElse($($(1)), \"$(3+)\", $(WANT_HOLD_REASON:undefined))\n" },
+      "WANT_HOLD = " TRIGGER " || ($(WANT_HOLD:false))\n"
+      "WANT_HOLD_SUBCODE = ifThenElse(" TRIGGER ", $(2:0), $(WANT_HOLD_SUBCODE:undefined))\n"
+      "WANT_HOLD_REASON = ifThenElse(" TRIGGER ", \"$(3+)\", $(WANT_HOLD_REASON:undefined))\n" },
     { "POLICY", "Preempt_If_Runtime_Exceeds",
-      "MAX_JOB_RUNTIME = $(1:24*3600)\n"
-      "RUNTIME_EXCEEDS = (" LONG_RUN ")\n"
-      "use POLICY : Preempt_If(RUNTIME_EXCEEDS)\n" },
+      RUNTIME_EXCEEDS "use POLICY : Preempt_If(RUNTIME_EXCEEDS)\n" },
     { "POLICY", "Hold_If_Runtime_Exceeds",
-      "MAX_JOB_RUNTIME = $(1:24*3600)\n"
-      "RUNTIME_EXCEEDS = (" LONG_RUN
-      ")\n" HOLD_IF("RUNTIME_EXCEEDS", "103", "the job ran too long") },
+      RUNTIME_EXCEEDS HOLD_IF("RUNTIME_EXCEEDS", "103",
+                              "runtime exceeded $(MAX_JOB_RUNTIME) seconds") },
     { "POLICY", "Preempt_If_Cpus_Exceeded",
       CPU_EXCEEDED "use POLICY : Preempt_If(CPU_EXCEEDED)\n" },
     { "POLICY", "Hold_If_Cpus_Exceeded",
@@ -228,7 +246,9 @@ const struct config_template config_templates[] = {
       MEMORY_EXCEEDED "use POLICY : Preempt_If(MEMORY_EXCEEDED)\n" },
     { "POLICY", "Hold_If_Memory_Exceeded",
       MEMORY_EXCEEDED HOLD_IF("MEMORY_EXCEEDED", "102", "memory usage exceeded request_memory") },
-    { "POLICY", "Startd_Publish_CpusUsage", "STARTD_JOB_ATTRS = $(STARTD_JOB_ATTRS) CpusUsage\n" },
+    { "POLICY", "Startd_Publish_CpusUsage",
+      "CpusUsage = (Activity == \"Idle\" ? 0.0 : CondorLoadAvg)\n"
+      "STARTD_ATTRS = $(STARTD_ATTRS) CpusUsage\n" },
     { "POLICY", "OnlyRegisteredCheckpointDestinations",
       "SUBMIT_REQUIREMENT_NAMES = $(SUBMIT_REQUIREMENT_NAMES) RegisteredCheckpointDestination\n" },
 
