@@ -251,7 +251,8 @@ def test_only_an_administrator_evicts(site, running):
 def test_partitionable_slot_lists_its_dynamic_ones(user, machine):
     reconfigure(user, "POLLING_INTERVAL = 1\nSTARTD_LATCH_EXPRS = Used\nUsed = NumDynamicSlots > 0")
     user.submit(SLEEPER, "request_cpus = 2", "request_memory = 256", "queue 2")
-    [parent] = eventually(lambda: user.slots("size(ChildName) == 2"))
-    assert parent["UsedValue"] == 1 and parent["UsedTime"] >= parent["DaemonStartTime"]
-    assert user.rows("condor_status -af 'sum(ChildCpus)' ChildMemory[1] ChildName[1] UsedValue") == [
-        ["4", "256", f"slot1_2@{machine}", "1"], *[["undefined"] * 4] * 2]
+    [parent] = eventually(lambda: user.slots("size(ChildName) == 2 && UsedValue == 1"))
+    assert parent["UsedTime"] >= parent["DaemonStartTime"]
+    query = "condor_status -af 'sum(ChildCpus)' ChildMemory[1] ChildName[1] UsedValue"
+    rows = [["4", "256", f"slot1_2@{machine}", "1"], *[["undefined"] * 4] * 2]
+    eventually(lambda: user.rows(query) == rows)
