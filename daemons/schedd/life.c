@@ -12,7 +12,6 @@
 #include "lib/classad/evaluate.h"
 #include "lib/job/provision.h"
 #include "lib/job/run.h"
-#include "lib/job/usage.h"
 
 struct step {
     struct classad *job;
@@ -99,7 +98,7 @@ static void assigned(const struct step *step)
 
     enter(step, JOB_RUNNING);
     count_one(job, "NumShadowStarts");
-    usage_clear(job);
+    figures_begin_run(job, step->now_s);
     copy(job, "PublicClaimId", step->details, "PublicClaimId");
     copy(job, "RemoteHost", step->details, "Name");
     copy(job, "StartdIpAddr", step->details, "MyAddress");
@@ -245,6 +244,7 @@ static double book_usage(const struct step *step)
     accumulate(job, "CumulativeRemoteUserCpu", classad_real(job, "RemoteUserCpu", 0));
     accumulate(job, "CumulativeRemoteSysCpu", classad_real(job, "RemoteSysCpu", 0));
     accumulate(job, "RemoteWallClockTime", seconds);
+    accumulate(job, "CumulativeSlotTime", figures_slot_time(job, seconds));
     classad_set_real(job, "LastRemoteWallClockTime", seconds);
 
     copy(step->event, "RunRemoteUserCpu", job, "RemoteUserCpu");
@@ -342,6 +342,9 @@ static void interrupted(const struct step *step)
     } else if (classad_lookup(step->job, "PendingStopReason") == NULL) {
         copy(step->job, "LastStartFailure", step->details, "Reason");
     }
+    if (status_of(step->job) == JOB_RUNNING) {
+        figures_count_vacate(step->job);
+    }
     end_run(step, JOB_IDLE);
 }
 
@@ -369,8 +372,10 @@ static void skipped(const struct step *step)
 static void note_exit(const struct step *step)
 {
     struct classad *job = step->job;
+    const double seconds = book_usage(step);
 
-    classad_set_integer(job, "CommittedTime", llround(book_usage(step)));
+    classad_set_integer(job, "CommittedTime", llround(seconds));
+    classad_set_real(job, "CommittedSlotTime", figures_slot_time(job, seconds));
     count_one(job, "NumJobCompletions");
     if (classad_real(job, "SecondsSuspended", 0) > 0) {
         classad_set_integer(job, "CommittedSuspensionTime",

@@ -4,10 +4,43 @@
 #include <sys/param.h>
 
 #include "lib/classad/evaluate.h"
+#include "lib/job/job_id.h"
 #include "lib/job/usage.h"
 
 /* So a job that grows for a week logs hundreds of events, and not hundreds of thousands. */
 #define STEP_OF_A_PEAK 1.01
+
+static void add(struct classad *job, const char *name, int64_t more)
+{
+    classad_set_integer(job, name, MIN(classad_integer(job, name, 0), INT64_MAX - more) + more);
+}
+
+void figures_begin_run(struct classad *job, int64_t now_s)
+{
+    usage_clear(job);
+    add(job, "JobRunCount", 1);
+    if (!job_is_local(job)) {
+        add(job, "NumJobMatches", 1);
+        classad_set_integer(job, "LastMatchTime", now_s);
+    }
+    if (classad_lookup(job, "InitialWaitDuration") == NULL) {
+        classad_set_integer(job, "InitialWaitDuration",
+                            MAX(0, now_s - classad_integer(job, "QDate", now_s)));
+    }
+}
+
+double figures_slot_time(const struct classad *job, double seconds)
+{
+    return seconds * classad_real(job, "MachineAttrSlotWeight0", 1);
+}
+
+void figures_count_vacate(struct classad *job)
+{
+    add(job, "NumVacates", 1);
+    if (!life_has_started(job)) {
+        add(job, "NumVacatesPreExecution", 1);
+    }
+}
 
 void figures_book(struct classad *job, const struct classad *usage)
 {
@@ -68,22 +101,36 @@ void figures_end_run(struct classad *job)
     }
 }
 
+/* The parts of the time for which the job had its slot, in whole seconds as HTCondor has them. */
+static void note_durations(struct classad *job, int64_t end_ms)
+{
+    const double begun_ms = classad_real(job, "JobCurrentStartDateMs", (double)end_ms);
+    const double whole_s = ((double)end_ms - begun_ms) / 1000;
+    const double setup_s =
+        (classad_real(job, "JobCurrentStartExecutingDateMs", begun_ms) - begun_ms) / 1000;
+    const double execution_s = classad_real(job, "LastRemoteWallClockTime", 0);
+
+    classad_set_integer(job, "ActivationDuration", llround(fmax(whole_s, 0)));
+    classad_set_integer(job, "ActivationSetupDuration", llround(fmax(setup_s, 0)));
+    classad_set_integer(job, "ActivationExecutionDuration", llround(execution_s));
+    classad_set_integer(job, "ActivationTeardownDuration",
+                        llround(fmax(whole_s - setup_s - execution_s, 0)));
+}
+
 void figures_note_time(struct classad *job, enum happening_kind kind, int64_t now_ms)
 {
     if (kind == HAPPENED_ASSIGNED) {
         classad_set_integer(job, "JobCurrentStartDateMs", now_ms);
         classad_remove(job, "JobCurrentStartExecutingDateMs");
         classad_remove(job, "JobCurrentEndDateMs");
-    } else if (kind == HAPPENED_STARTED) {
+    } else if (kind == HAPPENED_STARTED && !classad_lookup(job, "JobCurrentStartExecutingDateMs")) {
         classad_set_integer(job, "JobCurrentStartExecutingDateMs", now_ms);
     } else if (kind >= HAPPENED_EXITED && kind <= HAPPENED_FAILED) {
         classad_set_integer(job, "JobCurrentEndDateMs", now_ms);
+        if (classad_lookup(job, "JobCurrentStartExecutingDate") != NULL) {
+            note_durations(job, now_ms);
+        }
     }
-}
-
-static void add(struct classad *job, const char *name, int64_t more)
-{
-    classad_set_integer(job, name, MIN(classad_integer(job, name, 0), INT64_MAX - more) + more);
 }
 
 void figures_begin_suspension(struct classad *job, int64_t now_s)

@@ -4,6 +4,9 @@
 
 #include "daemons/schedd/life.h"
 
+/* For a job that has just been given a slot. */
+void figures_begin_run(struct classad *job, int64_t now_s);
+
 /* Takes the figures of a report or a result (lib/job/usage.h). */
 void figures_book(struct classad *job, const struct classad *usage);
 
@@ -12,6 +15,12 @@ bool figures_have_new_peak(const struct classad *job, const struct classad *usag
 
 /* Adds the job's use of each resource to an event's details. */
 void figures_describe(const struct classad *job, struct classad *event);
+
+/* That many seconds of the run, weighted as its slot is. */
+double figures_slot_time(const struct classad *job, double seconds);
+
+/* For a run that was cut short, and whose job is to run again. */
+void figures_count_vacate(struct classad *job);
 
 /* Drops what is true only while a run lasts. */
 void figures_end_run(struct classad *job);

@@ -7,8 +7,8 @@
 static const struct direction {
     enum transfer_event_type queued_event; /* the other two follow it */
     const char *under_way;
-    const char *times[3];       /* by progress */
-    const char *exact_times[3]; /* in milliseconds */
+    const char *times[3];     /* by progress */
+    const char *run_times[3]; /* each also in milliseconds, with Ms after its name */
     const char *run_bytes;
     const char *run_seconds;
     const char *total_bytes;
@@ -16,14 +16,14 @@ static const struct direction {
     { TRANSFER_EVENT_INPUT_QUEUED,
       "TransferringInput",
       { "TransferInQueued", "TransferInStarted", "TransferInFinished" },
-      { NULL, "JobCurrentStartTransferInputDateMs", "JobCurrentFinishTransferInputDateMs" },
+      { NULL, "JobCurrentStartTransferInputDate", "JobCurrentFinishTransferInputDate" },
       "TransferInputBytes",
       "TransferInputSeconds",
       "BytesRecvd" },
     { TRANSFER_EVENT_OUTPUT_QUEUED,
       "TransferringOutput",
       { "TransferOutQueued", "TransferOutStarted", "TransferOutFinished" },
-      { NULL, "JobCurrentStartTransferOutputDateMs", "JobCurrentFinishTransferOutputDateMs" },
+      { NULL, "JobCurrentStartTransferOutputDate", "JobCurrentFinishTransferOutputDate" },
       "TransferOutputBytes",
       "TransferOutputSeconds",
       "BytesSent" },
@@ -94,8 +94,11 @@ bool transfer_book(struct classad *job, const struct classad *details, struct cl
         return false;
     }
     classad_set_integer(job, direction->times[progress], now_ms / 1000);
-    if (direction->exact_times[progress] != NULL) {
-        classad_set_integer(job, direction->exact_times[progress], now_ms);
+    if (direction->run_times[progress] != NULL) {
+        AUTO_FREE char *exact = xasprintf("%sMs", direction->run_times[progress]);
+
+        classad_set_integer(job, direction->run_times[progress], now_ms / 1000);
+        classad_set_integer(job, exact, now_ms);
     }
     classad_set_integer(event, "Type", (int)direction->queued_event + (int)progress);
     if (progress == TRANSFER_BEGUN && direction == &directions[0]) {

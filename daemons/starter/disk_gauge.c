@@ -18,24 +18,26 @@ enum {
 struct disk_gauge {
     char *folder;
     struct timer *timer; /* NULL once it is finished */
-    int64_t peak_kib;
+    struct disk_use use;
     bool is_looking; /* then these two are the thread's */
-    int64_t seen_kib;
+    struct disk_use seen;
     int64_t took_ms;
 };
 
 /* A file with several names counts in part for each. */
-static int64_t size_kib(char *folder)
+static struct disk_use measure(char *folder)
 {
     FTS *tree = fts_open((char *[]){ folder, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+    struct disk_use use = { 0 };
     int64_t bytes = 0;
 
     if (tree == NULL) {
-        return 0;
+        return use;
     }
     for (const FTSENT *entry; (entry = fts_read(tree)) != NULL;) {
         const struct stat *about = entry->fts_statp;
 
+        use.file_count += entry->fts_level > 0 && entry->fts_info != FTS_DP;
         if (entry->fts_info == FTS_D) {
             bytes += BLOCK_BYTES * about->st_blocks;
         } else if (entry->fts_info == FTS_F) {
@@ -43,7 +45,13 @@ static int64_t size_kib(char *folder)
         }
     }
     (void)fts_close(tree);
-    return howmany(bytes, 1024);
+    use.peak_kib = howmany(bytes, 1024);
+    return use;
+}
+
+static struct disk_use followed_by(struct disk_use before, struct disk_use now)
+{
+    return (struct disk_use){ MAX(before.peak_kib, now.peak_kib), now.file_count };
 }
 
 static void look(void *context)
@@ -51,7 +59,7 @@ static void look(void *context)
     struct disk_gauge *gauge = context;
     const int64_t start_ms = clock_steady_ms();
 
-    gauge->seen_kib = size_kib(gauge->folder);
+    gauge->seen = measure(gauge->folder);
     gauge->took_ms = clock_steady_ms() - start_ms;
 }
 
@@ -68,7 +76,7 @@ static void on_looked(void *context)
     struct disk_gauge *gauge = context;
 
     gauge->is_looking = false;
-    gauge->peak_kib = MAX(gauge->peak_kib, gauge->seen_kib);
+    gauge->use = followed_by(gauge->use, gauge->seen);
     if (gauge->timer != NULL) {
         timer_after(gauge->timer, MAX(REST_MS, REST_FOR_EACH_MS * gauge->took_ms));
     }
@@ -98,17 +106,16 @@ struct disk_gauge *disk_gauge_new(const char *folder)
     return gauge;
 }
 
-int64_t disk_gauge_peak_kib(const struct disk_gauge *gauge)
+struct disk_use disk_gauge_read(const struct disk_gauge *gauge)
 {
-    return gauge->peak_kib;
+    return gauge->use;
 }
 
-int64_t disk_gauge_finish(struct disk_gauge *gauge)
+struct disk_use disk_gauge_finish(struct disk_gauge *gauge)
 {
-    const int64_t last_kib = size_kib(gauge->folder);
-    const int64_t peak_kib = MAX(gauge->peak_kib, last_kib);
+    const struct disk_use use = followed_by(gauge->use, measure(gauge->folder));
 
     timer_free(TAKE(gauge->timer));
     free_if_unused(gauge);
-    return peak_kib;
+    return use;
 }

@@ -6,8 +6,13 @@
 
 struct disk_gauge;
 
-struct disk_gauge *disk_gauge_new(const char *folder);
-int64_t disk_gauge_peak_kib(const struct disk_gauge *gauge);
+struct disk_use {
+    int64_t peak_kib;
+    int64_t file_count; /* at the last look, folders included */
+};
 
-/* Takes a last look, waiting for it, and frees the gauge. Returns the peak. */
-int64_t disk_gauge_finish(struct disk_gauge *gauge);
+struct disk_gauge *disk_gauge_new(const char *folder);
+struct disk_use disk_gauge_read(const struct disk_gauge *gauge);
+
+/* Takes a last look, waiting for it, and frees the gauge. */
+struct disk_use disk_gauge_finish(struct disk_gauge *gauge);

@@ -105,6 +105,22 @@ static int niceness_for(const struct launch *launch)
     return (int)MAX(0, MIN(increment, NICEST));
 }
 
+/* Only the soft limit is set, and a negative size asks for as much as the hard one allows. A
+ * scheduler job keeps the daemons' own. */
+static struct rlimit limit_for(const struct classad *job, int resource, const char *name,
+                               int64_t usual_bytes)
+{
+    const int64_t bytes = classad_integer(job, name, usual_bytes);
+    struct rlimit limit = { 0 };
+
+    (void)getrlimit(resource, &limit);
+    if (classad_integer(job, "JobUniverse", 0) != JOB_UNIVERSE_SCHEDULER ||
+        classad_lookup(job, name) != NULL) {
+        limit.rlim_cur = bytes < 0 ? limit.rlim_max : MIN((rlim_t)bytes, limit.rlim_max);
+    }
+    return limit;
+}
+
 static const char *hint_for(int number, const char *program)
 {
     if (number == ENOENT && access(program, F_OK) == 0) {
@@ -149,6 +165,8 @@ static int prepare(struct spawn_plan *plan, const struct launch *launch,
     read_numbers(classad_string(launch->slot, "AssignedCpus", ""), &settings->cpus);
     read_numbers(classad_string(launch->slot, "AssignedMemoryNodes", ""), &settings->memory_nodes);
     settings->niceness = niceness_for(launch);
+    settings->stack = limit_for(launch->job, RLIMIT_STACK, "StackSize", -1);
+    settings->core = limit_for(launch->job, RLIMIT_CORE, "CoreSize", 0);
     failure->code = HOLD_CANNOT_EXECUTE;
     if (plan_command(plan, launch, &failure->error) < 0) {
         return -1;

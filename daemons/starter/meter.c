@@ -178,7 +178,7 @@ static struct outline outline_of(const struct meter *meter)
         .at_ms = meter->looked_ms,
         .current_kib = meter->memory.current_kib,
         .peak_kib = meter->memory.peak_kib,
-        .disk_kib = disk_gauge_peak_kib(meter->disk),
+        .disk_kib = disk_gauge_read(meter->disk).peak_kib,
         .io_kib = meter->totals.read_kib + meter->totals.written_kib,
         .process_count = meter->census.members.count,
         .busy_s = (double)(meter->looked_ms - meter->plan.start_ms) / 1000 - seconds[TIME_ASLEEP] -
@@ -272,7 +272,7 @@ void meter_note_suspension(struct meter *meter, bool is_suspended)
 
 int64_t meter_disk_kib(const struct meter *meter)
 {
-    return disk_gauge_peak_kib(meter->disk);
+    return disk_gauge_read(meter->disk).peak_kib;
 }
 
 void meter_describe_peak(int64_t peak_kib, struct classad *usage)
@@ -301,11 +301,17 @@ static void describe_totals(const struct meter *meter, struct classad *usage)
     }
 }
 
+static void describe_disk(struct disk_use use, struct classad *usage)
+{
+    classad_set_integer(usage, "DiskUsage", use.peak_kib);
+    classad_set_integer(usage, "ScratchDirFileCount", use.file_count);
+}
+
 void meter_describe(const struct meter *meter, struct classad *usage)
 {
     describe_totals(meter, usage);
     if (meter_disk_kib(meter) > 0) {
-        classad_set_integer(usage, "DiskUsage", meter_disk_kib(meter));
+        describe_disk(disk_gauge_read(meter->disk), usage);
     }
     classad_set_integer(usage, "CurrentMemoryUsage", howmany(meter->memory.current_kib, 1024));
     classad_set_integer(usage, "NumPids", (int64_t)meter->census.members.count);
@@ -333,7 +339,7 @@ void meter_finish(struct meter *meter, struct classad *usage)
     }
     describe_totals(meter, usage);
     classad_set_real(usage, "Seconds", (double)ran_ms / 1000);
-    classad_set_integer(usage, "DiskUsage", disk_gauge_finish(meter->disk));
+    describe_disk(disk_gauge_finish(meter->disk), usage);
     timer_free(meter->look);
     timer_free(meter->poll);
     free(meter->largest);

@@ -34,6 +34,8 @@ static int apply_settings(const struct spawn_settings *settings)
     if (settings->niceness > 0 && nice(settings->niceness) == -1) {
         errno = 0; /* to lower a priority cannot fail, and -1 is a priority too */
     }
+    (void)setrlimit(RLIMIT_STACK, &settings->stack);
+    (void)setrlimit(RLIMIT_CORE, &settings->core);
     if (nodes->count > 0) {
         (void)syscall(SYS_set_mempolicy, nodes->count > 1 ? PREFER_SEVERAL_NODES : PREFER_ONE_NODE,
                       nodes->bits, CPU_SETSIZE);

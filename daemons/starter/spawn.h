@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include "daemons/starter/cgroup.h"
 
@@ -20,6 +21,8 @@ struct spawn_settings {
     struct number_set cpus; /* empty for any */
     struct number_set memory_nodes;
     int niceness;
+    struct rlimit stack;
+    struct rlimit core;
 };
 
 struct spawn_plan {

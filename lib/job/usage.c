@@ -23,6 +23,7 @@ static const struct figure {
     { "MemoryUsage", VALUE_INTEGER, PEAK },
     { "CurrentMemoryUsage", VALUE_INTEGER, LATEST },
     { "DiskUsage", VALUE_INTEGER, PEAK },
+    { "ScratchDirFileCount", VALUE_INTEGER, LATEST },
     { "RemoteUserCpu", VALUE_REAL, TOTAL },
     { "RemoteSysCpu", VALUE_REAL, TOTAL },
     { "CpusUsage", VALUE_REAL, LATEST },

@@ -210,8 +210,8 @@ const struct submit_command submit_commands[] = {
     { "jobset", "JobSetName", parse_label, .missing = &no_such_option },
 
     /* A job's surroundings */
-    { "coresize", "CoreSize", parse_integer, .missing = &no_such_option, .aliases = "core_size" },
-    { "stack_size", "StackSize", parse_expression, .missing = &no_such_option },
+    { "coresize", "CoreSize", parse_integer, ACTED_ON, .aliases = "core_size" },
+    { "stack_size", "StackSize", parse_expression, ACTED_ON },
     { "primary_unix_group", "PrimaryUnixGroup", parse_string, .missing = &no_such_option },
     { "run_as_owner", "RunAsOwner", parse_boolean, .missing = &no_such_option,
       .harmless = TRUE_WORDS },

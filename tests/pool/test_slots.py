@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.support.pool import static_slots
-from tests.support.user import IDLE, RUNNING, SLEEPER
+from tests.support.user import IDLE, RUNNING, SLEEPER, Ev
 from tests.support.waiting import eventually, stays
 
 POOL_CONFIG = "NUM_CPUS = 32"
@@ -76,3 +76,34 @@ def test_history_tells_computing_from_waiting(user):
     ad = user.finishes(user.submit("executable = work.py", "queue"))
     assert 1 <= ad["RemoteUserCpu"] + ad["RemoteSysCpu"] <= 3
     assert ad["RemoteWallClockTime"] >= 4
+
+
+def test_a_job_has_htcondors_counts_and_times_of_its_runs(user):
+    user.script("job.sh", f"""
+        [ -e {user.dir}/again ] || exec sleep 600
+        mkdir d; for n in $(seq 100); do : > d/$n; done; sleep 1
+    """)
+    job = user.submit("executable = job.sh", "should_transfer_files = yes", "request_cpus = 3",
+                      "queue")
+    user.logs(job, Ev.EXECUTE)
+    eventually(lambda: "sleep" in user.queue(job)[0].get("LargestProcesses", ""))
+    user.write("again")
+    user.out(f"condor_vacate_job {job}")
+    ad = user.finishes(job)
+    assert [ad[name] for name in ("JobRunCount", "NumJobMatches", "NumVacates")] == [2, 2, 1]
+    assert ad["LastMatchTime"] == ad["JobCurrentStartDate"]
+    assert ad["InitialWaitDuration"] == ad["JobStartDate"] - ad["QDate"]
+    assert ad["CumulativeSlotTime"] == pytest.approx(3 * ad["RemoteWallClockTime"])
+    assert ad["CommittedSlotTime"] == pytest.approx(3 * ad["LastRemoteWallClockTime"])
+    assert ad["ActivationDuration"] >= ad["ActivationExecutionDuration"] == ad["CommittedTime"] > 0
+    assert ad["JobCurrentFinishTransferOutputDate"] == ad["TransferOutFinished"]
+    assert 101 <= ad["ScratchDirFileCount"] < 110
+
+
+@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs cores 0 and 1")
+def test_named_cores_bind_a_slot_and_its_dynamic_ones(own_pool):
+    user = own_pool("ENFORCE_CPU_AFFINITY = true\nSLOT1_CPU_AFFINITY = 1")
+    user.script("job.sh", "awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status")
+    ad = user.finishes(user.submit("executable = job.sh", "output = out", "request_cpus = 2",
+                                   "queue"))
+    assert user.lines("out") == [ad["AssignedCpus"]] == ["1"]

@@ -38,6 +38,9 @@ def test_the_job_overrides_the_site_which_overrides_the_defaults(user):
     wanted = {"SITE": "two words", "CHOICE": "job", "OMP_THREAD_LIMIT": "99", "GOMAXPROCS": "2",
               "OUR_THREADS": "2", "MKL_NUM_THREADS": "7",
               "HOME": pwd.getpwuid(user.account.uid).pw_dir}
+    wanted |= dict.fromkeys("""CUBACORES JULIA_NUM_THREADS NUMEXPR_NUM_THREADS OMP_NUM_THREADS
+        OPENBLAS_NUM_THREADS PYTHON_CPU_COUNT ROOT_MAX_THREADS TF_LOOP_PARALLEL_ITERATIONS
+        TF_NUM_THREADS""".split(), "2")
     wanted |= dict.fromkeys(["TMPDIR", "APPTAINER_CACHEDIR", "SINGULARITY_CACHEDIR"],
                             env["_CONDOR_SCRATCH_DIR"])
     assert {name: env.get(name) for name in wanted} == wanted
@@ -47,6 +50,14 @@ def test_the_job_overrides_the_site_which_overrides_the_defaults(user):
 def test_niceness_is_an_expression_of_the_job_within_its_range(user):
     for asked, added in [(3, 3), (-5, 0), (100, 19)]:
         assert output_of(user, "nice", f"+Niceness = {asked}") == [str(min(os.nice(0) + added, 19))]
+
+
+def test_the_stack_is_as_large_as_it_can_be_and_there_is_no_core_file_unless_the_job_says(user):
+    script = "ulimit -s; ulimit -c; ulimit -Hs; ulimit -Hc"
+    stack, core, most_stack, most_core = output_of(user, script)
+    assert (stack, core) == (most_stack, "0")
+    assert output_of(user, script, "stack_size = 4 * 1024 * 1024", "coresize = -1")[:2] == [
+        "4096", most_core]
 
 
 def test_a_personal_pool_names_what_it_cannot_do(user):
