@@ -35,18 +35,19 @@ struct memory_names {
     const char *events; /* has oom_kill */
     const char *anonymous;
     const char *shared;
+    const char *cache; /* with the shared */
 };
 
 static const struct memory_names v2_names = {
     "memory.max",    "memory.swap.max", "memory.current", "memory.peak",
-    "memory.events", "anon ",           "shmem ",
+    "memory.events", "anon ",           "shmem ",         "file ",
 };
 
 static const struct memory_names v1_names = {
     "memory.limit_in_bytes", "memory.memsw.limit_in_bytes",
     "memory.usage_in_bytes", "memory.max_usage_in_bytes",
     "memory.oom_control",    "total_rss ",
-    "total_shmem ",
+    "total_shmem ",          "total_cache ",
 };
 
 struct cgroup {
@@ -276,14 +277,30 @@ int64_t cgroup_peak_charge_kib(const struct cgroup *cgroup)
     return kernel_read_number(cgroup->memory_fd, cgroup->memory->peak) / 1024;
 }
 
-int64_t cgroup_resident_kib(const struct cgroup *cgroup)
+static int64_t kernel_bytes(const struct cgroup *cgroup, const char *figures)
+{
+    if (cgroup->memory == &v1_names) {
+        return kernel_read_number(cgroup->memory_fd, "memory.kmem.usage_in_bytes");
+    }
+
+    /* Linux 5.14 has the parts, and not yet their sum. */
+    const int64_t parts = kernel_field(figures, "kernel_stack ") +
+                          kernel_field(figures, "pagetables ") + kernel_field(figures, "slab ");
+
+    return MAX(parts, kernel_field(figures, "kernel ")) + kernel_field(figures, "sock ");
+}
+
+struct memory_parts cgroup_memory_parts(const struct cgroup *cgroup)
 {
     AUTO_BUFFER text = { 0 };
     const char *figures = kernel_read(cgroup->memory_fd, "memory.stat", &text);
+    const int64_t shared = kernel_field(figures, cgroup->memory->shared);
+    const int64_t cache = kernel_field(figures, cgroup->memory->cache) - shared;
 
-    return (kernel_field(figures, cgroup->memory->anonymous) +
-            kernel_field(figures, cgroup->memory->shared)) /
-           1024;
+    return (struct memory_parts){
+        .resident_kib = (kernel_field(figures, cgroup->memory->anonymous) + shared) / 1024,
+        .other_kib = (cache + kernel_bytes(cgroup, figures)) / 1024,
+    };
 }
 
 enum shortage cgroup_shortage(const struct cgroup *cgroup)

@@ -48,8 +48,14 @@ bool cgroup_has_memory(const struct cgroup *cgroup);
 /* All that it is charged for, file cache too: now, and at most (0 before Linux 5.19 on v2). */
 int64_t cgroup_charge_kib(const struct cgroup *cgroup);
 int64_t cgroup_peak_charge_kib(const struct cgroup *cgroup);
-/* The part of that which is its processes' own or shared memory. */
-int64_t cgroup_resident_kib(const struct cgroup *cgroup);
+
+/* The parts of that. They fall short of it while pages are being freed. */
+struct memory_parts {
+    int64_t resident_kib; /* its processes' own or shared memory */
+    int64_t other_kib;    /* file cache, and the kernel's own */
+};
+
+struct memory_parts cgroup_memory_parts(const struct cgroup *cgroup);
 
 enum shortage {
     SHORTAGE_NONE,

@@ -14,15 +14,15 @@ static void note_current(struct memory_gauge *gauge, int64_t kib)
     note_peak(gauge, kib);
 }
 
+/* Cache is not the charge less the resident part: pages that are being freed leave that part long
+ * before they leave the charge. */
 static void read_parts(struct memory_gauge *gauge, const struct cgroup *cgroup, int64_t charge_kib)
 {
-    note_current(gauge, cgroup_resident_kib(cgroup));
-    gauge->charge_kib = cgroup_charge_kib(cgroup);
+    const struct memory_parts parts = cgroup_memory_parts(cgroup);
 
-    /* Memory that came or went between the readings must not pass for cache. */
-    const int64_t cache_kib = MIN(charge_kib, gauge->charge_kib) - gauge->current_kib;
-
-    gauge->most_cache_kib = MAX(gauge->most_cache_kib, cache_kib);
+    note_current(gauge, parts.resident_kib);
+    gauge->charge_kib = charge_kib;
+    gauge->most_cache_kib = MAX(gauge->most_cache_kib, parts.other_kib);
 }
 
 /* The parts cost much more to read than their sum. */

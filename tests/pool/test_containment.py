@@ -60,7 +60,8 @@ def confined(request):
 
 
 def submit_workload(user, arguments, *lines):
-    user.write("workloads.py", Path(workloads.__file__).read_bytes())
+    if not user.exists("workloads.py"):  # an earlier job may be reading it
+        user.write("workloads.py", Path(workloads.__file__).read_bytes())
     return user.submit("executable = /usr/bin/python3", f"arguments = workloads.py {arguments}",
                        "output = truth.$(Cluster)", *lines, "queue")
 
