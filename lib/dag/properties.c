@@ -147,9 +147,10 @@ int set_variables(struct statement *statement, struct error *error)
                                         : take_keyword(statement, "PREPEND") ? DAG_NO
                                                                              : DAG_UNSAID;
 
-    do {
-        AUTO_BUFFER assignment = { 0 };
+    AUTO_BUFFER assignment = { 0 };
 
+    do {
+        buffer_truncate(&assignment, 0);
         if (need_assignment(statement, &assignment, error) < 0) {
             return -1;
         }

@@ -1,16 +1,26 @@
 #include "lib/dag/statement.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "lib/base/text.h"
 
-#define BLANKS " \t"
+/* Words are too short for strspn and its kin to pay. */
+static bool is_blank(char letter)
+{
+    return letter == ' ' || letter == '\t';
+}
+
+static bool ends_word(char letter)
+{
+    return letter == '\0' || is_blank(letter);
+}
 
 bool is_at_end(struct statement *statement)
 {
-    statement->rest += strspn(statement->rest, BLANKS);
+    while (is_blank(*statement->rest)) {
+        statement->rest++;
+    }
     return *statement->rest == '\0';
 }
 
@@ -27,12 +37,18 @@ char *take_word(struct statement *statement)
     if (is_at_end(statement)) {
         return NULL;
     }
-    return cut(statement, statement->rest, statement->rest + strcspn(statement->rest, BLANKS));
+
+    char *end = statement->rest;
+
+    while (!ends_word(*end)) {
+        end++;
+    }
+    return cut(statement, statement->rest, end);
 }
 
 static int folded(char letter)
 {
-    return letter == '-' ? '_' : toupper((unsigned char)letter);
+    return letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter == '-' ? '_' : letter;
 }
 
 bool take_keyword(struct statement *statement, const char *keyword)
@@ -48,7 +64,7 @@ bool take_keyword(struct statement *statement, const char *keyword)
             return false;
         }
     }
-    if (*at != '\0' && strchr(BLANKS, *at) == NULL) {
+    if (!ends_word(*at)) {
         return false;
     }
     statement->rest = at;
@@ -168,10 +184,35 @@ static const char *likely_name(const struct reader *reader, const char *word)
     return suggestion.best;
 }
 
+/* Programs write their lines in the order of the nodes. Looking at and after the last two nodes
+ * found spares most searches of a table that is too large for the processor's cache. */
+static struct dag_node *find_node(struct reader *reader, const char *name)
+{
+    const struct dag *dag = reader->dag;
+    uint32_t *recent = reader->recent_nodes;
+
+    for (size_t i = 0; i < COUNT_OF(reader->recent_nodes); i++) {
+        for (uint32_t at = recent[i]; at <= recent[i] + 1 && at < dag->nodes.count; at++) {
+            if (text_equal(dag->nodes.items[at].name, name)) {
+                recent[i] = at;
+                return &dag->nodes.items[at];
+            }
+        }
+    }
+
+    struct dag_node *node = dag_find_node(dag, name);
+
+    if (node != NULL) {
+        recent[1] = recent[0];
+        recent[0] = dag_index_of(dag, node);
+    }
+    return node;
+}
+
 struct dag_node *need_node(const struct statement *statement, const char *name, struct error *error)
 {
-    const struct reader *reader = statement->reader;
-    struct dag_node *node = dag_find_node(reader->dag, full_name(statement, name));
+    struct reader *reader = statement->reader;
+    struct dag_node *node = find_node(reader, full_name(statement, name));
     const char *likely = node == NULL ? likely_name(reader, name) : NULL;
 
     if (node != NULL) {

@@ -44,6 +44,7 @@ struct reader {
     struct scope *scope;
     struct buffer name; /* room to put a prefix before a name */
     struct map file_numbers;
+    uint32_t recent_nodes[2];
     int depth;
     size_t opened_count;
 };

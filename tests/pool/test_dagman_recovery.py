@@ -97,11 +97,15 @@ class RandomDag:
                     break
 
 
+def hold_and_release(user, dag):
+    user.run(f"condor_hold {dag}")
+    user.run(f"condor_release {dag}")
+
+
 def disturb(user, dag, dice):
     kind = dice.choice(["dagman", "dagman", "dagman", "vacate", "schedd", "agent", "hold"])
     if kind == "hold":
-        user.run(f"condor_hold {dag}")
-        user.run(f"condor_release {dag}")
+        hold_and_release(user, dag)
     elif kind == "schedd":
         eventually(lambda: user.pool.daemon("condor_schedd")).kill()
     elif kind == "agent":
@@ -132,7 +136,11 @@ def test_random_dag_with_failures_and_kills(user, seed):
         goal = submits() + dice.randint(1, 6)
         eventually(lambda: submits() >= goal or is_over())
         time.sleep(dice.random() / 200)
-        kills[disturb(user, dag, dice)] += 1
+        kind = disturb(user, dag, dice)
+        kills[kind] += 1
+        # The schedd waits ever longer to restart a job that keeps dying, unless it is released.
+        if kind in ("dagman", "vacate") and kills["dagman"] + kills["vacate"] > 2:
+            hold_and_release(user, dag)
     try:
         ad = user.finishes(dag)
     finally:
