@@ -118,8 +118,7 @@ static void on_warning(const char *message, void *context)
 {
     struct map *seen = &((struct draft_cluster *)context)->submitter->warnings;
 
-    if (!dag_is_idle_warning(message) && map_count(seen) < REMEMBERED_WARNINGS &&
-        map_put(seen, message, seen) == NULL) {
+    if (map_count(seen) < REMEMBERED_WARNINGS && map_put(seen, message, seen) == NULL) {
         out_tell("Submit warning: %s", message);
     }
 }

@@ -59,11 +59,6 @@ int32_t dag_job_priority(const struct dag_node *node, int32_t dag_priority)
     return (int32_t)MAX(INT32_MIN, MIN((int64_t)node->priority + dag_priority, INT32_MAX));
 }
 
-bool dag_is_idle_warning(const char *message)
-{
-    return text_after(message, "the argument ") && strstr(message, " is not a submit command");
-}
-
 /* A backslash at the end would continue the line, so a macro that stands for nothing follows it. */
 static void assign(struct strings *lines, const char *name, size_t name_length, const char *value)
 {
@@ -155,6 +150,7 @@ int64_t dag_submit_node(const struct dag *dag, const struct dag_node *node,
         .file = source->text ? NULL : path,
         .queue = source->text && !source->has_queue_statement ? "" : NULL,
         .skips_file_checks = true,
+        .has_spare_arguments = true,
     };
 
     if (lines == NULL) {

@@ -21,9 +21,6 @@ struct dag_submit {
 int64_t dag_submit_node(const struct dag *dag, const struct dag_node *node,
                         const struct dag_submit *submit, struct error *error);
 
-/* True for a warning that a macro from DAGMan or from VARS is not used, which is no fault. */
-bool dag_is_idle_warning(const char *message);
-
 /* Adds the names of the node's parents between commas, or nothing if they are very many. */
 void dag_add_parent_names(const struct dag *dag, const struct dag_node *node, struct buffer *out);
 

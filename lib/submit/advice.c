@@ -114,6 +114,9 @@ static void advise_on_unused(struct draft *draft, const struct settings *setting
                       command->name);
         return;
     }
+    if (draft->request->has_spare_arguments && text_after(macro->origin.file, ARGUMENT_ORIGIN)) {
+        return;
+    }
     if (map_count(&draft->warnings) <= MOST_SUGGESTIONS) {
         settings_suggest(settings, &suggestion);
     }

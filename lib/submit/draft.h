@@ -12,6 +12,9 @@
 #include "lib/submit/command.h"
 #include "lib/submit/submit.h"
 
+/* How the origin of a line that the request gives begins. */
+#define ARGUMENT_ORIGIN "the argument "
+
 /* A command or a custom attribute that the description, or else the configuration, sets. */
 struct setting {
     const struct submit_command *command;

@@ -155,7 +155,7 @@ static int carry_out(struct submit *submit, const struct queue_statement *statem
 static int read_each(struct draft *draft, const struct strings *lines, struct error *error)
 {
     ARRAY_FOREACH(line, lines) {
-        AUTO_FREE char *name = xasprintf("the argument \"%.40s\"", *line);
+        AUTO_FREE char *name = xasprintf(ARGUMENT_ORIGIN "\"%.40s\"", *line);
 
         if (macro_read_text(draft->macros, *line, name, error) < 0) {
             return -1;

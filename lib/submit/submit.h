@@ -44,6 +44,7 @@ struct submit_request {
     bool is_for_other_host; /* so the schedd's OAuth tokens cannot be looked for */
     bool skips_file_checks;
     bool allows_crlf_script;
+    bool has_spare_arguments;    /* a macro of `before` or `appended` need not be used */
     bool toggles_unused_warning; /* reverses WARN_ON_UNUSED_SUBMIT_FILE_MACROS */
 };
 

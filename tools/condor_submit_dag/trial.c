@@ -31,7 +31,7 @@ static void warn(const char *message, void *context)
     struct trial *trial = context;
     const struct dag_node *node = trial->node;
 
-    if (!dag_is_idle_warning(message) && map_put(&trial->warnings, message, trial) == NULL &&
+    if (map_put(&trial->warnings, message, trial) == NULL &&
         map_count(&trial->warnings) <= SHOWN_WARNINGS) {
         tool_warn("%s, line %d: node %s: %s", trial->dag->files.items[node->place.file],
                   node->place.line, node->name, message);
