@@ -1,5 +1,6 @@
 /* stage_out.c - sends what a job has made: its outputs, a checkpoint, or what can be saved. */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -36,9 +37,20 @@ static int add_routes(const struct staging *staging, const struct routes *routes
     return status;
 }
 
-/* A job may have removed one. A checkpoint has the streamed ones too, for the next run to add to.
- */
-static void add_streams(const struct staging *staging, struct packing_list *list)
+/* Or else what an earlier job wrote would pass for this one's. */
+static void replace_if_removed(struct staging *staging, const char *name)
+{
+    AUTO_CLOSE int fd =
+        openat(staging->sandbox->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+    if (fd >= 0) {
+        buffer_printf(&staging->note, "%s was gone from the sandbox, so it came back empty. ",
+                      name);
+    }
+}
+
+/* A checkpoint has the streamed ones too, for the next run to add to. */
+static void add_streams(struct staging *staging, struct packing_list *list)
 {
     const bool is_checkpoint = staging->task == STAGE_CHECKPOINT || staging->task == STAGE_PROGRESS;
     struct error ignored;
@@ -47,6 +59,7 @@ static void add_streams(const struct staging *staging, struct packing_list *list
         AUTO_FREE char *path = path_join(staging->sandbox->path, plan_stream_names[i]);
 
         if (staging->plan->streams[i] != NULL || (is_checkpoint && staging->plan->is_streamed[i])) {
+            replace_if_removed(staging, plan_stream_names[i]);
             (void)packing_list_add(list, path, plan_stream_names[i], &ignored);
         }
     }
@@ -73,11 +86,14 @@ static bool is_for_shadow(const struct parcel *parcel, void *context)
     const struct transfer_plan *plan = sorting->plan;
     AUTO_PLACE place = { 0 };
 
-    for (size_t i = 0; i < PLAN_STREAM_COUNT && plan->has_url_base; i++) {
-        if (plan->streams[i] != NULL && text_equal(parcel->name, plan_stream_names[i])) {
-            url_pairs_add(sorting->uploads, plan->output_base, basename(plan->streams[i]),
-                          parcel->path);
-            return false;
+    for (size_t i = 0; i < PLAN_STREAM_COUNT; i++) {
+        const struct place *url = &plan->stream_urls[i];
+
+        if (text_equal(parcel->name, plan_stream_names[i]) && plan->streams[i] != NULL) {
+            if (url->anchor != NULL) {
+                url_pairs_add(sorting->uploads, url->anchor, url->rest, parcel->path);
+            }
+            return url->anchor == NULL;
         }
     }
     if (!plan_place_output(plan, parcel->name, S_ISDIR(parcel->mode), &place) ||
@@ -198,11 +214,10 @@ static int send_remains(struct staging *staging, struct error *error)
                       "%zu of its files did not fit in MAX_FAILED_OUTPUT_MB, and were lost. ",
                       sorting.dropped_count);
     }
-    buffer_truncate(&staging->note, staging->note.length - (staging->note.length > 0));
     return list.count > 0 ? 0 : streams_result;
 }
 
-int stage_out(struct staging *staging, struct error *error)
+static int send_task(struct staging *staging, struct error *error)
 {
     switch (staging->task) {
     case STAGE_OUTPUTS:
@@ -214,4 +229,15 @@ int stage_out(struct staging *staging, struct error *error)
     default:
         return send_checkpoint(staging, error);
     }
+}
+
+int stage_out(struct staging *staging, struct error *error)
+{
+    const int result = send_task(staging, error);
+    struct buffer *note = &staging->note;
+
+    if (note->length > 0 && note->data[note->length - 1] == ' ') {
+        buffer_truncate(note, note->length - 1);
+    }
+    return result;
 }

@@ -103,21 +103,18 @@ static bool names_file(const struct classad *ad, const char *attribute)
     return *path != '\0' && !text_equal(path, "/dev/null");
 }
 
-/* A stream that goes to a URL is named there after the last part of its path. */
 static void redirect_streams(struct classad *ad)
 {
     static const char *const attributes[PLAN_STREAM_COUNT][2] = { { "Out", "TransferOut" },
                                                                   { "Err", "TransferErr" } };
     const bool are_one = text_equal(classad_string(ad, "Out", ""), classad_string(ad, "Err", ""));
-    const bool go_to_url = url_scheme_length(classad_string(ad, "OutputDestination", "")) > 0;
 
     for (size_t i = 0; i < PLAN_STREAM_COUNT; i++) {
         const char *path = classad_string(ad, attributes[i][0], "");
 
         if (names_file(ad, attributes[i][0]) && strchr(path, '/') != NULL &&
             classad_boolean(ad, attributes[i][1], true)) {
-            redirect(ad, attributes[i][0],
-                     go_to_url ? basename(path) : plan_stream_names[are_one ? 0 : i]);
+            redirect(ad, attributes[i][0], plan_stream_names[are_one ? 0 : i]);
         }
     }
 }

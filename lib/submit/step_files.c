@@ -30,6 +30,34 @@ void step_folder(struct draft *draft)
     draft_set_string(draft, "Iwd", path);
 }
 
+static const char *read_should_transfer(struct draft *draft, const struct setting *setting)
+{
+    if (setting == NULL || text_equal_nocase(setting->text, "IF_NEEDED")) {
+        return draft->universe == UNIVERSE_VM ? "YES" : "IF_NEEDED";
+    }
+    if (word_is_among(setting->text, TRUE_WORDS " always")) {
+        return "YES";
+    }
+    if (!word_is_among(setting->text, FALSE_WORDS " never")) {
+        draft_refuse(draft, setting, "no such choice; write YES, NO or IF_NEEDED");
+    }
+    return "NO";
+}
+
+static void check_url_stream(struct draft *draft, const struct stream *stream,
+                             const struct setting *setting)
+{
+    const char *should = read_should_transfer(draft, draft_setting(draft, "should_transfer_files"));
+
+    if (text_equal(should, "NO") || !draft_boolean(draft, stream->transfer_attribute, true) ||
+        draft->universe == UNIVERSE_LOCAL || draft->universe == UNIVERSE_SCHEDULER) {
+        draft_refuse(draft, setting, "a URL needs file transfer; name a file instead");
+    } else if (draft_boolean(draft, stream->stream_attribute, false)) {
+        draft_refuse(draft, setting, "a URL cannot be streamed; name a file, or remove stream_%s",
+                     stream->command);
+    }
+}
+
 static void set_stream(struct draft *draft, const struct stream *stream)
 {
     const struct setting *setting = draft_setting(draft, stream->command);
@@ -45,7 +73,9 @@ static void set_stream(struct draft *draft, const struct stream *stream)
         draft_set_boolean(draft, stream->stream_attribute, false);
     }
     advise_on_file_name(draft, setting);
-    if (draft_boolean(draft, stream->transfer_attribute, true)) {
+    if (url_scheme_length(setting->text) > 0 && draft->universe != UNIVERSE_GRID) {
+        check_url_stream(draft, stream, setting);
+    } else if (draft_boolean(draft, stream->transfer_attribute, true)) {
         stream->check(draft, setting, setting->text);
     }
 }
@@ -66,20 +96,6 @@ void step_error(struct draft *draft)
 {
     set_stream(draft,
                &(struct stream){ "error", "Err", "TransferErr", "StreamErr", files_check_output });
-}
-
-static const char *read_should_transfer(struct draft *draft, const struct setting *setting)
-{
-    if (setting == NULL || text_equal_nocase(setting->text, "IF_NEEDED")) {
-        return draft->universe == UNIVERSE_VM ? "YES" : "IF_NEEDED";
-    }
-    if (word_is_among(setting->text, TRUE_WORDS " always")) {
-        return "YES";
-    }
-    if (!word_is_among(setting->text, FALSE_WORDS " never")) {
-        draft_refuse(draft, setting, "no such choice; write YES, NO or IF_NEEDED");
-    }
-    return "NO";
 }
 
 static const char *read_when_to_transfer(struct draft *draft, const struct setting *setting)
@@ -215,14 +231,23 @@ static void find_schemes(const char *text, struct map *schemes)
 
 void step_plugins(struct draft *draft)
 {
+    static const char *const attributes[] = {
+        "TransferInput",
+        "OutputDestination",
+        "TransferOutputRemaps",
+        "CheckpointDestination",
+        "Cmd",
+        "In",
+        "Out",
+        "Err",
+    };
     AUTO_MAP schemes = { .ignores_case = true };
     AUTO_STRINGS own_plugins = { 0 };
     AUTO_BUFFER list = { 0 };
 
-    find_schemes(draft_string(draft, "TransferInput", ""), &schemes);
-    find_schemes(draft_string(draft, "OutputDestination", ""), &schemes);
-    find_schemes(draft_string(draft, "TransferOutputRemaps", ""), &schemes);
-    find_schemes(draft_string(draft, "CheckpointDestination", ""), &schemes);
+    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+        find_schemes(draft_string(draft, attributes[i], ""), &schemes);
+    }
     if (map_count(&schemes) == 0) {
         return;
     }

@@ -35,7 +35,15 @@ static int fail_at(const struct place *place, struct error *error)
 {
     const int number = errno;
     AUTO_FREE char *path = path_join(place->anchor, place->rest);
+    struct stat status;
 
+    if (number == ENOTDIR && *place->rest && lstat(path, &status) == 0 && S_ISLNK(status.st_mode)) {
+        error_format(error, number,
+                     "cannot write in %s: it is a link, which is followed only if "
+                     "transfer_output_files or a remap names it",
+                     path);
+        return -1;
+    }
     errno = number;
     return error_set_errno(error, "cannot write %s", *place->rest ? path : place->anchor);
 }

@@ -24,7 +24,7 @@ static int add_inner(struct packing_list *list, const char *path, const char *na
     const bool is_link = S_ISLNK(status.st_mode);
 
     if (is_link && stat(path, &status) < 0) {
-        return error_set_errno(error, "cannot follow the link %s", path);
+        return errno == ENOENT ? 0 : error_set_errno(error, "cannot follow the link %s", path);
     }
     if (is_link && S_ISDIR(status.st_mode)) {
         error_format(error, EISDIR,

@@ -30,7 +30,7 @@ struct packing_list {
 /* Adds a file, or a folder and all in it. With an empty `name`, only what the folder holds.
  *
  * A link is followed, but one to a folder is refused inside a folder, since it may lead in a
- * circle. Sockets, pipes and devices inside a folder are passed over. */
+ * circle. Sockets, pipes, devices and links to nothing are passed over inside a folder. */
 int packing_list_add(struct packing_list *list, const char *path, const char *name,
                      struct error *error);
 

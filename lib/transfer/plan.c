@@ -199,26 +199,63 @@ int plan_check_remaps(const char *text, struct error *error)
     return read_remaps(text, &remaps, error);
 }
 
+/* What a remap makes of a stream, or else what the job calls it. A folder is to hold it. */
+static struct place place_stream(const struct transfer_plan *plan, const char *path,
+                                 const char *sandbox_name)
+{
+    AUTO_FREE char *name = normal_form(path);
+    const bool is_url = url_scheme_length(path) > 0;
+    const char *target = map_get(&plan->remaps, sandbox_name) ?: map_get(&plan->remaps, name);
+    char *anchor = target ? resolve(plan->output_base, target) : resolve(plan->folder, path);
+    const bool is_folder =
+        *basename(anchor) == '\0' || (is_url && text_equal(anchor, plan->output_base));
+
+    return (struct place){ anchor, xstrdup(!is_folder ? ""
+                                           : is_url   ? sandbox_name
+                                                      : basename(name)) };
+}
+
+static void plan_stream(struct transfer_plan *plan, size_t i, const char *path,
+                        const char *submitted_path)
+{
+    AUTO_PLACE place = place_stream(plan, submitted_path, plan_stream_names[i]);
+    const bool goes_to_url = url_scheme_length(place.anchor) > 0;
+
+    if (url_scheme_length(path) > 0) {
+        plan->streams[i] =
+            xasprintf("%s/%s/%s", plan->folder, plan->failed_folder, plan_stream_names[i]);
+    } else if (goes_to_url || plan->is_spooled) {
+        plan->streams[i] = path_join(plan->folder, path);
+    } else {
+        plan->streams[i] = *place.rest ? path_join(place.anchor, place.rest) : TAKE(place.anchor);
+    }
+    if (goes_to_url) {
+        plan->stream_urls[i] = (struct place){ TAKE(place.anchor), TAKE(place.rest) };
+    }
+}
+
 static void plan_streams(struct transfer_plan *plan, const struct classad *job)
 {
-    static const char *const attributes[PLAN_STREAM_COUNT][2] = {
-        { "Out", "TransferOut" },
-        { "Err", "TransferErr" },
+    static const char *const attributes[PLAN_STREAM_COUNT][3] = {
+        { "Out", "TransferOut", SPOOL_ORIGINAL "Out" },
+        { "Err", "TransferErr", SPOOL_ORIGINAL "Err" },
     };
+    AUTO_FREE char *out = path_join(plan->folder, text_of(job, "Out"));
+    AUTO_FREE char *err = path_join(plan->folder, text_of(job, "Err"));
 
     for (size_t i = 0; i < PLAN_STREAM_COUNT; i++) {
         plan->is_streamed[i] = job_streams(job, STDOUT_FILENO + (int)i);
 
         const bool is_sent = classad_boolean(job, attributes[i][1], true) && !plan->is_streamed[i];
-        const char *path = text_of(job, attributes[i][0]);
+        /* The two then share the first one's file. */
+        const bool is_shared =
+            i > 0 && text_equal(out, err) && (plan->streams[0] || plan->is_streamed[0]);
+        AUTO_FREE char *path = xstrdup(text_of(job, attributes[i][0]));
 
-        if (is_sent && *path != '\0' && !text_equal(path, NO_FILE)) {
-            plan->streams[i] = path_join(plan->folder, path);
+        if (is_sent && !is_shared && *path != '\0' && !text_equal(path, NO_FILE)) {
+            plan_stream(plan, i, path,
+                        plan->is_spooled ? classad_string(job, attributes[i][2], path) : path);
         }
-    }
-    /* The two then share the first one's file. */
-    if (plan->streams[0] && plan->streams[1] && text_equal(plan->streams[0], plan->streams[1])) {
-        free(TAKE(plan->streams[1]));
     }
 }
 
@@ -231,10 +268,10 @@ static int plan_outputs(struct transfer_plan *plan, const struct classad *job, s
     plan->output_base = *base != '\0' ? resolve(plan->folder, base) : xstrdup(plan->folder);
     plan->outputs.is_automatic = classad_evaluate(job, "TransferOutput", NULL).type != VALUE_STRING;
     add_list(&plan->outputs, "", job, "TransferOutput");
-    plan_streams(plan, job);
     if (read_remaps(text_of(job, "TransferOutputRemaps"), &plan->remaps, error) < 0) {
         return -1;
     }
+    plan_streams(plan, job);
     /* A remap may name an output as the list does, rather than as it arrives. */
     ARRAY_FOREACH(route, &plan->outputs) {
         AUTO_FREE char *listed = normal_form(route->source);
@@ -324,6 +361,9 @@ void plan_free(struct transfer_plan *plan)
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         free(strings[i]);
     }
+    for (size_t i = 0; i < PLAN_STREAM_COUNT; i++) {
+        place_release(&plan->stream_urls[i]);
+    }
     release_routes(&plan->inputs);
     release_routes(&plan->outputs);
     release_routes(&plan->checkpoint);
@@ -337,6 +377,7 @@ bool plan_is_needed(const struct classad *job, const struct classad *slot)
     /* A shared file system does none of these. */
     static const char *const wishes[] = { "TransferOutputRemaps", "OutputDestination",
                                           "OutputDirectory", "CheckpointDestination" };
+    static const char *const files[] = { "TransferInput", "Cmd", "In", "Out", "Err" };
 
     if (!text_equal_nocase(text_of(job, "ShouldTransferFiles"), "IF_NEEDED")) {
         return text_equal_nocase(text_of(job, "ShouldTransferFiles"), "YES");
@@ -346,8 +387,12 @@ bool plan_is_needed(const struct classad *job, const struct classad *slot)
             return true;
         }
     }
-    return strstr(text_of(job, "TransferInput"), "://") != NULL ||
-           !text_equal_nocase(classad_string(job, "FileSystemDomain", ""),
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (strstr(text_of(job, files[i]), "://") != NULL) {
+            return true;
+        }
+    }
+    return !text_equal_nocase(classad_string(job, "FileSystemDomain", ""),
                               classad_string(slot, "FileSystemDomain", ""));
 }
 

@@ -46,17 +46,19 @@ struct transfer_plan {
     char *standard_input;
     /* Where each stream goes at the end, as a path; NULL if it is not sent then. */
     char *streams[PLAN_STREAM_COUNT];
+    /* If there is one, the stream goes there instead whenever the outputs are sent. */
+    struct place stream_urls[PLAN_STREAM_COUNT];
     bool is_streamed[PLAN_STREAM_COUNT]; /* it is sent while the job runs instead */
-    bool has_url_base;
-    char *output_base;    /* a folder or a URL */
-    char *failed_folder;  /* beneath `folder` */
-    char *checkpoint_url; /* or NULL */
+    char *output_base;                   /* a folder or a URL */
+    char *failed_folder;                 /* beneath `folder` */
+    char *checkpoint_url;                /* or NULL */
     char *drafts_name;
     bool lists_checkpoint;
     bool checkpoint_has_streams;
     bool may_have_checkpoint; /* from an earlier run */
     /* The rest is private. */
     bool is_spooled; /* its outputs keep their names, until they are fetched */
+    bool has_url_base;
     struct map remaps;
     struct map output_names;
     char *log_path;

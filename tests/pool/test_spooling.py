@@ -87,6 +87,15 @@ def test_relative_paths_are_kept_and_urls_are_not_spooled(user):
     assert user.read("a/b/out") == "local\nfar\n" and not user.exists("sent")
 
 
+def test_streams_follow_their_remaps(user):
+    job = spool(user, "shell = echo said; echo warned >&2", "output = out", "error = ./err",
+                f'transfer_output_remaps = "out = logs/o; err = file://{user.dir}/far"', "queue")
+    all_complete(user, job, 1)
+    assert user.read("far") == "warned\n" and not user.exists("logs")
+    user.out(f"condor_transfer_data {job}")
+    assert user.read("logs/o") == "said\n" and not user.exists("out") and not user.exists("err")
+
+
 def test_a_held_job_gives_its_errors_and_each_event_once(user):
     job = spool(user, "shell = echo oops >&2", "transfer_output_files = wanted", "error = ./err",
                 "queue")

@@ -136,7 +136,57 @@ def test_urls_serve_as_inputs_remaps_and_destinations(user):
         *common, f'transfer_output_remaps = "loud.txt = file://{user.dir}/store/result"', "queue"))
     assert user.read("store/result") == "FROM AFAR\n" and not user.exists("loud.txt")
     user.finishes(user.submit(*common, f"output_destination = file://{user.dir}/far", "queue"))
-    assert sorted(os.listdir(user.dir / "far")) == ["a b%", "loud.txt", "out"]
+    assert sorted(os.listdir(user.dir / "far")) == ["a b%", "loud.txt"]
+    assert user.read("out") == "said\n"
+
+
+def test_streams_follow_remaps_and_go_to_urls(user):
+    user.script("job.sh", "echo said; echo warned >&2")
+    far = f"file://{user.dir}/far"
+    user.finishes(user.submit(
+        SANDBOXED, f'error = err\ntransfer_output_remaps = "out = logs/; err = {far}/e"', "queue"))
+    user.finishes(user.submit("executable = job.sh", f"output = {far}/o", "queue"))
+    user.finishes(user.submit(
+        SANDBOXED, f"output_destination = {far}\noutput = {far}\nerror = {far}", "queue"))
+    assert {path.name: path.read_text() for path in (user.dir / "far").iterdir()} == {
+        "e": "warned\n", "o": "said\n", "_condor_stdout": "said\nwarned\n"}
+    assert user.read("logs/out") == "said\n"
+    assert sorted(os.listdir(user.dir)) == ["far", "job.log", "job.sh", "job.sub", "logs"]
+
+    held = user.submit(SANDBOXED, f"output = {far}/h", "transfer_output_files = gone", "queue")
+    user.reaches(held, HELD)
+    assert user.read(f"condor_failed.{held}.0/_condor_stdout") == "said\n"
+
+
+@pytest.mark.parametrize("line, complaint", [
+    ("should_transfer_files = no", "needs file transfer"),
+    ("universe = local", "needs file transfer"),
+    ("stream_output = true", "cannot be streamed"),
+])
+def test_url_that_cannot_serve_as_a_stream_is_refused(user, line, complaint):
+    user.write("job.sub", f"executable = /bin/true\noutput = file:///nowhere\n{line}\nqueue\n")
+    ran = user.run("condor_submit job.sub")
+    assert ran.returncode == 1 and complaint in ran.stderr
+
+
+def test_stream_that_the_job_removes_does_not_leave_an_old_one(user):
+    user.write("out", "of an earlier job\n")
+    user.script("job.sh", "echo said; rm ./*")
+    job = user.submit(SANDBOXED, "queue")
+    user.finishes(job)
+    assert user.read("out") == "" and "_condor_stdout was gone" in transfer_events(user, job)[-1]
+
+
+def test_links_to_nothing_are_passed_over_and_a_link_in_the_way_is_named(user):
+    user.write("in/kept", "kept\n")
+    (user.dir / "in/.#lock").symlink_to("nowhere")
+    user.script("job.sh", "mv in back; ln -s nowhere back/latest; mkdir back/deep")
+    lines = (SANDBOXED, "transfer_input_files = in", "transfer_output_files = back", "queue")
+    user.finishes(user.submit(*lines))
+    assert sorted(os.listdir(user.dir / "back")) == ["deep", "kept"]
+    (user.dir / "back/deep").rmdir()
+    (user.dir / "back/deep").symlink_to("../in")
+    assert "back/deep: it is a link" in user.reaches(user.submit(*lines), HELD)["HoldReason"]
 
 
 def test_on_success_returns_only_the_streams_of_a_job_that_fails(user):

@@ -89,7 +89,8 @@ static const char *stream_named(const struct retrieval *retrieval, const char *n
 
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
         if (text_equal(name, classad_string(retrieval->job, attributes[i][0], ""))) {
-            return classad_string(retrieval->job, attributes[i][1], name);
+            return retrieval->plan->streams[i]
+                       ?: classad_string(retrieval->job, attributes[i][1], name);
         }
     }
     return NULL;
