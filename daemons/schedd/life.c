@@ -3,6 +3,7 @@
 #include <math.h>
 #include <time.h>
 
+#include "daemons/schedd/hold_counts.h"
 #include "daemons/schedd/machine_attrs.h"
 #include "daemons/schedd/policy.h"
 #include "daemons/schedd/regrowth.h"
@@ -98,6 +99,8 @@ static void assigned(const struct step *step)
 
     enter(step, JOB_RUNNING);
     count_one(job, "NumShadowStarts");
+    classad_set_integer(job, "CurrentHosts", 1);
+    copy(job, "JobLastStartDate", job, "JobCurrentStartDate");
     figures_begin_run(job, step->now_s);
     copy(job, "PublicClaimId", step->details, "PublicClaimId");
     copy(job, "RemoteHost", step->details, "Name");
@@ -274,6 +277,7 @@ static void end_run(const struct step *step, enum job_status next)
     transfer_book_close(job);
     copy(job, "LastRemoteHost", job, "RemoteHost");
     figures_end_run(job);
+    classad_set_integer(job, "CurrentHosts", 0);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         classad_remove(job, names[i]);
     }
@@ -304,6 +308,7 @@ static void log_hold(const struct step *step, const struct classad *details)
         copy(step->event, names[i], step->job, names[i]);
     }
     count_one(step->job, "NumHolds");
+    hold_counts_add(step->job);
     log_event(step, EVENT_HELD);
 }
 

@@ -132,6 +132,16 @@ static double run_seconds(const struct classad *job, int64_t now_s)
     return (double)now_s - classad_real(job, "JobCurrentStartExecutingDate", (double)now_s);
 }
 
+/* With the time that its inputs took, so that a transfer that hangs is ended too. */
+static double job_seconds(const struct classad *job, int64_t now_s)
+{
+    const bool is_receiving = classad_boolean(job, "TransferringInput", false) &&
+                              !classad_boolean(job, "TransferQueued", false);
+
+    return is_receiving ? (double)now_s - classad_real(job, "TransferInStarted", (double)now_s)
+                        : classad_real(job, "TransferInputSeconds", 0) + run_seconds(job, now_s);
+}
+
 /* Since its start or its last checkpoint. While its files are being sent it does not execute. */
 static double execute_seconds(const struct classad *job, int64_t now_s)
 {
@@ -194,7 +204,7 @@ static struct ruling check_time_limits(const struct classad *job, int64_t now_s)
         const struct time_limit *limit = &time_limits[i];
         const double allowed_s = classad_real(job, limit->attribute, -1);
         const double used_s = limit->code == HOLD_EXECUTE_DURATION ? execute_seconds(job, now_s)
-                                                                   : run_seconds(job, now_s);
+                                                                   : job_seconds(job, now_s);
 
         if (allowed_s >= 0 && used_s > allowed_s) {
             AUTO_FREE char *reason = xasprintf(

@@ -13,6 +13,12 @@
 #include "lib/classad/evaluate.h"
 #include "lib/job/substitution.h"
 
+/* A job that exits for a checkpoint as soon as it is launched would otherwise spin. */
+enum {
+    BRIEF_LAUNCH_MS = 1000,
+    FREE_BRIEF_LAUNCHES = 10,
+};
+
 struct run {
     enum run_phase phase;
     struct run_id id;
@@ -20,8 +26,10 @@ struct run {
     struct classad *slot;
     struct classad *local; /* the job as it is launched here */
     bool has_transfers;
-    bool has_looked_again; /* for a file that seemed to be missing */
-    int64_t start_ms;      /* 0 until it has started */
+    bool has_looked_again;      /* for a file that seemed to be missing */
+    int64_t start_ms;           /* 0 until it has started */
+    int64_t launch_ms;          /* of the last launch, which may follow a checkpoint */
+    int64_t brief_launch_count; /* in a row */
     struct stop stop;
     enum staging_task task;
     bool is_task_overruled;
@@ -145,21 +153,29 @@ static void launch_when_due(void *context)
         end_unstarted(runner, 0, &error);
     } else {
         run->phase = PHASE_RUNNING;
+        run->launch_ms = clock_steady_ms();
         launcher_launch(runner->launcher, run->local, run->slot);
     }
 }
 
-static void launch_again(struct runner *runner)
+static void launch_after(struct runner *runner, int64_t wait_ms)
 {
     runner->run.phase = PHASE_DEFERRED;
-    timer_soon(runner->launch);
+    timer_after(runner->launch, wait_ms);
 }
 
 static void go_on_from_checkpoint(struct runner *runner)
 {
+    struct run *run = &runner->run;
+    const int64_t short_by_ms = run->launch_ms + BRIEF_LAUNCH_MS - clock_steady_ms();
+
+    run->brief_launch_count = short_by_ms > 0 ? run->brief_launch_count + 1 : 0;
+
+    const bool rests = run->brief_launch_count > FREE_BRIEF_LAUNCHES && run->stop.kind == STOP_NONE;
+
     report(runner, "run-checkpointed", NULL);
-    classad_set_boolean(runner->run.local, "KeepsStreams", true);
-    launch_again(runner);
+    classad_set_boolean(run->local, "KeepsStreams", true);
+    launch_after(runner, rests ? short_by_ms : 0);
 }
 
 static void send_back(struct runner *runner)
@@ -256,7 +272,7 @@ static void on_ended(struct classad *result, void *context)
     timer_cancel(runner->kill);
     take_result(&runner->run, result);
     if (looks_again(&runner->run)) {
-        launch_again(runner);
+        launch_after(runner, 0);
     } else {
         send_back(runner);
     }

@@ -61,6 +61,13 @@ def test_job_on_a_shared_file_system_is_only_started_again(user):
     assert user.life(job) == [Ev.SUBMIT, Ev.EXECUTE, Ev.TERMINATED]
 
 
+def test_job_that_does_nothing_but_checkpoint_is_slowed(user):
+    user.script("job.sh", "date +%s.%N >> starts; [ $(wc -l < starts) = 13 ] || exit 85")
+    user.finishes(user.submit("executable = job.sh\ncheckpoint_exit_code = 85", "queue"))
+    starts = [float(line) for line in user.lines("starts")]
+    assert starts[-1] - starts[0] > 1
+
+
 def test_upload_that_fails_half_way_leaves_the_last_checkpoint(user):
     user.script("job.sh", f"""
         [ -e {user.dir}/go ] && cat a b && exit 0

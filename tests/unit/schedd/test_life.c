@@ -2,6 +2,7 @@
 #include "tests/unit/testing.h"
 
 #include "daemons/schedd/life.h"
+#include "daemons/schedd/policy.h"
 #include "lib/classad/evaluate.h"
 
 enum {
@@ -61,6 +62,7 @@ static void live_one_life(struct dice *dice, struct classad *details)
     assert_int_equal(count_events(&log, EVENT_SUSPENDED),
                      classad_integer(job, "TotalSuspensions", 0));
     assert_null(classad_lookup(job, "RemoteHost"));
+    assert_int_equal(classad_integer(job, "CurrentHosts", 0), 0);
 }
 
 static void every_life_has_one_last_event_that_agrees_with_the_ad(void **state)
@@ -78,10 +80,58 @@ static void every_life_has_one_last_event_that_agrees_with_the_ad(void **state)
     }
 }
 
+static void holds_are_counted_by_their_reasons(void **state)
+{
+    static const int64_t codes[] = { 13, 1, 13, -5, 9999 };
+    AUTO(classad) *job = classad_new();
+    AUTO(classad) *details = classad_new();
+
+    (void)state;
+    classad_set_formula(job, "Counts",
+                        "strcat(NumHoldsByReason.TransferInputError, NumHoldsByReason.UserRequest, "
+                        "NumHoldsByReason.Unspecified)");
+    for (size_t i = 0; i < COUNT_OF(codes); i++) {
+        classad_set_integer(details, "HoldReasonCode", codes[i]);
+        life_apply(job, &(struct happening){ HAPPENED_HELD, details, 1 }, NULL);
+        life_apply(job, &(struct happening){ HAPPENED_RELEASED, details, 1 }, NULL);
+    }
+    assert_string_equal(classad_evaluate(job, "Counts", NULL).string, "212");
+}
+
+static void job_duration_counts_the_transfer_of_inputs(void **state)
+{
+    static const struct {
+        const char *attributes;
+        bool is_held;
+    } cases[] = {
+        { "[TransferringInput = true; TransferInStarted = 80]", true },
+        { "[TransferringInput = true; TransferInStarted = 95]", false },
+        { "[TransferringInput = true; TransferInStarted = 10; TransferQueued = true]", false },
+        { "[TransferInputSeconds = 6; JobCurrentStartExecutingDate = 94]", true },
+        { "[TransferInputSeconds = 6; TransferInStarted = 10]", false },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct error error;
+        AUTO(expr) *parsed = expr_parse(cases[i].attributes, SYNTAX_OLD, &error);
+        AUTO(classad) *job = classad_copy(expr_ad(parsed));
+
+        classad_set_integer(job, "JobStatus", JOB_RUNNING);
+        classad_set_integer(job, "AllowedJobDuration", 10);
+
+        AUTO(classad) *ruling = policy_periodic(&(struct rules){ 0 }, job, 100).details;
+
+        assert_int_equal(ruling != NULL, cases[i].is_held);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_life_has_one_last_event_that_agrees_with_the_ad),
+        cmocka_unit_test(holds_are_counted_by_their_reasons),
+        cmocka_unit_test(job_duration_counts_the_transfer_of_inputs),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
