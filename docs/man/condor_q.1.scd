@@ -76,12 +76,14 @@ S (suspended), or < or > while files move in or out. SIZE is memory in MB.
 
 *-analyze*, *-analyse*
 	For each job, count the slots that it rejects, that reject it, that are busy
-	and that are free, and say in a sentence why it waits.
+	and that are free, and say in a sentence why it waits. That includes quotas,
+	limits, reservations and other users' better claims.
 
 *-better-analyze*, *-better-analyse*
 	Also show the job's Requirements, the attributes that they read, how many
-	slots each condition admits alone and with those above it, and the conditions
-	on which slots refuse the job.
+	slots each condition admits alone and with those above it, the conditions on
+	which slots refuse the job, and the negotiator's reason, which is also the
+	job's *WaitReason*.
 
 *-machine* _NAME_
 	Analyze against this machine or slot.

@@ -44,11 +44,23 @@ void slot_pool_add(struct slot_pool *pool, struct classad *slot)
         return;
     }
     const bool is_partitionable = classad_boolean(slot, "PartitionableSlot", false);
+    const char *state = classad_string(slot, "State", "Unclaimed");
+    const size_t place = pool->slots.count;
 
+    if (place == 0) {
+        pool->now = match_index_new(MATCH_INDEX_CACHE_BYTES);
+        pool->whole = match_index_new(MATCH_INDEX_CACHE_BYTES);
+    }
+    bitmap_put(&pool->taken, place,
+               text_equal(state, "Claimed") || text_equal(state, "Matched") ||
+                   text_equal(state, "Preempting"));
+    bitmap_put(&pool->set_aside, place, classad_boolean(slot, "SetAside", false));
     map_put(&pool->machines, classad_string(slot, "Machine", ""), pool);
     ARRAY_PUSH(&pool->slots, (struct pool_slot){ .now = classad_ref(slot),
                                                  .whole = is_partitionable ? at_full_size(slot)
                                                                            : classad_ref(slot) });
+    (void)match_index_add(pool->now, slot, NULL);
+    (void)match_index_add(pool->whole, pool->slots.items[place].whole, NULL);
 }
 
 void slot_pool_release(struct slot_pool *pool)
@@ -58,37 +70,22 @@ void slot_pool_release(struct slot_pool *pool)
         classad_unref(slot->whole);
     }
     ARRAY_RELEASE(&pool->slots);
+    match_index_free(TAKE(pool->now));
+    match_index_free(TAKE(pool->whole));
+    bitmap_release(&pool->taken);
+    bitmap_release(&pool->set_aside);
     map_release(&pool->machines);
     map_release(&pool->tenants);
 }
 
-static bool accepts(const struct classad *ad, const struct classad *other)
+static enum verdict busy_with(const struct classad *job, const struct slot_pool *pool, size_t place)
 {
-    const struct expr *requirements = classad_lookup(ad, "Requirements");
-
-    return requirements != NULL && expr_holds(requirements, ad, other);
-}
-
-static enum verdict judge(const struct classad *job, const struct pool_slot *slot,
-                          const struct slot_pool *pool)
-{
-    const char *state = classad_string(slot->now, "State", "Unclaimed");
-    const bool is_taken = text_equal(state, "Claimed") || text_equal(state, "Matched") ||
-                          text_equal(state, "Preempting");
-
-    if (!is_taken && classad_match(job, slot->now)) {
-        return WILLING;
-    }
-    if (!accepts(job, slot->whole)) {
-        return REJECTED_BY_JOB;
-    }
-    if (!accepts(slot->whole, job)) {
-        return REJECTS_JOB;
-    }
+    const struct classad *slot = pool->slots.items[place].now;
     const char *user = classad_string(job, "User", "?");
-    AUTO_FREE char *key = tenant_key(user, slot->now);
-    const bool is_own = is_taken ? text_equal(classad_string(slot->now, "RemoteOwner", ""), user)
-                                 : map_get(&pool->tenants, key) != NULL;
+    AUTO_FREE char *key = tenant_key(user, slot);
+    const bool is_own = bitmap_has(&pool->taken, place)
+                            ? text_equal(classad_string(slot, "RemoteOwner", ""), user)
+                            : map_get(&pool->tenants, key) != NULL;
 
     return is_own ? BUSY_WITH_OWN_JOBS : BUSY_WITH_OTHERS;
 }
@@ -162,26 +159,72 @@ static int compare_refusals(const void *first, const void *second)
     return (a->slots < b->slots) - (a->slots > b->slots);
 }
 
-static void score_clauses(struct analysis *analysis, const struct classad *job,
-                          const struct classad *slot)
+/* Adds the counts among those places. */
+static void score_clauses(struct analysis *analysis, struct match_query *query,
+                          const struct bitmap *places)
 {
-    bool all_hold = true;
+    AUTO_BITMAP alone = { 0 };
+    AUTO_BITMAP together = { 0 };
 
+    bitmap_copy(&together, places);
     ARRAY_FOREACH(score, &analysis->clauses) {
-        const bool holds = expr_holds(score->clause, job, slot);
-
-        all_hold &= holds;
-        score->alone += holds;
-        score->together += all_hold;
+        bitmap_copy(&alone, places);
+        match_query_narrow_by(query, score->clause, MATCH_JOB, &alone);
+        bitmap_intersect(&together, &alone);
+        score->alone += bitmap_count(&alone);
+        score->together += bitmap_count(&together);
     }
+}
+
+/* Judges, at their full size, the slots that the job cannot have as they are. */
+static void judge_whole(struct analysis *analysis, struct classad *job,
+                        const struct slot_pool *pool, struct bitmap *places)
+{
+    AUTO(match_query) *query = match_query_new(pool->whole, job);
+    AUTO_BITMAP matching = { 0 };
+    AUTO_MAP refusals = { 0 };
+
+    score_clauses(analysis, query, places);
+    analysis->verdicts[REJECTED_BY_JOB] = bitmap_count(places);
+    match_query_narrow(query, MATCH_JOB, places);
+    analysis->verdicts[REJECTED_BY_JOB] -= bitmap_count(places);
+    bitmap_copy(&matching, places);
+    match_query_narrow(query, MATCH_SLOT, &matching);
+    BITMAP_FOREACH(place, places) {
+        if (!bitmap_has(&matching, place)) {
+            analysis->verdicts[REJECTS_JOB]++;
+            count_refusal(analysis, &refusals, pool->slots.items[place].whole, job);
+        } else if (bitmap_has(&pool->set_aside, place)) {
+            analysis->verdicts[SET_ASIDE]++;
+        } else {
+            analysis->verdicts[busy_with(job, pool, place)]++;
+        }
+    }
+}
+
+static void judge(struct analysis *analysis, struct classad *job, const struct slot_pool *pool)
+{
+    AUTO(match_query) *query = match_query_new(pool->now, job);
+    AUTO_BITMAP willing = { 0 };
+    AUTO_BITMAP others = { 0 };
+
+    bitmap_copy(&willing, match_index_places(pool->now));
+    bitmap_subtract(&willing, &pool->taken);
+    bitmap_subtract(&willing, &pool->set_aside);
+    match_query_narrow(query, MATCH_BOTH, &willing);
+    analysis->verdicts[WILLING] = bitmap_count(&willing);
+    score_clauses(analysis, query, &willing);
+    bitmap_copy(&others, match_index_places(pool->now));
+    bitmap_subtract(&others, &willing);
+    judge_whole(analysis, job, pool, &others);
 }
 
 void analysis_run(struct analysis *analysis, const struct classad *job,
                   const struct slot_pool *pool)
 {
     const struct expr *requirements = classad_lookup(job, "Requirements");
+    AUTO(classad) *copy = classad_flatten(job);
     AUTO_EXPRS clauses = { 0 };
-    AUTO_MAP refusals = { 0 };
 
     if (requirements != NULL) {
         expr_split_clauses(requirements, &clauses);
@@ -189,14 +232,8 @@ void analysis_run(struct analysis *analysis, const struct classad *job,
     ARRAY_FOREACH(clause, &clauses) {
         ARRAY_PUSH(&analysis->clauses, (struct clause_score){ .clause = expr_ref(*clause) });
     }
-    ARRAY_FOREACH(slot, &pool->slots) {
-        const enum verdict verdict = judge(job, slot, pool);
-
-        analysis->verdicts[verdict]++;
-        score_clauses(analysis, job, verdict == WILLING ? slot->now : slot->whole);
-        if (verdict == REJECTS_JOB) {
-            count_refusal(analysis, &refusals, slot->whole, job);
-        }
+    if (pool->slots.count > 0) {
+        judge(analysis, copy, pool);
     }
     if (analysis->refusals.count > 1) {
         qsort(analysis->refusals.items, analysis->refusals.count, sizeof *analysis->refusals.items,

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lib/base/array.h"
-#include "lib/classad/classad.h"
+#include "lib/match/index.h"
 
 struct pool_slot {
     struct classad *now;
@@ -16,6 +16,11 @@ struct pool_slot {
 /* A zeroed pool is empty. */
 struct slot_pool {
     ARRAY(struct pool_slot) slots;
+    /* Of `now` and of `whole`, with the same places, so that jobs share their clauses' verdicts. */
+    struct match_index *now;
+    struct match_index *whole;
+    struct bitmap taken;
+    struct bitmap set_aside;
     struct map machines;
     struct map tenants; /* the keys are "USER MACHINE", for each dynamic slot */
 };
@@ -29,6 +34,7 @@ enum verdict {
     BUSY_WITH_OWN_JOBS,
     BUSY_WITH_OTHERS,
     WILLING,
+    SET_ASIDE,
     VERDICT_COUNT,
 };
 

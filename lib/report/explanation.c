@@ -1,11 +1,13 @@
 #include "lib/report/explanation.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/classad/references.h"
 #include "lib/job/job_id.h"
+#include "lib/match/reason.h"
 
 enum {
     UNIVERSE_SCHEDULER = 7,
@@ -143,6 +145,7 @@ static void add_summary(const struct explanation *page)
         [BUSY_WITH_OWN_JOBS] = "match and are already running your jobs",
         [BUSY_WITH_OTHERS] = "match but are serving other users",
         [WILLING] = "match and are willing to run your job",
+        [SET_ASIDE] = "match but are set aside as broken",
     };
 
     buffer_printf(page->out,
@@ -151,7 +154,9 @@ static void add_summary(const struct explanation *page)
                   page->id.cluster, page->id.proc, page->pool->slots.count,
                   map_count(&page->pool->machines));
     for (size_t i = 0; i < VERDICT_COUNT; i++) {
-        buffer_printf(page->out, "  %5zu slots %s\n", page->analysis->verdicts[i], phrases[i]);
+        if (i != SET_ASIDE || page->analysis->verdicts[i] > 0) {
+            buffer_printf(page->out, "  %5zu slots %s\n", page->analysis->verdicts[i], phrases[i]);
+        }
     }
     buffer_add_char(page->out, '\n');
 }
@@ -240,21 +245,72 @@ static void add_reason(const struct explanation *page, const char *lead, const c
     }
 }
 
+static enum wait_reason reason_of(const struct classad *job)
+{
+    return wait_reason_named(classad_string(job, "WaitReason", ""));
+}
+
+static void add_reservation(const struct explanation *page)
+{
+    const time_t start_by = classad_integer(page->job, "ReservedStartBy", 0);
+    struct tm local;
+    char text[64];
+
+    add_reason(page, ": ", "ReservedSlot");
+    if (start_by > 0 && localtime_r(&start_by, &local) != NULL &&
+        strftime(text, sizeof(text), "%F %T", &local) > 0) {
+        buffer_printf(page->out, "; it should start by %s", text);
+    }
+}
+
+/* The reasons that only the negotiator can know. False for the others, which the slots show in more
+ * detail. */
+static bool explain_policy(const struct explanation *page)
+{
+    static const char *const phrases[WAIT_REASON_COUNT] = {
+        [WAIT_BEHIND] = "waits behind other users, who have a better claim to what comes free",
+        [WAIT_QUOTA] = "waits because of its group's quota or its user's ceiling",
+        [WAIT_LIMIT] = "waits because of a concurrency limit",
+        [WAIT_RESERVED] = "waits because what is free is reserved for another job",
+        [WAIT_RESERVATION] = "holds a reservation, and waits for room on that machine",
+    };
+    const enum wait_reason reason = reason_of(page->job);
+
+    if (phrases[reason] == NULL) {
+        return false;
+    }
+    buffer_add_text(page->out, phrases[reason]);
+    if (reason == WAIT_RESERVATION) {
+        add_reservation(page);
+    } else {
+        add_reason(page, ": ", "WaitReasonDetail");
+    }
+    return true;
+}
+
 static void explain_waiting(const struct explanation *page)
 {
     const size_t *verdicts = page->analysis->verdicts;
     const int64_t universe = classad_integer(page->job, "JobUniverse", 0);
+    const bool has_match =
+        verdicts[REJECTED_BY_JOB] + verdicts[REJECTS_JOB] < page->pool->slots.count;
 
     if (universe == UNIVERSE_SCHEDULER || universe == UNIVERSE_LOCAL) {
         buffer_add_text(page->out, "needs no slot, and waits for the schedd to start it");
         add_reason(page, ": ", "LastRejMatchReason");
     } else if (page->pool->slots.count == 0) {
         buffer_add_text(page->out, "waits because there are no slots");
+    } else if (has_match && explain_policy(page)) {
+        return;
     } else if (verdicts[WILLING] > 0) {
         buffer_add_text(page->out, "fits a free slot, and waits for the negotiator to give it one");
         add_reason(page, "; its last refusal was: ", "LastRejMatchReason");
     } else if (verdicts[BUSY_WITH_OWN_JOBS] + verdicts[BUSY_WITH_OTHERS] > 0) {
         buffer_add_text(page->out, "waits its turn, because every slot that could run it is busy");
+        buffer_add_text(page->out, verdicts[SET_ASIDE] > 0 ? " or set aside" : "");
+    } else if (verdicts[SET_ASIDE] > 0) {
+        buffer_add_text(page->out, "waits because every machine that could run it is set aside as "
+                                   "broken; condor_status -broken says why");
     } else if (verdicts[REJECTS_JOB] > 0) {
         buffer_add_text(page->out, "waits because every slot that it would take refuses it; ");
         buffer_add_text(page->out, page->analysis->refusals.count > 1 ? "on most, " : "there, ");
@@ -291,6 +347,16 @@ static void add_sentence(const struct explanation *page)
     buffer_add_text(page->out, ".\n\n");
 }
 
+static void add_verdict(const struct explanation *page)
+{
+    if (reason_of(page->job) != WAIT_UNKNOWN) {
+        buffer_printf(page->out, "When the negotiator last tried job %d.%03d, its reason was %s",
+                      page->id.cluster, page->id.proc, wait_reason_name(reason_of(page->job)));
+        add_reason(page, ": ", "WaitReasonDetail");
+        buffer_add_text(page->out, ".\n\n");
+    }
+}
+
 void explain_job(const struct classad *job, const struct slot_pool *pool, bool is_detailed,
                  struct buffer *out)
 {
@@ -303,6 +369,7 @@ void explain_job(const struct classad *job, const struct slot_pool *pool, bool i
         add_attributes(&explanation);
         add_clauses(&explanation);
         add_refusals(&explanation);
+        add_verdict(&explanation);
     }
     add_summary(&explanation);
     add_sentence(&explanation);

@@ -95,3 +95,32 @@ def test_other_reasons(analyze):
     assert sentence(analyze(JobUniverse=7)).startswith("needs no slot")
     assert sentence(analyze(JobStatus=2)) == "is running."
     assert "Job is held.\n\nHold reason: a\\x1b\n" in analyze(JobStatus=5, HoldReason="a\x1b")
+
+
+@pytest.mark.parametrize("reason, attributes, expected", [
+    ("Quota", {"WaitReasonDetail": "art uses 4 of 4"},
+     "waits because of its group's quota or its user's ceiling: art uses 4 of 4."),
+    ("Limit", {"WaitReasonDetail": "a\x1b[2Jb"},
+     "waits because of a concurrency limit: a\\x1b[2Jb."),
+    ("BehindOthers", {}, "waits behind other users, who have a better claim to what comes free."),
+    ("ReservedForOthers", {}, "waits because what is free is reserved for another job."),
+    ("Reservation", {"ReservedSlot": "slot1@a", "ReservedStartBy": 86400},
+     "holds a reservation, and waits for room on that machine: slot1@a; it should start by"
+     " 1970-01-02 00:00:00."),
+    ("Busy", {}, "fits a free slot, and waits for the negotiator to give it one."),
+])
+def test_the_negotiators_reason(analyze, reason, attributes, expected):
+    text = analyze([slot("a")], WaitReason=reason, **attributes)
+    assert sentence(text) == expected
+    assert f"last tried job 7.000, its reason was {reason}" in text
+
+
+def test_a_job_that_can_never_run_is_not_told_to_wait_for_its_quota(analyze):
+    assert sentence(analyze(WaitReason="Quota", RequestCpus=17)).startswith(
+        "waits because no slot satisfies TARGET.Cpus >= RequestCpus")
+
+
+def test_slots_that_are_set_aside(analyze):
+    text = analyze([slot("a", SetAside=True), slot("b", Memory=1, SetAside=True)])
+    assert counts(text) == [1, 0, 0, 0, 0, 1]
+    assert "every machine that could run it is set aside" in sentence(text)
