@@ -1,5 +1,6 @@
 /* condor_collector - holds the pool's ads, streams their changes, and relays matches and orders to
  * execute hosts, which take no connections. */
+#include "daemons/collector/quarantine.h"
 #include "daemons/collector/registry.h"
 #include "daemons/collector/relay.h"
 #include "lib/base/text.h"
@@ -12,6 +13,7 @@ struct collector {
     struct daemon daemon;
     struct registry *registry;
     struct relay relay;
+    struct quarantine quarantine;
 };
 
 static struct registry *registry_of(const struct request *request)
@@ -171,6 +173,16 @@ static int handle_tell_daemon(struct request *request, struct error *error)
     return relay_order(&collector->relay, request, daemon, error);
 }
 
+static int handle_machine_fails(struct request *request, struct error *error)
+{
+    struct collector *collector = request->context;
+
+    (void)error;
+    quarantine_consider(&collector->quarantine, collector->registry, collector->daemon.config,
+                        request->header);
+    return 0;
+}
+
 static int handle_reply(struct request *request, struct error *error)
 {
     (void)error;
@@ -209,6 +221,7 @@ static const struct command commands[] = {
       .handle = handle_watch_ads },
     { .name = "take-matches", .access = ACCESS_NEGOTIATOR, .handle = handle_take_matches },
     { .name = "matches-taken", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_matches_taken },
+    { .name = "machine-fails", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_machine_fails },
     { .name = "tell-daemon", .access = ACCESS_ADMINISTRATOR, .handle = handle_tell_daemon },
     { .name = "reply", .access = ANY_ADVERTISER, .handle = handle_reply },
     { 0 },

@@ -9,6 +9,7 @@
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/machine_attrs.h"
+#include "daemons/schedd/outcomes.h"
 #include "daemons/schedd/pacer.h"
 #include "daemons/schedd/tail.h"
 #include "daemons/schedd/throttle.h"
@@ -55,7 +56,8 @@ struct claim {
     TAILQ_ENTRY(claim) among_lingering;
 
     struct job *job;
-    char *autocluster; /* of its last job */
+    struct trial *trial; /* of its run; may be NULL */
+    char *autocluster;   /* of its last job */
     int64_t run_count;
     int64_t lease_ms;     /* of that job */
     int64_t lease_end_ms; /* while it is not attached */
@@ -224,6 +226,8 @@ static void assign(struct claim *claim, struct job *job)
     claim->job = job;
     claim->run_count++;
     claim->lease_ms = run_lease_ms(job->ad);
+    claim->trial =
+        outcomes_begin(claim->claims->schedd->outcomes, job, token_get(claim->token, "startd", ""));
     job->claim = claim;
     stop_lingering(claim);
     timer_cancel(claim->timer);
@@ -241,8 +245,7 @@ static struct job *next_job(const struct claim *claim)
     if (claim->is_finished || schedd->is_stopping) {
         return NULL;
     }
-    return choose_job(&schedd->autoclusters, claim->owner, claim->slot, claim->autocluster,
-                      SLOT_REUSED);
+    return choose_job(schedd, claim->owner, claim->slot, claim->autocluster, SLOT_REUSED);
 }
 
 static void on_work(void *context)
@@ -268,6 +271,9 @@ static void end_run(struct claim *claim, enum happening_kind kind, const struct 
 {
     struct job *job = TAKE(claim->job);
 
+    outcomes_end(claim->claims->schedd->outcomes, TAKE(claim->trial), job,
+                 token_get(claim->token, "startd", ""),
+                 &(struct happening){ .kind = kind, .details = details });
     job->claim = NULL;
     end_turn(claim);
     job_end_run(claim->claims->schedd, job, kind, details, is_futile);
@@ -393,6 +399,7 @@ static int handle_run_started(struct request *request, struct error *error)
     (void)error;
     if (is_current_run(claim, request->header) && !life_has_started(claim->job->ad)) {
         job_apply(claim->claims->schedd, claim->job, HAPPENED_STARTED, NULL);
+        trial_note_start(claim->trial, clock_steady_ms());
     }
     return 0;
 }
@@ -632,8 +639,7 @@ bool claims_accept(struct claims *claims, struct host *host, const struct token 
 {
     struct schedd *schedd = claims->schedd;
     const struct owner *owner = map_get(&schedd->queue.owners, token_get(match, "sub", ""));
-    struct job *job =
-        owner ? choose_job(&schedd->autoclusters, owner, slot, autocluster, SLOT_OFFERED) : NULL;
+    struct job *job = owner ? choose_job(schedd, owner, slot, autocluster, SLOT_OFFERED) : NULL;
     struct error unused;
 
     if (job == NULL || schedd->is_stopping || claims_room(claims) <= 0 ||

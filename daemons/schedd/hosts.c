@@ -2,6 +2,7 @@
 
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
+#include "daemons/schedd/outcomes.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 
@@ -132,6 +133,15 @@ static struct host *host_of(const struct request *request, struct error *error)
     return host;
 }
 
+static const char *misfit_of(const struct schedd *schedd, const struct autocluster *autocluster,
+                             const struct classad *slot)
+{
+    return outcomes_bar(schedd->outcomes, autocluster_leader(autocluster), slot)
+               ? "jobs like it have been failing at once on that machine, so they keep off it for "
+                 "now"
+               : "the job and the slot do not match once it is claimed";
+}
+
 int handle_offer_claim(struct request *request, struct error *error)
 {
     struct schedd *schedd = request->context;
@@ -159,7 +169,7 @@ int handle_offer_claim(struct request *request, struct error *error)
 
     tell(host, is_taken ? "accept-claim" : "release-claim", id);
     demand_settle_match(schedd->demand, id,
-                        is_misfit ? "the job and the slot do not match once it is claimed" : NULL);
+                        is_misfit ? misfit_of(schedd, autocluster, slot) : NULL);
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/job_query.h"
 #include "daemons/schedd/locals.h"
+#include "daemons/schedd/outcomes.h"
 #include "daemons/schedd/pacer.h"
 #include "daemons/schedd/recovery.h"
 #include "daemons/schedd/spooling.h"
@@ -182,6 +183,7 @@ static void configure(void *context)
     enforcer_configure(schedd->enforcer);
     job_logs_configure(schedd->logs);
     pacer_configure(schedd->pacer);
+    outcomes_configure(schedd->outcomes);
     locals_configure(schedd->locals);
     demand_note_limit(schedd->demand);
 }
@@ -212,6 +214,7 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->demand = demand_new(schedd);
     schedd->enforcer = enforcer_new(schedd);
     schedd->pacer = pacer_new(schedd);
+    schedd->outcomes = outcomes_new(schedd);
     schedd->figures = timer_new(on_figures_changed, schedd);
     classad_set_string(schedd->daemon.ad, "ScheddIpAddr", schedd->daemon.address);
     configure(schedd);
@@ -244,7 +247,9 @@ static const struct command commands[] = {
 };
 
 static const struct command collector_commands[] = {
-    { .name = "put-ads", .access = ACCESS_PARTNER, .handle = handle_startd_ads },
+    { .name = "put-ads", .access = ACCESS_PARTNER, .handle = handle_startd_changes },
+    { .name = "merge-ads", .access = ACCESS_PARTNER, .handle = handle_startd_changes },
+    { .name = "drop-ads", .access = ACCESS_PARTNER, .handle = handle_startd_changes },
     { 0 },
 };
 

@@ -29,6 +29,7 @@ struct schedd {
     struct demand *demand;
     struct enforcer *enforcer;
     struct pacer *pacer;
+    struct outcomes *outcomes;
     struct transforms *transforms; /* NULL if there are none */
     struct submit_rules *submit_rules;
     struct timer *figures; /* has its ads sent again */

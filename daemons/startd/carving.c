@@ -99,6 +99,10 @@ struct slot *slots_claim(struct slots *slots, const char *name, const struct cla
         error_set(error, "the slot is taken or gone");
         return NULL;
     }
+    if (classad_boolean(slot->ad, "SetAside", false)) {
+        error_set(error, "the machine is set aside as broken");
+        return NULL;
+    }
     if (slot_check_job(slot, job, error) < 0) {
         return NULL;
     }

@@ -213,6 +213,9 @@ int handle_cancel_drain(struct request *request, struct error *error)
         return error_set(error, "no drain with the request id %s is under way", id);
     }
     resume(startd);
+    if (id == NULL) {
+        set_aside_end(startd);
+    }
     advertiser_flush(startd->daemon.advertiser);
     return 0;
 }

@@ -60,6 +60,9 @@ static void configure(void *context)
     inventory_mark_offline(config, &startd->slots->inventory);
     describe_machine(startd->slots, spawner_abilities(startd->spawner));
     slots_configure(startd->slots);
+    if (!config_boolean(config, "SET_ASIDE_BROKEN_MACHINES")) {
+        set_aside_end(startd);
+    }
     cron_configure(startd->cron);
     plugin_call_cancel(startd->plugin_survey);
     startd->plugin_survey = plugin_call_survey(&startd->daemon.site, on_plugins_surveyed, startd);
@@ -83,6 +86,7 @@ static const struct command commands[] = {
 
 static const struct command collector_commands[] = {
     { .name = "take-matches", .access = ACCESS_PARTNER, .handle = handle_take_matches },
+    { .name = "set-aside", .access = ACCESS_PARTNER, .handle = handle_set_aside },
     { .name = "vacate-slots", .access = ACCESS_PARTNER, .handle = handle_vacate_slots },
     { .name = "drain", .access = ACCESS_PARTNER, .handle = handle_drain },
     { .name = "cancel-drain", .access = ACCESS_PARTNER, .handle = handle_cancel_drain },

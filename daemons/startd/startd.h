@@ -7,6 +7,7 @@
 #pragma once
 
 #include "daemons/startd/drain.h"
+#include "daemons/startd/set_aside.h"
 #include "daemons/startd/slots.h"
 #include "daemons/startd/tally.h"
 #include "daemons/startd/troubles.h"
@@ -30,6 +31,7 @@ struct startd {
     struct tally job_starts;
     struct tally job_preemptions;
     struct drain drain;
+    struct set_aside set_aside;
     struct cron *cron;
     struct plugin_call *plugin_survey; /* while one is under way */
     struct timer *exit; /* exists once it is stopping, and fires when no claim is left */

@@ -52,7 +52,8 @@ collector for any other.
 	when the last of the others has gone.
 
 *-cancel*
-	End the drain. Jobs that are retiring for it run on.
+	End the drain. Jobs that are retiring for it run on. A machine that is set
+	aside as broken takes jobs again too.
 
 *-request-id* _ID_
 	With *-cancel*: fail unless the drain has this *DrainingRequestId*.

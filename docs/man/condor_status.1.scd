@@ -25,6 +25,10 @@ a slot or a daemon, or all on a host; the host's domain can be left out.
 *-claimed*, *-run*
 	Show claimed slots, and who has them.
 
+*-broken*
+	Show the machines that are set aside because jobs fail on them: until when, how
+	often in a row, and why. Their idle slots show *SetAside* as their activity.
+
 *-gpus*
 	Show slots that have GPUs: how many, and their memory and model if all have
 	the same. A partitionable slot counts those that are free.
@@ -90,7 +94,7 @@ A _NAME_ is not looked up in the DNS, so an unknown host is no failure.
 *-run* shows claimed slots, as HTCondor's manual says. *-claimed* and *-state* end
 with the usual totals, and *-startd* with none.
 
-These are refused: *-absent*, *-annex-name*, *-annex-slots*, *-broken*,
+These are refused: *-absent*, *-annex-name*, *-annex-slots*,
 *-ckptsrvr*, *-cod*, *-data*, *-debug*, *-defrag*, *-diagnose*, *-direct*,
 *-expert*, *-grid*, *-healthy*, *-java*, *-license*, *-lvm*, *-merge*,
 *-natural*, *-offline*, *-server*, *-snapshot*, *-statistics*, *-storage*,

@@ -131,6 +131,17 @@ const struct knob knob_table[] = {
     EXPRESSION("NEGOTIATOR_PRE_JOB_RANK", NULL, "orders slots before the job's own Rank does"),
     EXPRESSION("NEGOTIATOR_POST_JOB_RANK", NULL, "orders slots that the job ranks alike"),
 
+    /* Broken machines */
+    BOOLEAN("SET_ASIDE_BROKEN_MACHINES", "true",
+            "keep jobs off a machine on which they fail while their siblings do not"),
+    INTEGER("SET_ASIDE_FAILURES", "5", 1, MANY, "how many have to fail there at once, in a row"),
+    INTEGER("SET_ASIDE_FAILURE_TIME", "10", 1, MANY,
+            "seconds within which a failure counts as one at once"),
+    INTEGER("SET_ASIDE_TIME", "60", 1, MANY, "seconds for which the machine is first set aside"),
+    INTEGER("SET_ASIDE_MAX_TIME", "3600", 1, MANY, "the most seconds that this doubles to"),
+    REAL("SET_ASIDE_MAX_SHARE", "0.1", 0, 1,
+         "the share of the machines that can be set aside, though one always can"),
+
     /* The schedd */
     TEXT("SCHEDD_NAME", NULL, "the schedd's name, if not the host's"),
     INTEGER("MAX_JOBS_PER_SUBMISSION", "10000000", 0, MANY, "the most jobs in one submit"),

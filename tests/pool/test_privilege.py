@@ -129,7 +129,7 @@ def test_named_service_account_runs_jobs_and_a_denied_user_gets_nothing(site, ru
     ("collector", "drop-ads"), ("collector", "watch-ads"), ("collector", "take-matches"),
     ("collector", "matches-taken"), ("negotiator", "schedd-here"), ("negotiator", "demand"),
     ("negotiator", "matches-settled"), ("schedd", "startd-here"), ("schedd", "offer-claim"),
-    ("schedd", "claim-ended"),
+    ("schedd", "claim-ended"), ("collector", "machine-fails"),
 ])
 def test_ordinary_user_cannot_pose_as_a_daemon_or_an_administrator(system_pool, daemon, command):
     with Connection(system_pool, daemon, system_pool.site.bob) as connection:

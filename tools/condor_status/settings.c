@@ -55,6 +55,7 @@ static const struct option_row options[] = {
     { "submitters", 4, .apply = set_view, .help = "show users, and how many jobs they have" },
     { "master", 1, .apply = set_view, .help = "show masters" },
     { "startd", 4, .apply = set_view, .help = "show startds" },
+    { "broken", 4, .apply = set_view, .help = "show machines that are set aside, and why" },
     { "negotiator", 1, .apply = set_view, .help = "show negotiators" },
     { "collector", 3, .apply = set_view, .help = "show collectors" },
     { "generic", 2, .apply = set_view, .help = "show ads of the site's own types" },
@@ -66,7 +67,6 @@ static const struct option_row options[] = {
     { "absent", 2, OPTION_LACKING },
     { "annex-name", 10, OPTION_LACKING },
     { "annex-slots", 5, OPTION_LACKING },
-    { "broken", 4, OPTION_LACKING },
     { "ckptsrvr", 2, OPTION_LACKING },
     { "cod", 3, OPTION_LACKING },
     { "data", 2, OPTION_LACKING },
@@ -102,7 +102,9 @@ static int restrict_ads(struct settings *settings, struct error *error)
         settings->wants_compact && settings->report.is_custom && settings->view->constraint == NULL;
     const char *const conditions[] = {
         settings->view->constraint,
-        settings->wants_available ? "State == \"Unclaimed\" && Cpus > 0 && Memory > 0" : NULL,
+        settings->wants_available
+            ? "State == \"Unclaimed\" && Cpus > 0 && Memory > 0 && SetAside isnt true"
+            : NULL,
         lists_parents ? "DynamicSlot isnt true" : NULL,
     };
 

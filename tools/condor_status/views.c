@@ -12,7 +12,7 @@ static const struct column_spec slot_columns[] = {
     { "OpSys", "OpSys", TEXT(10) },
     { "Arch", "Arch", TEXT(6) },
     { "State", "State", TEXT(9) },
-    { "Activity", "Activity", TEXT(8) },
+    { "Activity", "SetAside =?= true && Activity == \"Idle\" ? \"SetAside\" : Activity", TEXT(8) },
     { "LoadAv", "CondorLoadAvg ?: LoadAvg", NUMBER(6), .format = "%.3f" },
     { "Mem", "Memory", NUMBER(4), .format = "%d" },
     { " ActvtyTime", "EnteredCurrentActivity", NUMBER(11), .format = "%11T",
@@ -112,6 +112,14 @@ static const struct column_spec startd_columns[] = {
     { 0 },
 };
 
+static const struct column_spec broken_columns[] = {
+    { "Name", "Name", TEXT(12) },
+    { "SetAsideUntil", "SetAsideUntil", NUMBER(13), .format = "%Y" },
+    { "Times", "SetAsideCount", NUMBER(5), .format = "%d" },
+    { "Reason", "SetAsideReason", .absent = "?" },
+    { 0 },
+};
+
 static const struct column_spec negotiator_columns[] = {
     { "Name", "Name", TEXT(12) },
     { "LastCycleEnd", "LastNegotiationCycleEnd0", NUMBER(12), .format = "%Y" },
@@ -191,6 +199,7 @@ static const struct view views[] = {
     { "submitters", "Submitter", NULL, submitter_columns, &submitter_totals },
     { "master", "DaemonMaster", NULL, master_columns, NULL },
     { "startd", "StartD", NULL, startd_columns, NULL },
+    { "broken", "StartD", "SetAside", broken_columns, NULL },
     { "negotiator", "Negotiator", NULL, negotiator_columns, NULL },
     { "collector", "Collector", NULL, collector_columns, NULL },
     { "generic", NULL, is_generic, any_columns, NULL },
