@@ -205,7 +205,8 @@ static struct ranking *ranking_for(struct match_query *query, const struct expr 
         }
     }
     cache_trim(&query->index->cache, query->index->cache_bytes);
-    ARRAY_PUSH(&query->rankings, (struct ranking){ .source = { my, expr_ref(rank) } });
+    ARRAY_PUSH(&query->rankings,
+               (struct ranking){ .source = { .my = my, .expr = expr_ref(rank) } });
     return &query->rankings.items[query->rankings.count - 1];
 }
 

@@ -102,7 +102,8 @@ static bool is_in_state(const struct classad *states, enum service service, enum
 /* 1 once the daemons of the order are neither starting nor stopping, and 0 until then. */
 static int is_done(const struct settings *settings, struct config *config, struct error *error)
 {
-    AUTO(client) *client = client_open(config, &(struct destination){ SERVICE_MASTER }, error);
+    AUTO(client) *client =
+        client_open(config, &(struct destination){ .service = SERVICE_MASTER }, error);
     AUTO(classad) *query = message_header("query-daemons");
     AUTO_MESSAGE reply = { 0 };
     bool is_any_moving = false;

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.pool import Pool
-from tests.support.user import OWNER, SLEEPER
+from tests.support.pool import Pool, SystemPool
+from tests.support.user import OWNER, SLEEPER, User
 
 POOL_CONFIG = f"""
     use FEATURE : AssignAccountingGroup($(LOCAL_DIR)/groups.map)
@@ -117,3 +117,13 @@ def test_map_in_the_configuration_serves_any_expression(user):
     job = user.submit(HELD_JOB, "queue")
     assert user.out("""condor_q -constraint 'userMap("Rooms", Owner) == "attic"' -af ClusterId"""
                     ) == f"{job}\n"
+
+
+def test_protected_attribute_is_for_super_users(running, site):
+    pool = running(SystemPool(site, "PROTECTED_JOB_ATTRS = Tier JobPrio"))
+    alice = User(pool, site.alice)
+    job = alice.submit(HELD_JOB, "queue")
+    for command in (f"condor_qedit {job} tier 1", f"condor_prio +1 {job}"):
+        assert "PROTECTED_JOB_ATTRS" in alice.refusal(command)
+        pool.admin.out(command)
+    assert alice.rows(f"condor_q {job} -af Tier JobPrio") == [["1", "1"]]

@@ -127,3 +127,9 @@ def test_bad_order_changes_nothing(user, command, complaint):
     before = [user.pool.daemon(name) for name in DAEMONS]
     assert complaint in user.refusal(command)
     assert [user.pool.daemon(name) for name in DAEMONS] == before
+
+
+def test_system_pool_restarts_and_only_for_an_administrator(system_pool, alice):
+    assert "permission denied" in alice.refusal("condor_restart")
+    system_pool.admin.out("condor_restart")
+    assert alice.finishes(alice.submit("executable = /bin/true", "queue"))["ExitCode"] == 0
