@@ -136,16 +136,22 @@ static void tell_of_failures(struct dagman *dagman)
     out_say("---------------------------------------\t<END>");
 }
 
+static void write_metrics(struct dagman *dagman)
+{
+    AUTO_FREE char *path = dag_file_path(&dagman->options, ".metrics");
+
+    if (snapshot_write(dagman, path, print_metrics, NULL) == 0) {
+        out_tell("Wrote metrics file %s.", path);
+    }
+}
+
 void dagman_end(struct dagman *dagman)
 {
     const struct run *run = dagman->run;
-    AUTO_FREE char *metrics = dag_file_path(&dagman->options, ".metrics");
     /* Without its rescue file, the next run has to recover this one. */
     const bool is_recorded = run->exit_status == 0 || write_rescue_file(dagman) == 0;
 
-    if (snapshot_write(dagman, metrics, print_metrics, NULL) == 0) {
-        out_tell("Wrote metrics file %s.", metrics);
-    }
+    write_metrics(dagman);
     if (run->counts[NODE_FAILED] > 0) {
         tell_of_failures(dagman);
     }
