@@ -248,15 +248,17 @@ static void add_features(struct requirements *requirements)
         const char *command;
         const char *attribute;
         const char *clause;
+        bool needs_slot;
     } features[] = {
         { "encrypt_execute_directory", "EncryptExecuteDirectory",
-          "TARGET.HasEncryptExecuteDirectory" },
+          "TARGET.HasEncryptExecuteDirectory", false },
         { "deferral_time", "DeferralPrepTime",
           "TARGET.HasJobDeferral && (((time() + ScheddInterval) >= (DeferralTime - "
-          "DeferralPrepTime)) && (time() < (DeferralTime + DeferralWindow)))" },
-        { "checkpoint_exit_code", "SuccessCheckpointExitCode",
-          "TARGET.HasSelfCheckpointTransfers" },
-        { "cuda_version", "CUDAVersion", "CUDAVersion <= TARGET.CUDAMaxSupportedVersion" },
+          "DeferralPrepTime)) && (time() < (DeferralTime + DeferralWindow)))",
+          false },
+        { "checkpoint_exit_code", "SuccessCheckpointExitCode", "TARGET.HasSelfCheckpointTransfers",
+          true },
+        { "cuda_version", "CUDAVersion", "CUDAVersion <= TARGET.CUDAMaxSupportedVersion", false },
     };
     struct draft *draft = requirements->draft;
 
@@ -265,6 +267,7 @@ static void add_features(struct requirements *requirements)
         struct value value;
 
         if (expr != NULL && draft_honours(draft, features[i].command) &&
+            !(features[i].needs_slot && draft_is_local(draft)) &&
             !(expr_is_literal(expr, &value) && value.type == VALUE_BOOLEAN && !value.boolean)) {
             add_clause(requirements, features[i].clause);
         }

@@ -215,6 +215,11 @@ def test_policy_sees_what_it_uses(user):
     assert user.reaches(job, HELD)["HoldReasonCode"] == 3
 
 
+def test_checkpoint_code_does_not_keep_a_job_idle(user):
+    job = user.submit(LOCAL, "executable = /bin/true\ncheckpoint_exit_code = 85\nqueue")
+    assert user.finishes(job)["ExitCode"] == 0
+
+
 def test_file_transfer_is_warned_of(user):
     user.write("job.sub", f"{LOCAL}\n{SLEEPER}transfer_output_files = a\nqueue")
     done = user.run("condor_submit job.sub")
