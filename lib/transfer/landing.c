@@ -10,7 +10,9 @@
 #include "lib/base/array.h"
 #include "lib/base/file.h"
 #include "lib/base/map.h"
+#include "lib/base/text.h"
 #include "lib/base/tree.h"
+#include "lib/transfer/crew.h"
 
 struct arrival {
     struct place place; /* whose anchor is a folder that exists */
@@ -233,15 +235,21 @@ int landing_add_folder(struct landing *landing, const struct place *place, mode_
     return 0;
 }
 
-static int seal(const struct arrival *arrival)
+static int seal(size_t index, const void *context, struct error *error)
 {
+    const struct arrival *arrival = &((const struct landing *)context)->arrivals.items[index];
+
+    if (!S_ISREG(arrival->mode)) {
+        return 0;
+    }
+
     AUTO_CLOSE int fd = open(arrival->draft, O_RDONLY | O_CLOEXEC);
 
     if (fd < 0) {
-        return -1;
+        return fail_at(&arrival->place, error);
     }
     (void)fchmod(fd, arrival->mode & ACCESSPERMS);
-    return fsync(fd);
+    return fsync(fd) < 0 ? fail_at(&arrival->place, error) : 0;
 }
 
 static int give_name(struct landing *landing, struct arrival *arrival)
@@ -264,15 +272,28 @@ static void remove_draft_folders(struct landing *landing)
     map_release(&landing->draft_folders);
 }
 
+static int sync_folder(size_t index, const void *context, struct error *error)
+{
+    return file_sync_folder(((const struct strings *)context)->items[index], error);
+}
+
+static int sync_changed_folders(const struct landing *landing, struct error *error)
+{
+    AUTO_STRINGS paths = { 0 };
+
+    MAP_FOREACH(folder, &landing->changed_folders) {
+        strings_add(&paths, map_key(folder));
+    }
+    return crew_work(paths.count, sync_folder, &paths, error);
+}
+
 int landing_commit(struct landing *landing, struct error *error)
 {
     if (landing->drafts_name == NULL) {
         return 0;
     }
-    ARRAY_FOREACH(arrival, &landing->arrivals) {
-        if (S_ISREG(arrival->mode) && seal(arrival) < 0) {
-            return fail_at(&arrival->place, error);
-        }
+    if (crew_work(landing->arrivals.count, seal, landing, error) < 0) {
+        return -1;
     }
     ARRAY_FOREACH(arrival, &landing->arrivals) {
         if (S_ISDIR(arrival->mode) && make_folder(landing, &arrival->place, arrival->mode) < 0) {
@@ -285,12 +306,7 @@ int landing_commit(struct landing *landing, struct error *error)
         }
     }
     remove_draft_folders(landing);
-    MAP_FOREACH(folder, &landing->changed_folders) {
-        if (file_sync_folder(map_key(folder), error) < 0) {
-            return -1;
-        }
-    }
-    return 0;
+    return sync_changed_folders(landing, error);
 }
 
 struct landing *landing_new(const char *drafts_name)
