@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "daemons/dagman/ending.h"
 #include "daemons/dagman/schedd_link.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
@@ -31,10 +32,16 @@ struct classad *own_job_fetch(struct dagman *dagman, struct error *error)
     return found.count > 0 ? classad_ref(found.items[0]) : classad_new();
 }
 
+/* An exit that a hold overtakes is not recorded, and the ad then still has the one before. */
 int64_t own_job_unfinished_run(const struct classad *ad)
 {
-    return classad_integer(ad, "ExitCode", -1) >= 0 ? -1
-                                                    : classad_integer(ad, "DAG_RescueNumber", -1);
+    const int64_t status = classad_integer(ad, "ExitCode", -1);
+    const bool has_exited = status >= 0 && classad_integer(ad, "NumJobCompletions", 0) >
+                                               classad_integer(ad, "DAG_EarlierExits", 0);
+    const bool was_vacated =
+        status == EXIT_RESTART && classad_integer(ad, "DAG_Status", 0) != STATUS_ABORTED;
+
+    return has_exited && !was_vacated ? -1 : classad_integer(ad, "DAG_RescueNumber", -1);
 }
 
 static void put_progress(const struct run *run, struct classad *ad)
@@ -85,6 +92,8 @@ int own_job_begin(struct dagman *dagman, struct error *error)
     name_batch(dagman, "JobBatchName", options->batch_name, name, changes);
     name_batch(dagman, "JobBatchId", options->batch_id, id, changes);
     classad_set_integer(changes, "DAG_RescueNumber", dagman->rescue_number);
+    classad_set_integer(changes, "DAG_EarlierExits",
+                        classad_integer(dagman->own_ad, "NumJobCompletions", 0));
     for (enum dag_throttle throttle = 0; throttle < THROTTLE_COUNT; throttle++) {
         classad_set_integer(changes, throttle_attributes[throttle],
                             dagman->run->rules.most[throttle]);

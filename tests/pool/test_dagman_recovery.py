@@ -37,6 +37,30 @@ def test_held_dag_finds_what_its_nodes_did_meanwhile(user):
     assert user.lines("trace") == ["A", "post", "B"]
 
 
+@pytest.mark.parametrize("earlier_status", [3, 4])
+def test_dag_that_is_held_as_it_ends_does_not_run_again(user, earlier_status):
+    user.script("wrapper.sh", f"""
+        echo >> starts
+        case $(wc -l < starts) in
+            1) exit {earlier_status} ;;
+            2) condor_dagman "$@"; condor_hold "$CONDOR_ID"; exec sleep 600 ;;
+            *) exec condor_dagman "$@" ;;
+        esac
+    """)
+    dag = submit_dag(user, steps("A"), "-dagman wrapper.sh")
+    user.reaches(dag, HELD)
+    user.out(f"condor_release {dag}")
+    assert (user.finishes(dag)["ExitCode"], user.lines("trace")) == (0, ["A"])
+
+
+@pytest.mark.parametrize("status", [3, 4])
+def test_abort_that_has_dagman_restarted_goes_on_from_the_rescue_file(user, status):
+    user.script("once.sh", f"[ -e tried ] || {{ touch tried; exit {status}; }}")
+    dag = submit_dag(user, steps("A", "B") + "PARENT A CHILD B\nSCRIPT POST B once.sh\n"
+                     f"ABORT-DAG-ON B {status}\n")
+    assert (user.finishes(dag)["ExitCode"], user.lines("trace")) == (0, ["A", "B", "B"])
+
+
 def test_new_dagman_job_recovers_by_the_lock_file_and_gives_up_on_a_lost_job(user):
     user.write("my.dag.lock", "9999 1 100\n")
     user.write("my.dag.nodes.log", """
