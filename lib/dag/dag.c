@@ -71,7 +71,8 @@ void dag_free(struct dag *dag)
     free(dag);
 }
 
-void *dag_allocate(struct dag *dag, size_t size)
+/* The C library's macro aligns by adding to a null pointer. */
+__attribute__((no_sanitize("pointer-overflow"))) void *dag_allocate(struct dag *dag, size_t size)
 {
     return memset(obstack_alloc(&dag->storage->arena, size), 0, size);
 }
