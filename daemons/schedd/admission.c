@@ -30,6 +30,7 @@ static const char *const schedd_names[] = {
     "PendingHoldSubCode",
     "UsesFileTransfer",
     "TransferStep",
+    "RunCheckpointCount",
     "SuspendedByUser",
     "JobMaterializeNextProcId",
     "JobMaterializePaused",

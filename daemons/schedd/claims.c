@@ -410,7 +410,7 @@ static int handle_run_checkpointed(struct request *request, struct error *error)
 
     (void)error;
     if (is_current_run(claim, request->header)) {
-        job_apply(claim->claims->schedd, claim->job, HAPPENED_CHECKPOINTED, NULL);
+        job_apply(claim->claims->schedd, claim->job, HAPPENED_CHECKPOINTED, request->header);
     }
     return 0;
 }

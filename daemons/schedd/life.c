@@ -1,6 +1,7 @@
 #include "daemons/schedd/life.h"
 
 #include <math.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "daemons/schedd/hold_counts.h"
@@ -171,11 +172,19 @@ static void transferred(const struct step *step)
     }
 }
 
+/* A starter counts its run's checkpoints, and repeats the count to a new shadow. */
 static void checkpointed(const struct step *step)
 {
-    classad_set_integer(step->job, "CheckpointNumber",
-                        classad_integer(step->job, "CheckpointNumber", -1) + 1);
-    classad_set_integer(step->job, "JobLastCheckpointTime", step->now_s);
+    const int64_t known = classad_integer(step->job, "RunCheckpointCount", 0);
+    const int64_t count = classad_integer(step->details, "Count", known + 1);
+
+    if (count > known && count <= INT32_MAX) {
+        const int64_t last = MIN(classad_integer(step->job, "CheckpointNumber", -1), INT32_MAX);
+
+        classad_set_integer(step->job, "RunCheckpointCount", count);
+        classad_set_integer(step->job, "CheckpointNumber", last + (count - known));
+        classad_set_integer(step->job, "JobLastCheckpointTime", step->now_s);
+    }
 }
 
 static bool has_turned(const struct classad *job, const struct classad *usage)
@@ -271,7 +280,8 @@ static void end_run(const struct step *step, enum job_status next)
     static const char *const names[] = { "RemoteHost",        "StartdIpAddr",
                                          "ShadowBday",        "PublicClaimId",
                                          "PendingStopReason", "PendingStopSignal",
-                                         "PendingHoldCode",   "PendingHoldSubCode" };
+                                         "PendingHoldCode",   "PendingHoldSubCode",
+                                         "RunCheckpointCount" };
     struct classad *job = step->job;
 
     transfer_book_close(job);

@@ -74,7 +74,7 @@ static int handle_heartbeat(struct request *request, struct error *error)
     return 0;
 }
 
-/* For a notice that carries nothing but the run. */
+/* For a notice that carries nothing but the run, and perhaps a count. */
 static int handle_milestone(struct request *request, struct error *error)
 {
     const struct shadow *shadow = request->context;
@@ -82,6 +82,9 @@ static int handle_milestone(struct request *request, struct error *error)
 
     (void)error;
     run_id_put(run_id_of(request->header), header);
+    if (classad_lookup(request->header, "Count") != NULL) {
+        classad_set_integer(header, "Count", classad_integer(request->header, "Count", 0));
+    }
     channel_send(shadow->schedd, header, NULL);
     return 0;
 }

@@ -30,6 +30,7 @@ struct run {
     int64_t start_ms;           /* 0 until it has started */
     int64_t launch_ms;          /* of the last launch, which may follow a checkpoint */
     int64_t brief_launch_count; /* in a row */
+    int64_t checkpoint_count;
     struct stop stop;
     enum staging_task task;
     bool is_task_overruled;
@@ -164,6 +165,16 @@ static void launch_after(struct runner *runner, int64_t wait_ms)
     timer_after(runner->launch, wait_ms);
 }
 
+static void report_checkpoints(const struct runner *runner)
+{
+    AUTO(classad) *details = classad_new();
+
+    if (runner->run.checkpoint_count > 0) {
+        classad_set_integer(details, "Count", runner->run.checkpoint_count);
+        report(runner, "run-checkpointed", details);
+    }
+}
+
 static void go_on_from_checkpoint(struct runner *runner)
 {
     struct run *run = &runner->run;
@@ -173,7 +184,8 @@ static void go_on_from_checkpoint(struct runner *runner)
 
     const bool rests = run->brief_launch_count > FREE_BRIEF_LAUNCHES && run->stop.kind == STOP_NONE;
 
-    report(runner, "run-checkpointed", NULL);
+    run->checkpoint_count++;
+    report_checkpoints(runner);
     classad_set_boolean(run->local, "KeepsStreams", true);
     launch_after(runner, rests ? short_by_ms : 0);
 }
@@ -425,6 +437,7 @@ void runner_repeat(struct runner *runner)
     stager_repeat(runner->stager, false);
     if (runner->run.start_ms > 0) {
         report(runner, "run-started", NULL);
+        report_checkpoints(runner);
         launcher_repeat(runner->launcher);
     }
     stager_repeat(runner->stager, true);

@@ -1,6 +1,7 @@
 """Jobs that save their state, and find it again after an eviction."""
 
 import os
+import signal
 
 import pytest
 
@@ -66,6 +67,27 @@ def test_job_that_does_nothing_but_checkpoint_is_slowed(user):
     user.finishes(user.submit("executable = job.sh\ncheckpoint_exit_code = 85", "queue"))
     starts = [float(line) for line in user.lines("starts")]
     assert starts[-1] - starts[0] > 1
+
+
+def test_checkpoints_while_the_schedd_is_down_are_counted_once(user):
+    user.script("job.sh", """
+        echo >> starts
+        case $(wc -l < starts) in
+        2) until [ -e go ]; do sleep 0.02; done ;;
+        4) exec sleep 600 ;;
+        esac
+        exit 85
+    """)
+    job = user.submit("executable = job.sh\ncheckpoint_exit_code = 85", "queue")
+    eventually(lambda: user.queue(job)[0].get("CheckpointNumber") == 0)
+    schedd = user.pool.daemon("condor_schedd")
+    schedd.kill(signal.SIGSTOP)
+    user.write("go")
+    eventually(lambda: user.read("starts") == "\n" * 4)
+    schedd.kill()
+    user.logs(job, Ev.RECONNECTED)
+    user.out(f"condor_rm {job}")
+    assert user.finishes(job)["CheckpointNumber"] == 2
 
 
 def test_upload_that_fails_half_way_leaves_the_last_checkpoint(user):
