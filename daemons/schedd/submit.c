@@ -9,6 +9,7 @@
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/origin.h"
 #include "lib/base/clock.h"
+#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/resources.h"
 
@@ -59,14 +60,12 @@ static void describe_pool(const struct schedd *schedd, struct classad *answer)
     if (commands != NULL) {
         classad_set_string(answer, "ExtendedSubmitCommands", commands);
     }
-    if (profile != NULL && classad_lookup(profile, "LargestGPUs") != NULL) {
-        classad_set(answer, "LargestGPUs", classad_lookup(profile, "LargestGPUs"));
+    if (profile == NULL) {
+        return;
     }
-    for (enum resource kind = 0; kind < RESOURCE_COUNT && profile != NULL; kind++) {
-        const struct expr *largest = classad_lookup(profile, resource_names[kind].largest);
-
-        if (largest != NULL) {
-            classad_set(answer, resource_names[kind].largest, largest);
+    CLASSAD_FOREACH(fact, profile, CLASSAD_WHOLE) {
+        if (text_after(fact.name, "Largest") || text_equal(fact.name, "CustomResources")) {
+            classad_set(answer, fact.name, fact.expr);
         }
     }
 }

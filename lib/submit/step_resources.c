@@ -103,6 +103,15 @@ static void judge_open_request(struct draft *draft, const struct resource *resou
     }
 }
 
+static void warn_of_size(struct draft *draft, const struct setting *setting, double amount,
+                         int64_t largest, const char *unit)
+{
+    draft_warn(draft, setting,
+               "the job asks for %.0f %s, but the largest machine in the pool has %" PRId64
+               " %s, so it will stay idle; ask for less",
+               amount, unit, largest, unit);
+}
+
 /* Refuses a request that no slot could ever be compared with, and warns of one too large. */
 static void judge_request(struct draft *draft, const struct resource *resource,
                           const struct setting *setting)
@@ -120,10 +129,7 @@ static void judge_request(struct draft *draft, const struct resource *resource,
     } else if (amount < 0) {
         draft_refuse(draft, setting, "a request cannot be negative; write %s", resource->example);
     } else if (largest >= 0 && amount > (double)largest) {
-        draft_warn(draft, setting,
-                   "the job asks for %.0f %s, but the largest machine in the pool has %" PRId64
-                   " %s, so it will stay idle; ask for less",
-                   amount, resource->unit, largest, resource->unit);
+        warn_of_size(draft, setting, amount, largest, resource->unit);
     }
 }
 
@@ -318,16 +324,54 @@ void step_gpus(struct draft *draft)
     set_gpu_constraint(draft);
 }
 
-void parse_custom_request(struct draft *draft, struct setting *setting)
+/* `offered` are the pool's custom resources. */
+static void judge_custom_request(struct draft *draft, const struct setting *setting,
+                                 const char *tag, const char *offered)
+{
+    AUTO_FREE char *largest_name = xasprintf("Largest%s", tag);
+    const int64_t largest = classad_integer(draft->grant, largest_name, 0);
+    const double amount = classad_real(draft->ad, setting->attribute, 0);
+    struct suggestion suggestion = { .word = tag };
+    AUTO_STRINGS names = { 0 };
+
+    if (word_is_among(tag, offered)) {
+        if (amount > (double)largest) {
+            warn_of_size(draft, setting, amount, largest, tag);
+        }
+        return;
+    }
+    text_split(offered, " ", &names);
+    ARRAY_FOREACH(name, &names) {
+        suggestion_offer(&suggestion, *name);
+    }
+    if (amount > 0) {
+        draft_warn(
+            draft, setting,
+            "no machine in the pool has a resource named %s, so the job will stay idle; %s%s%s",
+            tag, suggestion.best ? "did you mean request_" : "remove this line",
+            suggestion.best ?: "", suggestion.best ? "?" : "");
+    }
+}
+
+/* The standard request that this name may be a slip for, or NULL. */
+static const char *standard_near(const char *tag)
 {
     static const struct resource *const known[] = { &cpus, &gpus, &memory, &disk };
-    const char *tag = setting->name + strlen("request_");
     struct suggestion suggestion = { .word = tag };
-    int64_t amount = 0;
 
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         suggestion_offer(&suggestion, known[i]->command + strlen("request_"));
     }
+    return word_is_among(tag, "mem ram") ? "memory" : suggestion.best;
+}
+
+void parse_custom_request(struct draft *draft, struct setting *setting)
+{
+    const char *tag = setting->name + strlen("request_");
+    const char *offered = classad_string(draft->grant, "CustomResources", NULL);
+    const char *standard = offered && word_is_among(tag, offered) ? NULL : standard_near(tag);
+    int64_t amount = 0;
+
     if (strlen(tag) < 2 || *tag == '_' || word_is_among(tag, "cpu gpu gpu_memory gpus_memory")) {
         const char *meant = strchr(tag, '_') > tag ? "gpus_minimum_memory" : setting->name;
 
@@ -336,20 +380,18 @@ void parse_custom_request(struct draft *draft, struct setting *setting)
                    meant == setting->name ? "s" : "");
         return;
     }
-    if (word_is_among(tag, "mem ram")) {
-        suggestion.best = "memory";
-    }
-    if (suggestion.best != NULL) {
+    if (standard != NULL) {
         draft_warn(draft, setting,
                    "this asks for a resource named %s, and the job will wait for a machine that "
                    "has one; did you mean request_%s?",
-                   tag, suggestion.best);
-    } else {
-        draft_check_support(draft, setting);
+                   tag, standard);
     }
-    if (suggestion.best != NULL && size_parse(setting->text, MIB, &amount)) {
+    if (standard != NULL && size_parse(setting->text, MIB, &amount)) {
         draft_set_integer(draft, setting->attribute, amount);
     } else if (!text_equal_nocase(setting->text, "undefined")) {
         parse_expression(draft, setting);
+    }
+    if (standard == NULL && offered != NULL && draft->site.matches_custom_resources) {
+        judge_custom_request(draft, setting, tag, offered);
     }
 }
