@@ -87,6 +87,20 @@ static int apply_override(struct config *config, const char *knob, int64_t *amou
     return 0;
 }
 
+static int reserve(struct config *config, const char *knob, int64_t units_in_mib, int64_t *amount,
+                   struct error *error)
+{
+    const int64_t reserved_mib = config_integer(config, knob);
+
+    if (reserved_mib > 0 && units_in_mib * reserved_mib >= *amount) {
+        return error_set(error, "%s: %s keeps %lld MB from jobs, and there are only %lld; lower it",
+                         config_source(config, knob), knob, (long long)reserved_mib,
+                         (long long)(*amount / units_in_mib));
+    }
+    *amount -= units_in_mib * reserved_mib;
+    return 0;
+}
+
 static int measure_disk(struct slots *slots, struct error *error)
 {
     struct config *config = slots->daemon->config;
@@ -98,11 +112,13 @@ static int measure_disk(struct slots *slots, struct error *error)
     }
     slots->free_disk_kib = (int64_t)(disk.f_bavail * disk.f_frsize / 1024);
 
-    const int64_t usable_kib =
-        slots->free_disk_kib - 1024 * config_integer(config, "RESERVED_DISK");
+    int64_t usable_kib = slots->free_disk_kib;
 
+    if (reserve(config, "RESERVED_DISK", 1024, &usable_kib, error) < 0) {
+        return -1;
+    }
     slots->input_cache_kib =
-        MIN(1024 * config_integer(config, "INPUT_CACHE_SIZE_MB"), MAX(usable_kib, 0) / 4);
+        MIN(1024 * config_integer(config, "INPUT_CACHE_SIZE_MB"), usable_kib / 4);
     slots->machine.of[RESOURCE_DISK] = usable_kib - slots->input_cache_kib;
     return 0;
 }
@@ -115,10 +131,10 @@ int description_measure(struct slots *slots, struct error *error)
     machine->of[RESOURCE_CPUS] = slots->hardware.cpu_count;
     machine->of[RESOURCE_MEMORY] = slots->hardware.memory_mib;
     if (apply_override(config, "NUM_CPUS", &machine->of[RESOURCE_CPUS], error) < 0 ||
-        apply_override(config, "MEMORY", &machine->of[RESOURCE_MEMORY], error) < 0) {
+        apply_override(config, "MEMORY", &machine->of[RESOURCE_MEMORY], error) < 0 ||
+        reserve(config, "RESERVED_MEMORY", 1, &machine->of[RESOURCE_MEMORY], error) < 0) {
         return -1;
     }
-    machine->of[RESOURCE_MEMORY] -= config_integer(config, "RESERVED_MEMORY");
     return measure_disk(slots, error);
 }
 

@@ -5,7 +5,6 @@
 #include "lib/job/resources.h"
 
 enum {
-    SLOT_TYPE_LIMIT = 100,
     SLOT_LIMIT = 100000
 };
 

@@ -59,3 +59,12 @@ void references_release(struct references *references)
     map_release(&references->target);
     references->is_volatile = references->is_open = false;
 }
+
+const char *references_unknown_function(const struct expr *expr)
+{
+    AUTO_REFERENCES references = REFERENCES_EMPTY;
+    struct walk walk = start(&references, NULL);
+
+    walk_expr(&walk, expr);
+    return walk.unknown_function ? name_text(walk.unknown_function) : NULL;
+}

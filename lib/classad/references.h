@@ -26,3 +26,6 @@ void references_add_attribute(struct references *references, const char *name,
                               const struct classad *ad);
 
 void references_release(struct references *references);
+
+/* The name of a function that `expr` calls and that does not exist, or NULL. It is borrowed. */
+const char *references_unknown_function(const struct expr *expr);

@@ -92,7 +92,7 @@ void report_reader_feed(struct report_reader *reader, const char *bytes, size_t 
 {
     for (size_t i = 0; i < length; i++) {
         reader->ad_bytes++;
-        if (bytes[i] == '\n') {
+        if (bytes[i] == '\n' || bytes[i] == '\r') {
             end_line(reader);
         } else if (reader->line.length < REPORT_LIMIT_BYTES) {
             buffer_add_char(&reader->line, bytes[i]);

@@ -115,6 +115,9 @@ static void read_call(struct walk *walk, const struct node *node, struct place p
     const struct function *function = function_with_id(node->detail);
     const enum function_reads reads = function != NULL ? function->reads : READS_NOTHING_ELSE;
 
+    if (function == NULL) {
+        walk->unknown_function = node->children[0].name;
+    }
     walk->is_volatile |= reads == READS_CLOCK || (reads == READS_CLOCK_IF_BARE && node->count == 1);
     walk->is_volatile |= reads == READS_CHANCE;
     walk->is_random |= reads == READS_CHANCE;

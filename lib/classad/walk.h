@@ -25,8 +25,9 @@ struct walk {
     /* Results, as in references.h. */
     bool is_volatile;
     bool is_open;
-    bool is_random; /* random() is among what makes it volatile */
-    size_t work;    /* how many nodes were read */
+    bool is_random;                      /* random() is among what makes it volatile */
+    const struct name *unknown_function; /* one that is called, or NULL */
+    size_t work;                         /* how many nodes were read */
 
     /* The rest is private. */
     uint64_t mark;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "lib/base/text.h"
-#include "lib/classad/expr.h"
+#include "lib/classad/references.h"
 #include "lib/config/internal.h"
 #include "lib/macro/expand.h"
 
@@ -97,6 +97,17 @@ static void check_items(struct check *check, const struct macro *macro, const st
     }
 }
 
+/* Such a policy would never hold, and nothing would say why. `expr` may be NULL. */
+static void check_calls(struct check *check, const struct macro *macro, const struct expr *expr)
+{
+    const char *function = expr ? references_unknown_function(expr) : NULL;
+
+    if (function != NULL) {
+        tell_of(check, CONFIG_WARNING, macro, "%s calls %s, which is no function and gives error",
+                macro->name, function);
+    }
+}
+
 static void check_value(struct check *check, const struct macro *macro, const struct knob *knob,
                         const char *text)
 {
@@ -109,6 +120,7 @@ static void check_value(struct check *check, const struct macro *macro, const st
         AUTO(expr) *expr = expr_parse(text, SYNTAX_OLD, &error);
 
         status = expr ? 0 : error_prefix(&error, "it has to be a ClassAd expression");
+        check_calls(check, macro, expr);
     } else if (type == KNOB_BOOLEAN || type == KNOB_INTEGER || type == KNOB_REAL) {
         status = knob_read(knob, text, &value, &error);
     } else if (knob->choices != NULL && !is_one_of(knob->choices, text)) {
@@ -129,6 +141,7 @@ static void check_published(struct check *check, const struct macro *macro, cons
     struct error error;
     AUTO(expr) *expr = expr_parse(text, SYNTAX_OLD, &error);
 
+    check_calls(check, macro, expr);
     if (expr == NULL) {
         tell_of(check, CONFIG_WARNING, macro,
                 "%s cannot go into an ad, since it is no ClassAd expression (a string needs double "
@@ -172,6 +185,26 @@ static bool is_published(const struct check *check, const char *name)
     return map_get(&check->published, name) || (rest && map_get(&check->published, rest));
 }
 
+/* A type is used only through its count, which is easily forgotten. */
+static void check_slot_type(struct check *check, const struct macro *macro)
+{
+    if (!knob_pattern_fits("SLOT_TYPE_<n>", macro->name)) {
+        return;
+    }
+
+    const char *number = macro->name + strlen("SLOT_TYPE_");
+    AUTO_FREE char *count = xasprintf("NUM_SLOTS_TYPE_%s", number);
+    int64_t type = 0;
+
+    if (!text_to_integer(number, 1, SLOT_TYPE_LIMIT, &type)) {
+        tell_of(check, CONFIG_WARNING, macro, "%s makes no slots; number the types from 1 to %d",
+                macro->name, SLOT_TYPE_LIMIT);
+    } else if (config_raw(check->config, count) == NULL) {
+        tell_of(check, CONFIG_WARNING, macro, "%s makes no slots until %s is set", macro->name,
+                count);
+    }
+}
+
 /* Returns false if `name`, the macro's own or what follows one of its prefixes, means nothing. */
 static bool check_as(struct check *check, const struct macro *macro, const char *name,
                      const char *text)
@@ -181,6 +214,7 @@ static bool check_as(struct check *check, const struct macro *macro, const char 
 
     if (knob != NULL) {
         check_value(check, macro, knob, text);
+        check_slot_type(check, macro);
     } else if (detected_is_fixed(name)) {
         tell_of(check, CONFIG_WARNING, macro, "%s is detected, and setting it changes nothing%s",
                 name, strcasestr(name, "HOSTNAME") ? "; set NETWORK_HOSTNAME" : "");

@@ -9,6 +9,10 @@
 
 struct config;
 
+enum {
+    SLOT_TYPE_LIMIT = 100 /* the highest n of SLOT_TYPE_<n> */
+};
+
 struct config_request {
     const char *subsystem;  /* "SCHEDD" and so on; NULL means "TOOL" */
     const char *local_name; /* may be NULL */

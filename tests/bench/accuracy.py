@@ -52,7 +52,7 @@ def usage_lines(user: User) -> Iterator[str]:
         user.finishes(job)
         [[peak, shown, cpu]] = user.rows(f"condor_history {job} -af ResidentSetSize_RAW?:0 "
                                          "MemoryUsage RemoteUserCpu+RemoteSysCpu")
-        true_kib, true_cpu = truth_of(user, job)
+        true_kib, true_cpu, _ = truth_of(user, job)
         if kind in MEMORY_JOBS:
             memory = compared(int(peak) / 1024, true_kib / 1024, "MB")
             yield f"{kind}: {memory}, MemoryUsage {shown}"

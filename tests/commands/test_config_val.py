@@ -169,6 +169,10 @@ def test_sample_configuration_is_correct(shell, role, daemons):
     ("SCHEDD.MAX_JOBS_RUNNING = $(N) * 2\nSCHEDD.N = 4", "has to be a number"),
     ("DAEMON_LIST = MASTER, SHARED_PORT, DEFRAG", "names DEFRAG, which Kuntur does not have"),
     ("HIBERNATE = KeyboardIdle > 7200", "Kuntur does not act on HIBERNATE"),
+    ("PREEMPT = isUndefnied(Owner)", "calls isUndefnied, which is no function"),
+    ("Site = {1, [a = nope()]}\nSTARTD_ATTRS = Site", "Site calls nope"),
+    ("SLOT_TYPE_2 = cpus=4", "no slots until NUM_SLOTS_TYPE_2 is set"),
+    ("SLOT_TYPE_101 = cpus=4\nNUM_SLOTS_TYPE_101 = 1", "number the types from 1 to 100"),
     ("SPOOL : /big", "colon is obsolete"),
     ("use FEATURE : HPC_Annex", "use FEATURE:HPC_Annex: Kuntur does not act on this template"),
 ])

@@ -14,7 +14,7 @@ from tests.support.cgroups import (IS_PURE_V2, Delegated, DelegatedSystemPool, h
                                    own_cgroups, paths_in)
 from tests.support.pool import Pool
 from tests.support.processes import Process
-from tests.support.user import HELD, RUNNING, SLEEPER, SUSPENDED, Ev, User
+from tests.support.user import HELD, IDLE, RUNNING, SLEEPER, SUSPENDED, Ev, User
 from tests.support.waiting import eventually, stays
 
 CONFIG = "STARTD_ENFORCE_DISK_LIMITS = true\n"
@@ -113,8 +113,9 @@ def test_memory_counts_shared_pages_once_and_file_cache_not_at_all(user):
 
 def test_cpu_time_and_where_the_wall_time_went(user):
     ad = user.finishes(submit_workload(user, "busy 1"))
-    truth = float(user.read(f"truth.{ad['ClusterId']}").split()[1])
-    assert ad["RemoteUserCpu"] + ad["RemoteSysCpu"] == pytest.approx(truth, rel=0.02, abs=0.06)
+    _, truth, read_at = map(float, user.read(f"truth.{ad['ClusterId']}").split())
+    exiting = (ad["JobCurrentEndDateMs"] + 1) / 1000 - read_at  # which it could not count itself
+    assert 0.98 * truth <= ad["RemoteUserCpu"] + ad["RemoteSysCpu"] <= 1.02 * truth + exiting
     parts = {name: value for name, value in ad.items() if name.startswith("Seconds")}
     assert len(parts) == 7
     assert sum(parts.values()) == pytest.approx(ad["RemoteWallClockTime"], abs=0.01)
@@ -183,6 +184,18 @@ def test_a_job_that_fills_its_scratch_gets_more_and_is_then_held(user):
     assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"], ad["RequestDisk"]) == (34, 104, 3072)
     assert 3072 < ad["DiskUsage"] < 5200 and "request_disk = " in ad["HoldReason"]
     assert "will run again with 3072 KB" in user.logs(job, Ev.EVICTED).text
+
+
+def test_a_swollen_machine_takes_no_more_jobs_until_it_shrinks(running):
+    user = User(running(Pool("BASE_CGROUP =\nMEMORY = 300")))
+    swollen = submit_workload(user, "single 200 go", "request_memory = max(127.5, ImageSize / 1e9)")
+    [free] = eventually(lambda: user.slots("PartitionableSlot && Memory < 100"))
+    assert free["Memory"] > 80 and user.slots("DynamicSlot")[0]["Memory"] == 128
+    waiting = user.submit("executable = /bin/true", "queue")
+    stays(lambda: user.statuses(waiting) == [IDLE], seconds=0.3)
+    user.write("go")
+    assert user.finishes(swollen)["ExitCode"] == user.finishes(waiting)["ExitCode"] == 0
+    eventually(lambda: user.rows("condor_status -af Memory") == [["300"]])
 
 
 def test_a_spike_of_memory_is_caught(confined):

@@ -69,6 +69,22 @@ def test_preempted_job_gets_its_signal_and_then_kill_ends_it(user, machine):
     user.reaches(job, IDLE)
 
 
+def test_suspended_job_is_woken_to_hear_its_signal(user, machine):
+    job = start_stubborn(user)
+    reconfigure(user, """
+        use POLICY : Desktop
+        START = false
+        SUSPEND = true
+        CONTINUE = false
+        MaxSuspendTime = 0
+        POLLING_INTERVAL = 1
+    """)
+    user.logs(job, Ev.SUSPENDED)
+    assert eventually(lambda: user.lines("signals")) == ["TERM"]
+    user.write("go")
+    assert "PREEMPT expression is true" in user.logs(job, Ev.EVICTED).text
+
+
 def test_retirement_spares_a_job_unless_it_waives_it(user, machine):
     reconfigure(user, "MaxJobRetirementTime = 3600")
     patient = start_stubborn(user)
@@ -189,7 +205,7 @@ def test_slot_shows_its_jobs_attributes_but_keeps_its_own(user, machine):
 def test_cron_job_gates_jobs_and_takes_its_attributes_with_it(user, machine):
     probe = user.script("probe.sh", """
         [ -e "$1" ] && echo 'Healthy = true' || echo 'Healthy = false'
-        printf 'Where = "%s %s"\\r\\nthis is no attribute\\n' "$PWD" "$COLOUR"
+        printf 'First = 1\\rWhere = "%s %s"\\r\\nthis is no attribute\\n' "$PWD" "$COLOUR"
     """)
     reconfigure(user, f"""
         START = NodeHealthy =?= true

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.support.pool import static_slots
+from tests.support.pool import Pool, static_slots
 from tests.support.user import IDLE, RUNNING, SLEEPER, Ev
 from tests.support.waiting import eventually, stays
 
@@ -107,3 +107,10 @@ def test_named_cores_bind_a_slot_and_its_dynamic_ones(own_pool):
     ad = user.finishes(user.submit("executable = job.sh", "output = out", "request_cpus = 2",
                                    "queue"))
     assert user.lines("out") == [ad["AssignedCpus"]] == ["1"]
+
+
+@pytest.mark.parametrize("knob", ["RESERVED_MEMORY", "RESERVED_DISK"])
+def test_reserving_more_than_there_is_stops_the_start(knob):
+    with pytest.raises(AssertionError, match=f"line .*: {knob} keeps 2000000000 MB from jobs"):
+        with Pool(f"{knob} = 2000000000"):
+            pass

@@ -1,7 +1,7 @@
 """Jobs whose true use of memory is known. Run as: workloads.py KIND SIZE [GATE].
 
-Each prints its true peak in KiB and its CPU seconds. Those that linger keep their memory until the
-file GATE exists.
+Each prints its true peak in KiB, its CPU seconds, and the time at which it read those. Those that
+linger keep their memory until the file GATE exists.
 """
 
 import mmap
@@ -99,6 +99,7 @@ def busy(seconds: int) -> int:
 if __name__ == "__main__":
     kinds = {kind.__name__: kind for kind in (single, tree, reader, spike, busy)}
     peak = kinds[sys.argv[1]](int(sys.argv[2]))
+    now = time.time()
     both = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    print(peak, sum(usage.ru_utime + usage.ru_stime for usage in both), flush=True)
+    print(peak, sum(usage.ru_utime + usage.ru_stime for usage in both), now, flush=True)
     os._exit(0)
