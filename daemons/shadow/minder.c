@@ -148,8 +148,9 @@ static void stop(struct minder *minder, const struct classad *order, const char 
     const int signal_number = run_signal(order, "PendingStopSignal");
 
     if (is_running(minder) && (minder->stop_reason == NULL || signal_number == SIGKILL)) {
-        family_signal(minder->family, signal_number);
+        /* Sent second, it could cancel the stop with which a leak checker halts the exiting job. */
         family_signal(minder->family, SIGCONT);
+        family_signal(minder->family, signal_number);
         timer_within(minder->kill, run_vacate_ms(order, minder->host));
     } else if (!minder->has_started && minder->result == NULL) {
         timer_soon(minder->deferral);

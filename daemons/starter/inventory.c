@@ -111,7 +111,8 @@ static void find_leftovers(const struct inventory *inventory, const char *sandbo
     if (walk == NULL) {
         return;
     }
-    for (FTSENT *entry; found->count <= LEFTOVERS_NAMED && (entry = fts_read(walk));) {
+    /* glibc cannot close a walk that was never read. */
+    for (FTSENT *entry; (entry = fts_read(walk)) != NULL && found->count <= LEFTOVERS_NAMED;) {
         const char *inner = entry->fts_path + strlen(path) - strlen(name);
 
         /* These are the job's /tmp and /var/tmp. */
