@@ -364,8 +364,8 @@ static void stop_run(struct runner *runner, struct stop stop, const char *reason
     struct run *run = &runner->run;
 
     if (run->phase == PHASE_RUNNING && (run->stop.kind == STOP_NONE || signal_number == SIGKILL)) {
-        launcher_signal(runner->launcher, signal_number);
         launcher_signal(runner->launcher, SIGCONT);
+        launcher_signal(runner->launcher, signal_number);
         timer_within(runner->kill, grace_ms >= 0 ? grace_ms : run_vacate_ms(run->job, run->slot));
     }
     stop.is_hard = run->stop.is_hard |= signal_number == SIGKILL;
