@@ -30,6 +30,7 @@ static unsigned access_for_type(const char *type)
         { "Machine", ACCESS_ADVERTISE_STARTD },      { "StartD", ACCESS_ADVERTISE_STARTD },
         { "Scheduler", ACCESS_ADVERTISE_SCHEDD },    { "Submitter", ACCESS_ADVERTISE_SCHEDD },
         { "DaemonMaster", ACCESS_ADVERTISE_MASTER }, { "Negotiator", ACCESS_NEGOTIATOR },
+        { "Reservation", ACCESS_NEGOTIATOR },
     };
 
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -148,6 +149,18 @@ static int handle_take_matches(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_preempt_claim(struct request *request, struct error *error)
+{
+    struct channel *startd = registry_source(registry_of(request), "StartD",
+                                             classad_string(request->header, "Startd", ""));
+
+    (void)error;
+    if (startd != NULL) {
+        channel_forward(startd, request);
+    }
+    return 0;
+}
+
 static int handle_matches_taken(struct request *request, struct error *error)
 {
     struct channel *negotiator = registry_source(registry_of(request), "Negotiator", NULL);
@@ -220,6 +233,7 @@ static const struct command commands[] = {
       .access = ACCESS_DAEMON | ACCESS_NEGOTIATOR,
       .handle = handle_watch_ads },
     { .name = "take-matches", .access = ACCESS_NEGOTIATOR, .handle = handle_take_matches },
+    { .name = "preempt-claim", .access = ACCESS_NEGOTIATOR, .handle = handle_preempt_claim },
     { .name = "matches-taken", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_matches_taken },
     { .name = "machine-fails", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_machine_fails },
     { .name = "tell-daemon", .access = ACCESS_ADMINISTRATOR, .handle = handle_tell_daemon },

@@ -1,119 +1,87 @@
 /* condor_negotiator - matches waiting jobs with slots, whenever either changes. */
-#include <string.h>
+#include "daemons/negotiator/ledger.h"
 
-#include "daemons/negotiator/negotiator.h"
-#include "lib/base/clock.h"
-
-static void publish_figure(struct classad *ad, const char *name, int age, int64_t value)
+static int check_config(const struct site *site, void *context, struct error *error)
 {
-    AUTO_FREE char *attribute = xasprintf("LastNegotiationCycle%s%d", name, age);
+    struct rulebook rules = { 0 };
+    const int status = rulebook_read(&rules, site, error);
 
-    classad_set_integer(ad, attribute, value);
+    (void)context;
+    rulebook_release(&rules);
+    return status;
 }
 
-static void publish_cycles(void *context)
+static void note_what_rules_read(struct negotiator *negotiator)
 {
-    struct negotiator *negotiator = context;
-    struct classad *ad = negotiator->daemon.ad;
+    const struct rulebook *rules = negotiator->rules;
+    const struct expr *const in_slots[] = { rules->pre_rank, rules->post_rank,
+                                            rules->preemption_requirements,
+                                            rules->preemption_rank };
+    AUTO_REFERENCES in_jobs = REFERENCES_EMPTY;
 
-    for (int age = 0; age < REMEMBERED_CYCLES && negotiator->cycles[age].start_ms > 0; age++) {
-        const struct past_cycle *past = &negotiator->cycles[age];
-
-        publish_figure(ad, "Time", age, past->start_ms / 1000);
-        publish_figure(ad, "End", age, past->end_ms / 1000);
-        publish_figure(ad, "Duration", age, (past->end_ms - past->start_ms) / 1000);
-        publish_figure(ad, "Milliseconds", age, past->end_ms - past->start_ms);
-        publish_figure(ad, "Matches", age, past->cycle.matches);
-        publish_figure(ad, "Rejections", age, past->cycle.rejections);
-        publish_figure(ad, "NumSchedulers", age, past->schedd_count);
-        publish_figure(ad, "TotalSlots", age, past->cycle.total_slots);
-        publish_figure(ad, "NumIdleJobs", age, past->cycle.idle_jobs);
-        publish_figure(ad, "ActiveSubmitterCount", age, past->cycle.submitters);
+    for (size_t i = 0; i < COUNT_OF(in_slots); i++) {
+        if (in_slots[i] != NULL) {
+            references_add_expr(&negotiator->read_by_machines, in_slots[i], NULL);
+        }
     }
-}
-
-static void run_pass(void *context)
-{
-    struct negotiator *negotiator = context;
-    const struct daemon *daemon = &negotiator->daemon;
-    struct past_cycle past = { .start_ms = clock_wall_ms(),
-                               .schedd_count = negotiator->schedd_count };
-
-    past.cycle = matchmaker_pass(negotiator->matchmaker, issue_match, negotiator);
-    past.end_ms = clock_wall_ms();
-    issue_flush(negotiator);
-    if (past.cycle.idle_jobs > 0 || negotiator->is_cycle_forced) {
-        const bool is_urgent = negotiator->is_cycle_forced ||
-                               config_boolean(daemon->config, "NEGOTIATOR_UPDATE_AFTER_CYCLE");
-
-        memmove(negotiator->cycles + 1, negotiator->cycles,
-                sizeof(negotiator->cycles) - sizeof(past));
-        negotiator->cycles[0] = past;
-        negotiator->is_cycle_forced = false;
-        advertiser_update(daemon->advertiser, daemon->ad,
-                          is_urgent ? ADVERTISE_NOW : ADVERTISE_SOON);
+    if (rules->run_limit != NULL) {
+        references_add_expr(&in_jobs, rules->run_limit, NULL);
     }
-}
-
-static void on_interval(void *context)
-{
-    struct negotiator *negotiator = context;
-
-    matchmaker_forget_verdicts(negotiator->matchmaker);
-    timer_soon(negotiator->pass);
-    timer_after(negotiator->interval,
-                1000 * config_integer(negotiator->daemon.config, "NEGOTIATOR_INTERVAL"));
-}
-
-static int handle_reschedule(struct request *request, struct error *error)
-{
-    struct negotiator *negotiator = request->context;
-
-    (void)error;
-    negotiator->is_cycle_forced = true;
-    on_interval(negotiator);
-    return 0;
-}
-
-static struct expr *read_rank(struct negotiator *negotiator, const char *knob)
-{
-    struct expr *rank = site_formula(&negotiator->daemon.site, knob);
-
-    if (rank != NULL) {
-        references_add_expr(&negotiator->read_by_machines, rank, NULL);
+    MAP_FOREACH(name, &in_jobs.own) {
+        map_put(&negotiator->read_by_machines.target, map_key(name), negotiator);
     }
-    return rank;
 }
 
 static void configure(void *context)
 {
     struct negotiator *negotiator = context;
-    AUTO(expr) *pre_rank = read_rank(negotiator, "NEGOTIATOR_PRE_JOB_RANK");
-    AUTO(expr) *post_rank = read_rank(negotiator, "NEGOTIATOR_POST_JOB_RANK");
+    AUTO_FREE struct rulebook *former = negotiator->rules;
+    struct error checked_before;
 
-    matchmaker_set_ranks(negotiator->matchmaker, pre_rank, post_rank);
+    negotiator->rules = NEW(struct rulebook);
+    (void)rulebook_read(negotiator->rules, &negotiator->daemon.site, &checked_before);
+    if (former == NULL) {
+        negotiator->matchmaker = matchmaker_new(negotiator->rules);
+    } else {
+        matchmaker_set_rules(matchmaker_now(negotiator), negotiator->rules);
+        rulebook_release(former);
+    }
+    note_what_rules_read(negotiator);
     mirror_check_profile(negotiator);
-    on_interval(negotiator);
+    cycles_try_everything(negotiator);
 }
 
-static void set_up(struct negotiator *negotiator)
+static void stop(bool is_graceful, void *context)
 {
-    negotiator->matchmaker = matchmaker_new(NULL, NULL);
-    negotiator->pass = timer_new(run_pass, negotiator);
-    negotiator->interval = timer_new(on_interval, negotiator);
+    struct negotiator *negotiator = context;
+
+    (void)is_graceful;
+    negotiator->is_stopping = true;
+    ledger_close(negotiator->ledger);
+}
+
+static int set_up(struct negotiator *negotiator, struct error *error)
+{
+    if (check_config(&negotiator->daemon.site, negotiator, error) < 0) {
+        return -1;
+    }
     negotiator->profile_check = timer_new(mirror_check_profile, negotiator);
-    negotiator->expiry = timer_new(issue_expire, negotiator);
-    TAILQ_INIT(&negotiator->schedds);
+    negotiator->expiry = timer_new(tenures_expire, negotiator);
+    cycles_begin(negotiator);
     configure(negotiator);
+    negotiator->ledger = ledger_open(negotiator, error);
+    return negotiator->ledger ? 0 : -1;
 }
 
 static const struct command commands[] = {
+    { .name = "query-accounts", .access = ACCESS_READ, .handle = handle_query_accounts },
+    { .name = "query-usage", .access = ACCESS_READ, .handle = handle_query_usage },
+    { .name = "edit-account", .access = ACCESS_ADMINISTRATOR, .handle = handle_edit_account },
     { .name = "schedd-here", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_schedd_here },
     { .name = "reschedule", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_reschedule },
     { .name = "demand", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_demand },
-    { .name = "matches-settled",
-      .access = ACCESS_ADVERTISE_SCHEDD,
-      .handle = handle_matches_settled },
+    { .name = "claims", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_claims },
+    { .name = "all-reported", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_all_reported },
     { 0 },
 };
 
@@ -129,11 +97,14 @@ int main(int argc, char **argv)
 {
     struct negotiator negotiator = { .slots = AD_TABLE_EMPTY,
                                      .read_by_machines = REFERENCES_EMPTY };
+    struct error error;
 
     (void)argc;
     daemon_begin(&negotiator.daemon, SERVICE_NEGOTIATOR, argv, "Matches jobs with slots.");
     daemon_settle(&negotiator.daemon, ACCESS_NEGOTIATOR);
-    set_up(&negotiator);
+    if (set_up(&negotiator, &error) < 0) {
+        daemon_give_up(&error);
+    }
     daemon_serve(&negotiator.daemon, &(struct daemon_role){
                                          .context = &negotiator,
                                          .commands = commands,
@@ -141,7 +112,9 @@ int main(int argc, char **argv)
                                          .collector_commands = collector_commands,
                                          .collector_connected = mirror_subscribe,
                                          .collector_lost = mirror_clear,
-                                         .refresh = publish_cycles,
+                                         .refresh = cycles_publish,
+                                         .check_config = check_config,
                                          .reconfigure = configure,
+                                         .stop = stop,
                                      });
 }

@@ -1,57 +1,301 @@
-/* market.h - the matchmaker's picture of slots and demand, which a pass works on. Private. */
+/* market.h - the matchmaker's picture of slots, demand and claims, and the parts of a pass over
+ * it. Private to the core. */
 #pragma once
 
 #include "daemons/negotiator/matchmaker.h"
+#include "daemons/negotiator/size.h"
+#include "lib/base/heap.h"
+#include "lib/match/index.h"
 
-TAILQ_HEAD(matches, match);
+#define NO_PLACE SIZE_MAX
 
-struct user {
-    char *name;
-    size_t references;
-    int64_t cores; /* claimed, or matched and not yet seen claimed */
-    TAILQ_HEAD(, demand) demands;
-};
+TAILQ_HEAD(claims, claim);
+TAILQ_HEAD(reservations, reservation);
 
+/* It lasts while it has an ad or a claim. A dynamic one is there only for its ad to be found. */
 struct slot {
     struct matchmaker *matchmaker;
-    struct classad *ad;
-    struct classad *view; /* the ad, less what matches hold */
-    struct resources held;
-    struct matches matches;
-    size_t custom_match_count; /* of those that hold custom resources */
+    char *name;
+    struct classad *ad;    /* may be NULL */
+    size_t place;          /* in both indexes; NO_PLACE without an ad, or for a dynamic slot */
+    struct classad *offer; /* the ad, less what matches under way hold */
+    struct classad *whole; /* the ad with no job on it */
+    double weight;         /* of the whole */
     bool is_partitionable;
-    bool is_listed;   /* it has something to give */
+    bool is_unclaimed;
+
+    struct claims claims; /* on it, or on its dynamic slots */
+    struct resources held;
+    size_t holder_count;        /* of the claims that hold part of it */
+    size_t custom_holder_count; /* of those with custom resources */
+    struct reservations reservations;
+    struct demand *suitor; /* during a review: the first in line for it */
+
+    uint64_t stamp;   /* grows at every change to any of this */
     uint64_t version; /* when it last had more to give, or its ad changed */
     uint64_t ad_version;
     TAILQ_ENTRY(slot) by_version;
-
-    struct user *claimant;
-    int64_t claimed_cores;
 };
 
 struct demand {
     struct matchmaker *matchmaker;
-    struct user *user;
-    TAILQ_ENTRY(demand) of_user;
+    struct submitter *submitter;
+    TAILQ_ENTRY(demand) of_submitter;
     struct classad *ad;
     void *data;
     struct demand_report report;
-    struct matches matches;
+    int64_t led_since_ms; /* by the same job */
+    int64_t run_limit_ms;
+    bool has_limits_by_slot;
+
+    struct claims matches;
     int64_t match_count;
-    uint64_t tried_version; /* no slot that has not changed since then fits */
-    struct map refusers;    /* the names of slots to keep off */
+    struct reservations reservations;
+    int64_t reservation_count;
+
+    struct match_query *of_offers;
+    struct match_query *of_wholes;
+    uint64_t tried_version; /* no slot that has not changed since then will do */
+    double lightest;        /* of those that a capacity alone has ruled out; else INFINITY */
+    struct bitmap refusers;
+    struct bitmap disappointments; /* slots that had room for its reservation, to no avail */
+    uint64_t preemption_round;
+
+    struct bitmap eligible; /* at the last review: the slots that it could have, were they empty */
+    bool is_suitor;         /* of a share */
+    enum wait_reason reason;
+    char *detail;
+    bool has_news;
+};
+
+struct claim {
+    struct slot *slot;
+    TAILQ_ENTRY(claim) on_slot;
+    TAILQ_ENTRY(claim) all;
+    void *data;
+    struct size size;
+    struct charge charge;
+
+    bool holds_slot;
+    uint64_t slot_version;
+    struct demand *demand; /* NULL once released */
+    TAILQ_ENTRY(claim) on_demand;
+
+    char *own_slot; /* the name, once it has a job */
+    int64_t run_began_ms;
+    int64_t run_limit_ms;
+
+    struct reservation *evicted_for;
+    double rank_when_chosen;
+    bool is_evicted_by_rank;
+    bool is_evicted; /* these two as the listener was last told */
+    bool is_recalled;
+};
+
+/* Part of a slot, kept for a demand's next job, and charged as if that had it. */
+struct reservation {
+    struct slot *slot;
+    struct demand *demand;
+    TAILQ_ENTRY(reservation) on_slot;
+    TAILQ_ENTRY(reservation) on_demand;
+    TAILQ_ENTRY(reservation) all;
+    struct size size;
+    struct charge charge;
+    double rank; /* the slot's, of the job */
+    bool evicts;
+    size_t victim_count;
+    int64_t made_ms;
+    int64_t backfill_end_ms; /* a job that ends by then cannot delay it */
+    int64_t start_by_ms;
+    int64_t ripe_since_ms; /* when it should have had its room; else NEVER_MS */
 };
 
 struct matchmaker {
-    struct expr *pre_rank;
-    struct expr *post_rank;
-    struct map users;
-    TAILQ_HEAD(slots, slot) listed; /* the latest change last */
+    const struct rulebook *rules;
+    struct shares shares;
+    bool is_in_doubt;
+    struct expr *has_not_failed; /* a rank */
+
+    struct map slots;
     int64_t slot_count;
+    double pool_weight;
+    struct match_index *offers;
+    struct match_index *wholes;
+    TAILQ_HEAD(slots, slot) by_version; /* the listed ones, the latest change last */
     uint64_t version;
+    struct bitmap listed; /* slots with something to give */
+    struct bitmap vacant; /* those of them that have given nothing */
+    struct bitmap set_aside;
+    struct bitmap choosy; /* their Rank depends on the job */
+
+    struct claims claims;
+    struct reservations reservations;
+    size_t waiting_count; /* of the reservations that evict nobody */
+    double waiting_weight;
+    uint64_t preemption_round;
 };
 
-/* Shows in the slot's view what its matches leave. False if that is nothing. */
-bool slot_update_view(struct slot *slot);
+static inline int64_t time_of(const struct matchmaker *matchmaker)
+{
+    return matchmaker->shares.now_ms;
+}
 
-const char *slot_name(const struct slot *slot);
+static inline struct slot *slot_at(const struct matchmaker *matchmaker, size_t place)
+{
+    return match_index_data(matchmaker->offers, place);
+}
+
+/* Its jobs that have neither a match nor a reservation. */
+static inline int64_t demand_uncovered(const struct demand *demand)
+{
+    return demand->report.idle - demand->match_count - demand->reservation_count;
+}
+
+/* slot.c */
+
+/* Finds or adds it. */
+struct slot *slot_named(struct matchmaker *matchmaker, const char *name);
+void slot_free_if_unused(struct slot *slot);
+/* Shows in its offer what matches under way leave. */
+void slot_update_offer(struct slot *slot);
+/* The same, and has every demand try it again. */
+void slot_relist(struct slot *slot);
+
+/* demand.c */
+
+/* The order in which they are served. */
+bool demand_precedes(const struct demand *a, const struct demand *b);
+/* The slot's Rank of the jobs. */
+double demand_rank_on(struct demand *demand, const struct slot *slot);
+/* What a job of that size would be charged there. */
+struct charge demand_charge(struct demand *demand, const struct slot *slot,
+                            const struct size *size);
+/* The first share that has no room for the charge, with the amount; else one that is NULL. What is
+ * kept for the first in line is no room for an `asker` behind them. `asker` may be NULL. */
+struct portion obstacle_to(const struct matchmaker *matchmaker, const struct charge *charge,
+                           const struct demand *asker);
+
+/* claim.c */
+
+/* Takes over the size and the charge. */
+struct claim *claim_match(struct demand *demand, struct slot *slot, struct size *size,
+                          struct charge *charge);
+/* `reservation` is NULL to spare it. */
+void claim_evict_for(struct claim *claim, struct reservation *reservation);
+/* The ad of its own slot, or NULL if that is not known. */
+struct classad *claim_ad(const struct claim *claim);
+
+/* candidates.c: slots in the order of their ranks. */
+
+enum {
+    RANK_COUNT = 8
+};
+
+struct candidate {
+    struct slot *slot;
+    double ranks[RANK_COUNT]; /* in order of weight; the higher the better */
+    uint64_t stamp;
+    size_t heap_place;
+};
+
+/* Sets the ranks, which start as zeroes. False if the slot will not do. */
+typedef bool rate_fn(struct candidate *candidate, void *context);
+
+/* Zeroed ones are empty, and have yet to be gathered. */
+struct candidates {
+    bool is_gathered;
+    rate_fn *rate;
+    void *context;
+    struct candidate *all;
+    struct heap heap;
+};
+
+void candidates_gather(struct candidates *candidates, const struct matchmaker *matchmaker,
+                       const struct bitmap *places, rate_fn *rate, void *context);
+/* NULL if none is left. One that has changed is rated again first. */
+struct slot *candidates_best(struct candidates *candidates);
+void candidates_drop_best(struct candidates *candidates);
+void candidates_release(struct candidates *candidates);
+
+/* A pass, and one demand's place in it. */
+
+struct pass {
+    struct matchmaker *matchmaker;
+    const struct listener *listener;
+    enum pass_kind kind;
+    struct cycle cycle;
+    struct bitmap unwanted; /* slots that have no suitor yet */
+    int64_t preemption_budget;
+};
+
+struct search {
+    struct pass *pass;
+    struct demand *demand;
+    struct candidates candidates;
+};
+
+/* placement.c */
+
+enum {
+    PREFERENCE_COUNT = 4
+};
+
+/* What the site and the job think of a slot as it is in that index, of which `query` is. */
+void rate_preferences(const struct demand *demand, struct match_query *query,
+                      const struct slot *slot, double ranks[static PREFERENCE_COUNT]);
+/* False if the demand's jobs fit none of the slots, as they are and as far as has been tried. */
+bool placement_is_worth_trying(const struct demand *demand);
+/* Matches one job with the best slot, if any will do. */
+bool place_next(struct search *search);
+/* Matches the job with the slot that is reserved for it, if that has the room by now. */
+bool place_reserved(struct pass *pass, struct reservation *reservation);
+
+/* reservation.c */
+
+/* Takes over the size and the charge. */
+struct reservation *reservation_new(struct demand *demand, struct slot *slot, struct size *size,
+                                    struct charge *charge, bool evicts);
+void reservation_free(struct reservation *reservation);
+/* True if it holds against that demand's jobs. */
+bool reservation_binds(const struct reservation *reservation, struct demand *demand);
+/* True if a job of that size leaves what is reserved, or ends in time. */
+bool reservations_admit(const struct slot *slot, struct demand *demand, const struct size *size);
+/* Drops those that have lost their point, and reckons the times of the others. */
+void reservations_review(struct matchmaker *matchmaker);
+/* Reserves for one job the slot that is likely to free up first, if it needs that and may. */
+bool reserve_next(struct search *search);
+
+/* outlook.c: when a slot will have room. */
+
+enum outlook {
+    OUTLOOK_EARLIEST, /* a job with no enforced run time ends at once */
+    OUTLOOK_LIKELY,
+    OUTLOOK_LATEST, /* or never */
+};
+
+/* What the slot lacks for that size. Claims that have ended count as gone, whatever its ad says. */
+struct shortfall slot_shortfall(const struct slot *slot, const struct size *size);
+int64_t slot_time_of_room(const struct slot *slot, const struct size *size, enum outlook outlook);
+
+/* preemption.c */
+
+/* Has jobs evicted for one of the demand's, if the rules let it. */
+bool preempt_next(struct search *search);
+/* False once one of the claims that it evicts is not what it was chosen as. */
+bool preemption_still_holds(const struct reservation *reservation);
+
+/* reasons.c */
+
+/* Works out where the demand's jobs could run, and why they do not. True if they lack only room. */
+bool diagnose(struct demand *demand);
+/* Notes that the demand waits for that share, and puts it in line there. */
+void wait_for_share(struct demand *demand, struct portion obstacle);
+/* The same for the slots that it could have. `is_leading` says that its submitter is first in line
+ * for some slot, and is set if it is so now. */
+void wait_for_slots(struct pass *pass, struct demand *demand, bool *is_leading);
+void tell_verdicts(const struct pass *pass);
+
+/* recall.c */
+
+/* Tells which claims have to be given back, and which have to go at once. */
+void review_claims(const struct pass *pass);

@@ -1,43 +1,124 @@
-/* matchmaker.h - who gets which slot: a pure core, with no sockets and no clock.
+/* matchmaker.h - who gets which slot: a pure core, with no sockets and no clock. Ads, claims and
+ * the time go in; matches, recalls, evictions, reservations and reasons come out.
  *
- * A match holds its share of the slot until the startd's ad shows it, and counts against its demand
- * until the schedd's report does. So passes can follow each other at any speed without giving a
- * resource out twice or a job two slots.
- *
- * A demand that has been tried on every slot is tried next only on those that changed since. */
+ * A claim is charged from the moment it is matched until it is freed. It also holds its part of the
+ * slot until the startd's ad shows that, and counts against its demand until the schedd's report
+ * does. So passes can follow each other at any speed without giving a resource out twice, a job two
+ * slots, or anyone more than a quota or a limit. */
 #pragma once
 
-#include <sys/queue.h>
-
-#include "lib/job/custom_resources.h"
+#include "daemons/negotiator/shares.h"
 #include "lib/job/resources.h"
+#include "lib/match/reason.h"
+
+#define NEVER_MS INT64_MAX
 
 struct matchmaker;
 struct slot;
 struct demand;
+struct claim;
+
+/* `rules` have to last until they are replaced. */
+struct matchmaker *matchmaker_new(const struct rulebook *rules);
+void matchmaker_set_rules(struct matchmaker *matchmaker, const struct rulebook *rules);
+/* All its slots, demands and claims have to be gone. */
+void matchmaker_free(struct matchmaker *matchmaker);
+
+/* All that follows happens at that time, on a clock that never steps. */
+void matchmaker_set_time(struct matchmaker *matchmaker, int64_t now_ms);
+/* While there may be claims that it has not been told of, nothing starts that has a ceiling, a
+ * quota or a limit to keep. */
+void matchmaker_set_doubt(struct matchmaker *matchmaker, bool is_in_doubt);
+/* Has the next pass try everything again, for expressions that read the clock. */
+void matchmaker_forget_verdicts(struct matchmaker *matchmaker);
+
+struct shares *matchmaker_shares(struct matchmaker *matchmaker);
+
+/* Keeps a reference to the ad, whose Name no other has. Call slot_changed after each change. */
+struct slot *slot_new(struct matchmaker *matchmaker, struct classad *ad);
+/* True if the slot has something to give. */
+bool slot_changed(struct slot *slot);
+void slot_free(struct slot *slot);
 
 /* The jobs of one autocluster that wait. */
 struct demand_report {
     int64_t idle;
-    int64_t priority; /* of its leading job: among one user's demands, the higher goes first */
+    int64_t priority; /* of its leading job: among one submitter's demands, the higher goes first */
     int64_t cluster;  /* and then the older */
+    int64_t proc;
 };
 
+/* Keeps a reference to the ad, which has all that matching reads of the jobs. */
+struct demand *demand_new(struct matchmaker *matchmaker, struct classad *job_ad, void *data);
+/* True if more is wanted than before. */
+bool demand_update(struct demand *demand, struct demand_report report);
+void demand_free(struct demand *demand);
+
+/* The cores that a submitter's waiting jobs ask for. */
+double submitter_requested(const struct submitter *submitter);
+
+/* One that was matched before this matchmaker knew of it. The ad is that of its slot, with
+ * Submitter and ConcurrencyLimits. It is also charged for the last `unseen_s`. */
+struct claim *claim_restore(struct matchmaker *matchmaker, const struct classad *ad,
+                            double unseen_s, void *data);
+/* The startd has answered. */
+void claim_release_slot(struct claim *claim);
+/* The schedd's reports now allow for the claim. */
+void claim_release_demand(struct claim *claim);
+/* True while it holds a slot whose ad has changed since the match, which may explain a refusal. */
+bool claim_is_stale(const struct claim *claim);
+/* Keeps its demand off its slot until verdicts are forgotten. Returns the demand's data, or NULL if
+ * that is released. */
+void *claim_refuse(struct claim *claim);
+/* It has a job in the slot of that name, since that time and for at most so long. */
+void claim_note_run(struct claim *claim, const char *slot_name, int64_t began_ms, int64_t limit_ms);
+/* Its schedd has forgotten whether it was recalled, so the next review says that again. */
+void claim_forget_recall(struct claim *claim);
+const char *claim_slot_name(const struct claim *claim);
+const struct submitter *claim_submitter(const struct claim *claim);
+void claim_free(struct claim *claim);
+
 struct match {
-    const struct classad *slot_ad; /* these three are valid only while the match is being told */
+    struct claim *claim;
+    const struct classad *slot_ad;
     const struct classad *job_ad;
     void *demand_data;
-    char *slot_name;
+    bool is_recalled; /* from the start: it is for one job */
+};
 
-    /* The rest is private. */
-    struct slot *slot;     /* NULL once released */
-    struct demand *demand; /* NULL once released */
-    struct resources share;
-    struct custom_shares customs;
+struct eviction {
+    const struct classad *slot_ad; /* the claim's own slot */
+    const char *submitter;         /* for whom; NULL if it is called off */
+    double rank;                   /* of their job on that machine */
+    bool is_by_rank;
+};
 
-    uint64_t slot_version;
-    TAILQ_ENTRY(match) on_slot;
-    TAILQ_ENTRY(match) on_demand;
+struct booking {
+    const struct classad *slot_ad;
+    struct resources amounts;
+    int64_t gpus;
+    int64_t made_ms;
+    int64_t start_by_ms; /* NEVER_MS unless the jobs in its way have enforced run times */
+    bool evicts;
+};
+
+/* Why a demand waits. Its first jobs hold the bookings, and the reason is that of the rest. */
+struct verdict {
+    enum wait_reason reason;
+    const char *detail; /* may be NULL */
+    const char *submitter;
+    ARRAY(struct booking) bookings;
+};
+
+/* What a pass tells, and only when it is news. None of these may call back into the core. */
+struct listener {
+    void *context;
+    /* The claim is now the listener's to free. Returns the data by which it is to be known. */
+    void *(*matched)(const struct match *match, void *context);
+    /* The claim is to be given back when its job ends, or no longer is. */
+    void (*recalled)(void *claim_data, bool is_recalled, void *context);
+    void (*evicted)(void *claim_data, const struct eviction *eviction, void *context);
+    void (*explained)(void *demand_data, const struct verdict *verdict, void *context);
 };
 
 /* What one pass found and did. */
@@ -49,44 +130,10 @@ struct cycle {
     int64_t rejections; /* demands that were left waiting */
 };
 
-/* The ranks, which may be NULL, are evaluated in the slot: before the job's Rank, and after it.
- * Without the first, the slot's own Rank stands in. */
-struct matchmaker *matchmaker_new(const struct expr *pre_rank, const struct expr *post_rank);
-void matchmaker_set_ranks(struct matchmaker *matchmaker, const struct expr *pre_rank,
-                          const struct expr *post_rank);
-/* All its slots, demands and matches have to be gone. */
-void matchmaker_free(struct matchmaker *matchmaker);
+enum pass_kind {
+    PASS_QUICK,  /* places every job that fits, in a time that follows what has changed */
+    PASS_REVIEW, /* also looks at every claim, and at all that is left waiting */
+};
 
-/* Keeps a reference to the ad. Call slot_changed after each change to that. */
-struct slot *slot_new(struct matchmaker *matchmaker, struct classad *ad);
-/* True if the slot has something to give. */
-bool slot_changed(struct slot *slot);
-void slot_free(struct slot *slot);
-
-/* Keeps a reference to the ad, which has all that matching reads of the jobs. */
-struct demand *demand_new(struct matchmaker *matchmaker, const char *user, struct classad *job_ad,
-                          void *data);
-/* True if more is wanted than before. */
-bool demand_update(struct demand *demand, struct demand_report report);
-void demand_free(struct demand *demand);
-
-/* Takes ownership of `match`. */
-typedef void match_fn(struct match *match, void *context);
-
-/* Places every job that fits. The user with the fewest cores in use gets each next slot. */
-struct cycle matchmaker_pass(struct matchmaker *matchmaker, match_fn *matched, void *context);
-
-/* Has the next pass try everything again, for expressions that read the clock. */
-void matchmaker_forget_verdicts(struct matchmaker *matchmaker);
-
-/* The startd has answered. */
-void match_release_slot(struct match *match);
-/* True while the match holds a slot whose ad has changed since, which may explain a refusal. */
-bool match_is_stale(const struct match *match);
-/* Keeps the demand off the slot until verdicts are forgotten. Returns the demand's data, or NULL if
- * it is released. */
-void *match_refuse(struct match *match);
-/* The schedd's reports now allow for the match, or it has come to nothing. */
-void match_release_demand(struct match *match);
-bool match_is_released(const struct match *match);
-void match_free(struct match *match);
+struct cycle matchmaker_pass(struct matchmaker *matchmaker, enum pass_kind kind,
+                             const struct listener *listener);

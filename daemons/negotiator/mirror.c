@@ -2,12 +2,13 @@
 #include <sys/param.h>
 
 #include "daemons/negotiator/negotiator.h"
+#include "daemons/negotiator/size.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/full_size.h"
 
 struct mirrored {
     struct slot *slot;
-    struct resources size; /* zero for a dynamic slot */
-    int64_t gpu_count;
+    struct size size; /* with no job on it; nothing for a dynamic slot */
 };
 
 void mirror_subscribe(void *context)
@@ -21,9 +22,10 @@ static void forget(struct negotiator *negotiator, struct ad_entry *entry)
 {
     AUTO_FREE struct mirrored *mirrored = entry->data;
 
-    if (mirrored->size.of[RESOURCE_CPUS] > 0) {
+    if (mirrored->size.resources.of[RESOURCE_CPUS] > 0) {
         timer_soon(negotiator->profile_check);
     }
+    size_release(&mirrored->size);
     slot_free(mirrored->slot);
     ad_table_remove(&negotiator->slots, entry);
 }
@@ -64,9 +66,9 @@ static void note_custom_resources(struct negotiator *negotiator, const struct cl
     }
 }
 
-static void study(struct negotiator *negotiator, const struct classad *ad,
-                  struct mirrored *mirrored)
+static void study(struct negotiator *negotiator, struct classad *ad, struct mirrored *mirrored)
 {
+    AUTO(classad) *whole = slot_at_full_size(ad);
     /* A fresh set, since the names already in one are not followed again. */
     AUTO_REFERENCES read = REFERENCES_EMPTY;
     struct value constant;
@@ -77,13 +79,8 @@ static void study(struct negotiator *negotiator, const struct classad *ad,
             references_add_expr(&read, attribute.expr, ad);
         }
     }
-    for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
-        const struct resource_names *names = &resource_names[kind];
-
-        mirrored->size.of[kind] =
-            classad_integer(ad, names->slot_total, classad_integer(ad, names->free, 0));
-    }
-    mirrored->gpu_count = classad_integer(ad, "TotalSlotGPUs", classad_integer(ad, "GPUs", 0));
+    size_release(&mirrored->size);
+    mirrored->size = size_of_slot(whole);
     note_custom_resources(negotiator, ad);
     MAP_FOREACH(name, &read.target) {
         map_put(&negotiator->read_by_machines.target, map_key(name), negotiator);
@@ -134,30 +131,52 @@ int handle_slot_change(struct request *request, struct error *error)
     return 0;
 }
 
+static void note_largest(struct classad *profile, const char *attribute, int64_t amount)
+{
+    classad_set_integer(profile, attribute, MAX(amount, classad_integer(profile, attribute, 0)));
+}
+
+static void add_keys(const struct map *names, const char *separator, struct classad *profile,
+                     const char *attribute)
+{
+    AUTO_BUFFER text = { 0 };
+
+    MAP_FOREACH(name, names) {
+        buffer_printf(&text, "%s%s", text.length ? separator : "", map_key(name));
+    }
+    classad_set_string(profile, attribute, buffer_text(&text));
+}
+
 static struct classad *make_profile(const struct negotiator *negotiator)
 {
     struct classad *profile = message_header("pool-profile");
     struct resources largest = { { 0 } };
-    int64_t most_gpus = 0;
-    AUTO_BUFFER names = { 0 };
+    AUTO_MAP customs = { .ignores_case = true };
 
-    MAP_FOREACH(name, &negotiator->read_by_machines.target) {
-        buffer_printf(&names, "%s%s", names.length ? "," : "", map_key(name));
-    }
-    classad_set_string(profile, "MachineAttrs", buffer_text(&names));
     MAP_FOREACH(item, &negotiator->slots.entries) {
-        const struct mirrored *mirrored = ((struct ad_entry *)map_value(item))->data;
+        const struct size *size =
+            &((struct mirrored *)((struct ad_entry *)map_value(item))->data)->size;
 
         for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
-            largest.of[kind] = MAX(largest.of[kind], mirrored->size.of[kind]);
+            largest.of[kind] = MAX(largest.of[kind], size->resources.of[kind]);
         }
-        most_gpus = MAX(most_gpus, mirrored->gpu_count);
+        ARRAY_FOREACH(custom, &size->customs) {
+            AUTO_FREE char *attribute = xasprintf("Largest%s", custom->name);
+
+            note_largest(profile, attribute, custom->amount);
+            map_put(&customs, custom->name, profile);
+        }
     }
     if (largest.of[RESOURCE_CPUS] > 0) {
-        classad_set_integer(profile, "LargestGPUs", most_gpus);
+        note_largest(profile, "LargestGPUs", 0);
+        add_keys(&customs, " ", profile, "CustomResources");
+        for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
+            note_largest(profile, resource_names[kind].largest, largest.of[kind]);
+        }
     }
-    for (enum resource kind = 0; kind < RESOURCE_COUNT && largest.of[RESOURCE_CPUS] > 0; kind++) {
-        classad_set_integer(profile, resource_names[kind].largest, largest.of[kind]);
+    add_keys(&negotiator->read_by_machines.target, ",", profile, "MachineAttrs");
+    if (negotiator->rules->run_limit != NULL) {
+        classad_set(profile, "JobMaxRuntime", negotiator->rules->run_limit);
     }
     return profile;
 }
@@ -168,11 +187,10 @@ void mirror_check_profile(void *context)
     AUTO(classad) *before = TAKE(negotiator->profile);
     struct classad *profile = negotiator->profile = make_profile(negotiator);
     AUTO(classad) *delta = before ? classad_difference(before, profile) : NULL;
-    const struct schedd *schedd = NULL;
 
     if (delta != NULL && classad_own_count(delta) > 0) {
-        TAILQ_FOREACH(schedd, &negotiator->schedds, all) {
-            channel_send(schedd->channel, profile, NULL);
+        MAP_FOREACH(entry, &negotiator->schedds) {
+            channel_send_ad(((struct schedd *)map_value(entry))->channel, profile, NULL);
         }
     }
 }

@@ -1,239 +1,238 @@
-/* pass.c - one pass of matchmaking. */
-#include <math.h>
-#include <string.h>
-
+/* pass.c - one pass of matchmaking.
+ *
+ * Jobs that hold reservations go first. After them, the submitter who is furthest below their share
+ * has the next turn, for their next job. In a review, a job that fits nowhere may preempt, or else
+ * reserve; failing that it is first in line for each of its slots that nobody ahead of it wants. */
 #include "daemons/negotiator/market.h"
-#include "lib/base/array.h"
-#include "lib/classad/evaluate.h"
 
 enum {
-    RANK_COUNT = 4
+    /* The slots and claims that one review weighs for preemption, give or take one demand's. */
+    PREEMPTION_BUDGET = 20000
 };
 
-struct candidate {
-    struct slot *slot;
-    double ranks[RANK_COUNT]; /* in order of weight; the higher the better */
+enum stage {
+    STAGE_PLACING,
+    STAGE_PREEMPTING,
+    STAGE_RESERVING,
 };
 
-/* A user's place in the pass: their demands in order, and the slots for the one being served. */
+/* A submitter's place in the pass: their demands in order, and the search for the present one. */
 struct turn {
-    struct user *user;
     ARRAY(struct demand *) demands;
     size_t served;
-    bool has_candidates;
-    ARRAY(struct candidate) candidates; /* the best last */
+    enum stage stage;
+    struct search search;
+    bool is_leading;
 };
 
 struct turns {
-    ARRAY_FIELDS(struct turn);
+    ARRAY_FIELDS(struct turn *);
 };
 
-static int64_t wanted(const struct demand *demand)
+/* Whatever comes free elsewhere may serve in place of a reservation, of which the latest goes. */
+static void place_elsewhere(struct pass *pass, struct demand *demand)
 {
-    return demand->report.idle - demand->match_count;
-}
+    struct search search = { .pass = pass, .demand = demand };
 
-static bool fits(const struct slot *slot, const struct demand *demand, struct resources *share)
-{
-    if (!classad_match(demand->ad, slot->view) || !resources_share(slot->view, demand->ad, share) ||
-        !custom_shares_choose(slot->view, demand->ad, NULL)) {
-        return false;
-    }
-    if (!slot->is_partitionable) {
-        *share = resources_of_slot(slot->view);
-    }
-    return map_get(&demand->refusers, slot_name(slot)) == NULL;
-}
+    for (bool is_placed = true; is_placed && demand->reservation_count > 0;) {
+        struct reservation *latest = TAILQ_LAST(&demand->reservations, reservations);
 
-static double rank_of(const struct expr *rank, const struct classad *my,
-                      const struct classad *target)
-{
-    double number = 0;
-
-    return rank && value_to_real(expr_evaluate(rank, my, target), &number) && !isnan(number)
-               ? number
-               : 0;
-}
-
-static int compare_candidates(const void *left, const void *right)
-{
-    const struct candidate *a = left;
-    const struct candidate *b = right;
-
-    for (int i = 0; i < RANK_COUNT; i++) {
-        if (a->ranks[i] != b->ranks[i]) {
-            return a->ranks[i] < b->ranks[i] ? -1 : 1;
+        charge_apply(&latest->charge, -1);
+        is_placed = demand_uncovered(demand) < 0 || place_next(&search);
+        charge_apply(&latest->charge, 1);
+        if (is_placed) {
+            reservation_free(latest);
         }
     }
-    return strverscmp(slot_name(b->slot), slot_name(a->slot));
+    candidates_release(&search.candidates);
 }
 
-/* Among equals the fullest goes first, which keeps whole machines free. */
-static struct candidate candidate_for(struct slot *slot, const struct demand *demand)
+static void serve_reservations(struct pass *pass)
 {
-    return (struct candidate){
-        .slot = slot,
-        .ranks[0] = rank_of(slot->matchmaker->pre_rank ?: classad_lookup(slot->ad, "Rank"),
-                            slot->view, demand->ad),
-        .ranks[1] = rank_of(classad_lookup(demand->ad, "Rank"), demand->ad, slot->view),
-        .ranks[2] = rank_of(slot->matchmaker->post_rank, slot->view, demand->ad),
-        .ranks[3] = -classad_real(slot->view, "Cpus", 0),
-    };
-}
+    struct reservations *all = &pass->matchmaker->reservations;
+    ARRAY(struct demand *) holders = { 0 };
 
-/* What is left of the best candidate may rank lower than the whole did. */
-static void rank_best_anew(struct turn *turn, const struct demand *demand)
-{
-    struct candidate *candidates = turn->candidates.items;
-    size_t place = turn->candidates.count - 1;
-    const struct candidate carved = candidate_for(candidates[place].slot, demand);
-
-    for (; place > 0 && compare_candidates(&carved, &candidates[place - 1]) < 0; place--) {
-        candidates[place] = candidates[place - 1];
-    }
-    candidates[place] = carved;
-}
-
-static void find_candidates(const struct matchmaker *matchmaker, const struct demand *demand,
-                            struct turn *turn)
-{
-    struct resources share;
-
-    turn->candidates.count = 0;
-    for (struct slot *slot = TAILQ_LAST(&matchmaker->listed, slots);
-         slot != NULL && slot->version > demand->tried_version;
-         slot = TAILQ_PREV(slot, slots, by_version)) {
-        if (fits(slot, demand, &share)) {
-            ARRAY_PUSH(&turn->candidates, candidate_for(slot, demand));
+    for (struct reservation *each = TAILQ_FIRST(all), *next; each != NULL; each = next) {
+        next = TAILQ_NEXT(each, all);
+        if (demand_uncovered(each->demand) >= 0) {
+            (void)place_reserved(pass, each);
         }
     }
-    if (turn->candidates.count > 1) {
-        qsort(turn->candidates.items, turn->candidates.count, sizeof(struct candidate),
-              compare_candidates);
+    for (struct reservation *each = TAILQ_FIRST(all); each != NULL; each = TAILQ_NEXT(each, all)) {
+        if (each == TAILQ_FIRST(&each->demand->reservations)) {
+            ARRAY_PUSH(&holders, each->demand);
+        }
     }
+    ARRAY_FOREACH(demand, &holders) {
+        place_elsewhere(pass, *demand);
+    }
+    ARRAY_RELEASE(&holders);
 }
 
-static struct match *take_share(struct slot *slot, struct demand *demand, struct resources share)
+static void enter(struct turn *turn, enum stage stage)
 {
-    struct match *match = NEW(struct match);
-
-    *match = (struct match){
-        .slot_ad = slot->ad,
-        .job_ad = demand->ad,
-        .demand_data = demand->data,
-        .slot = slot,
-        .demand = demand,
-        .share = share,
-        .slot_name = xstrdup(slot_name(slot)),
-        .slot_version = slot->ad_version,
-    };
-    (void)custom_shares_choose(slot->view, demand->ad, &match->customs);
-    slot->custom_match_count += match->customs.count > 0;
-    TAILQ_INSERT_TAIL(&slot->matches, match, on_slot);
-    resources_add(&slot->held, share, 1);
-    (void)slot_update_view(slot);
-    TAILQ_INSERT_TAIL(&demand->matches, match, on_demand);
-    demand->match_count++;
-    demand->user->cores += share.of[RESOURCE_CPUS];
-    return match;
+    candidates_release(&turn->search.candidates);
+    turn->stage = stage;
 }
 
-/* The user's next match, or NULL if nothing more of theirs fits. */
-static struct match *next_match(const struct matchmaker *matchmaker, struct turn *turn,
-                                struct cycle *cycle)
+/* False if nothing more can be done for the demand. */
+static bool serve_job(struct pass *pass, struct turn *turn)
 {
-    for (; turn->served < turn->demands.count; turn->served++, turn->has_candidates = false) {
-        struct demand *demand = turn->demands.items[turn->served];
-        struct resources share;
+    struct search *search = &turn->search;
 
-        if (wanted(demand) <= 0) {
-            continue;
+    if (turn->stage == STAGE_PLACING) {
+        if (place_next(search)) {
+            return true;
         }
-        if (!turn->has_candidates) {
-            find_candidates(matchmaker, demand, turn);
-            turn->has_candidates = true;
+        if (pass->kind != PASS_REVIEW || !diagnose(search->demand)) {
+            return false;
         }
-        for (; turn->candidates.count > 0; turn->candidates.count--) {
-            struct slot *slot = turn->candidates.items[turn->candidates.count - 1].slot;
-
-            if (fits(slot, demand, &share)) {
-                struct match *match = take_share(slot, demand, share);
-
-                if (slot->is_partitionable) {
-                    rank_best_anew(turn, demand);
-                }
-                return match;
-            }
-        }
-        demand->tried_version = matchmaker->version;
-        cycle->rejections++;
+        enter(turn, STAGE_PREEMPTING);
     }
-    return NULL;
+    if (turn->stage == STAGE_PREEMPTING) {
+        if (preempt_next(search)) {
+            return true;
+        }
+        enter(turn, STAGE_RESERVING);
+    }
+    if (reserve_next(search)) {
+        return true;
+    }
+    wait_for_slots(pass, search->demand, &turn->is_leading);
+    return false;
+}
+
+/* False once the submitter has nothing left to try. */
+static bool take_turn(struct pass *pass, struct turn *turn)
+{
+    for (; turn->served < turn->demands.count; turn->served++) {
+        turn->search.demand = turn->demands.items[turn->served];
+        if (demand_uncovered(turn->search.demand) > 0 && serve_job(pass, turn)) {
+            return true;
+        }
+        enter(turn, STAGE_PLACING);
+    }
+    return false;
 }
 
 static int compare_demands(const void *left, const void *right)
 {
-    const struct demand_report *a = &(*(struct demand *const *)left)->report;
-    const struct demand_report *b = &(*(struct demand *const *)right)->report;
+    const struct demand *a = *(struct demand *const *)left;
+    const struct demand *b = *(struct demand *const *)right;
 
-    if (a->priority != b->priority) {
-        return a->priority > b->priority ? -1 : 1;
-    }
-    return (a->cluster > b->cluster) - (a->cluster < b->cluster);
+    return demand_precedes(b, a) - demand_precedes(a, b);
 }
 
-static void line_up(const struct matchmaker *matchmaker, struct turns *turns, struct cycle *cycle)
+static void line_up(struct pass *pass, const struct submitter *submitter, struct turns *turns)
 {
-    MAP_FOREACH(entry, &matchmaker->users) {
-        struct turn turn = { .user = map_value(entry) };
-        struct demand *demand = NULL;
-        const int64_t idle_before = cycle->idle_jobs;
+    struct turn *turn = NULL;
+    struct demand *demand = NULL;
 
-        TAILQ_FOREACH(demand, &turn.user->demands, of_user) {
-            const struct slot *latest = TAILQ_LAST(&matchmaker->listed, slots);
-
-            if (wanted(demand) <= 0) {
-                continue;
-            }
-            cycle->idle_jobs += wanted(demand);
-            if (latest != NULL && latest->version > demand->tried_version) {
-                ARRAY_PUSH(&turn.demands, demand);
-            } else {
-                cycle->rejections++;
-            }
+    TAILQ_FOREACH(demand, &submitter->demands, of_submitter) {
+        if (demand_uncovered(demand) <= 0 ||
+            (pass->kind != PASS_REVIEW && !placement_is_worth_trying(demand))) {
+            continue;
         }
-        cycle->submitters += cycle->idle_jobs > idle_before;
-        if (turn.demands.count > 0) {
-            qsort(turn.demands.items, turn.demands.count, sizeof(struct demand *), compare_demands);
+        if (turn == NULL) {
+            turn = NEW(struct turn);
+            turn->search.pass = pass;
             ARRAY_PUSH(turns, turn);
         }
+        ARRAY_PUSH(&turn->demands, demand);
+    }
+    if (turn != NULL) {
+        qsort(turn->demands.items, turn->demands.count, sizeof(struct demand *), compare_demands);
     }
 }
 
-struct cycle matchmaker_pass(struct matchmaker *matchmaker, match_fn *matched, void *context)
+static void serve_submitters(struct pass *pass)
 {
-    struct cycle cycle = { .total_slots = matchmaker->slot_count };
+    const struct submitter *submitter = NULL;
     struct turns turns = { 0 };
 
-    line_up(matchmaker, &turns, &cycle);
+    TAILQ_FOREACH(submitter, &pass->matchmaker->shares.active, among_active) {
+        line_up(pass, submitter, &turns);
+    }
     while (turns.count > 0) {
-        struct turn *neediest = turns.items;
+        struct turn **next = turns.items;
 
-        ARRAY_FOREACH(turn, &turns) {
-            neediest = turn->user->cores < neediest->user->cores ? turn : neediest;
+        for (struct turn **turn = next + 1; turn < turns.items + turns.count; turn++) {
+            if (demand_precedes((*turn)->demands.items[0], (*next)->demands.items[0])) {
+                next = turn;
+            }
         }
-
-        struct match *match = next_match(matchmaker, neediest, &cycle);
-
-        if (match != NULL) {
-            cycle.matches++;
-            matched(match, context);
-        } else {
-            ARRAY_RELEASE(&neediest->demands);
-            ARRAY_RELEASE(&neediest->candidates);
-            *neediest = turns.items[--turns.count];
+        if (!take_turn(pass, *next)) {
+            ARRAY_RELEASE(&(*next)->demands);
+            free(*next);
+            *next = turns.items[--turns.count];
         }
     }
     ARRAY_RELEASE(&turns);
+}
+
+static struct cycle count_waiting(const struct matchmaker *matchmaker)
+{
+    struct cycle cycle = { .total_slots = matchmaker->slot_count };
+    const struct submitter *submitter = NULL;
+    const struct demand *demand = NULL;
+
+    TAILQ_FOREACH(submitter, &matchmaker->shares.active, among_active) {
+        const int64_t before = cycle.rejections;
+
+        TAILQ_FOREACH(demand, &submitter->demands, of_submitter) {
+            if (demand->report.idle > demand->match_count) {
+                cycle.idle_jobs += demand->report.idle - demand->match_count;
+                cycle.rejections++;
+            }
+        }
+        cycle.submitters += cycle.rejections > before;
+    }
     return cycle;
+}
+
+static void begin_review(struct pass *pass)
+{
+    struct matchmaker *matchmaker = pass->matchmaker;
+
+    pass->preemption_budget = PREEMPTION_BUDGET;
+    bitmap_copy(&pass->unwanted, match_index_places(matchmaker->wholes));
+    shares_forget_suitor(&matchmaker->shares, NULL);
+    reservations_review(matchmaker);
+}
+
+static void end_review(struct pass *pass)
+{
+    struct matchmaker *matchmaker = pass->matchmaker;
+    AUTO_BITMAP wanted = { 0 };
+
+    review_claims(pass);
+    tell_verdicts(pass);
+    matchmaker->preemption_round += pass->preemption_budget > 0;
+    bitmap_copy(&wanted, match_index_places(matchmaker->wholes));
+    bitmap_subtract(&wanted, &pass->unwanted);
+    BITMAP_FOREACH(place, &wanted) {
+        slot_at(matchmaker, place)->suitor = NULL;
+    }
+    bitmap_release(&pass->unwanted);
+}
+
+struct cycle matchmaker_pass(struct matchmaker *matchmaker, enum pass_kind kind,
+                             const struct listener *listener)
+{
+    struct pass pass = { matchmaker, listener, kind, .cycle = count_waiting(matchmaker) };
+
+    shares_advance(&matchmaker->shares);
+    if (matchmaker->pool_weight != matchmaker->shares.pool_weight) {
+        shares_set_pool_weight(&matchmaker->shares, matchmaker->pool_weight);
+    }
+    if (kind == PASS_REVIEW) {
+        begin_review(&pass);
+    }
+    serve_reservations(&pass);
+    serve_submitters(&pass);
+    if (kind == PASS_REVIEW) {
+        end_review(&pass);
+    }
+    pass.cycle.rejections = count_waiting(matchmaker).rejections;
+    return pass.cycle;
 }

@@ -7,8 +7,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "daemons/schedd/database.h"
 #include "lib/base/text.h"
+#include "lib/daemon/database.h"
 
 enum {
     SLICE_JOBS = 1000,

@@ -6,6 +6,11 @@
 #include "lib/classad/codec.h"
 #include "lib/job/resources.h"
 
+static const char *const read_by_negotiator[] = {
+    "User", "AccountingGroup",        "ConcurrencyLimits",  "Requirements",
+    "Rank", "AllowedExecuteDuration", "AllowedJobDuration", "FailedOnMachines",
+};
+
 bool job_runs_before(const struct job *a, const struct job *b)
 {
     if (a->priority != b->priority) {
@@ -17,6 +22,38 @@ bool job_runs_before(const struct job *a, const struct job *b)
 struct job *autocluster_leader(const struct autocluster *autocluster)
 {
     return autocluster->jobs.count > 0 ? autocluster->jobs.items[0] : NULL;
+}
+
+void autocluster_set_verdict(struct autocluster *autocluster, struct classad *verdict)
+{
+    classad_unref(autocluster->verdict);
+    autocluster->verdict = verdict ? classad_ref(verdict) : NULL;
+    ARRAY_FOREACH(reservation, &autocluster->reservations) {
+        classad_unref(*reservation);
+    }
+    ARRAY_RELEASE(&autocluster->reservations);
+}
+
+/* How many in that branch of the heap run before the job, counting no further than `most`. */
+static size_t count_before(const struct heap *jobs, size_t place, const struct job *job,
+                           size_t most)
+{
+    if (most == 0 || place >= jobs->count || !job_runs_before(jobs->items[place], job)) {
+        return 0;
+    }
+
+    const size_t count = 1 + count_before(jobs, 2 * place + 1, job, most - 1);
+
+    return count + count_before(jobs, 2 * place + 2, job, most - count);
+}
+
+const struct classad *job_reservation(const struct job *job)
+{
+    const struct autocluster *autocluster = job->autocluster;
+    const size_t count = autocluster->reservations.count;
+    const size_t position = count_before(&autocluster->jobs, 0, job, count);
+
+    return position < count ? autocluster->reservations.items[position] : NULL;
 }
 
 static bool is_job_before(const void *a, const void *b)
@@ -70,9 +107,9 @@ static struct classad *essence_of(struct autoclusters *all, const struct job *jo
 
     references_release(read);
     *read = (struct references)REFERENCES_EMPTY;
-    references_add_attribute(read, "User", job->ad);
-    references_add_attribute(read, "Requirements", job->ad);
-    references_add_attribute(read, "Rank", job->ad);
+    for (size_t i = 0; i < COUNT_OF(read_by_negotiator); i++) {
+        references_add_attribute(read, read_by_negotiator[i], job->ad);
+    }
     for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
         references_add_attribute(read, resource_names[kind].request, job->ad);
     }
@@ -172,6 +209,7 @@ static void destroy(struct autoclusters *all, struct autocluster *autocluster)
     map_remove(&all->by_id, autocluster->id);
     ARRAY_RELEASE(&autocluster->jobs);
     classad_unref(autocluster->ad);
+    autocluster_set_verdict(autocluster, NULL);
     free(autocluster->refusal);
     free(autocluster->signature);
     free(autocluster->id);

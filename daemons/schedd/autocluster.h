@@ -14,8 +14,10 @@ struct autocluster {
     struct owner *owner;
     struct classad *ad; /* the attributes that its jobs agree on */
     struct heap jobs;
-    char *refusal;    /* why its last match came to nothing, or NULL */
-    bool is_reported; /* the negotiator has its ad */
+    char *refusal;                        /* why its last match came to nothing, or NULL */
+    bool is_reported;                     /* the negotiator has its ad */
+    struct classad *verdict;              /* the negotiator's WaitReason and its detail, or NULL */
+    ARRAY(struct classad *) reservations; /* which its first jobs hold */
 
     /* The rest is private. */
     char *signature;
@@ -47,6 +49,11 @@ void autoclusters_add(struct autoclusters *all, struct job *job);
 void autoclusters_remove(struct autoclusters *all, struct job *job);
 
 struct job *autocluster_leader(const struct autocluster *autocluster);
+/* Keeps a reference to the verdict, which may be NULL, and forgets the reservations. */
+void autocluster_set_verdict(struct autocluster *autocluster, struct classad *verdict);
+/* The one that a job in an autocluster holds, or NULL. */
+const struct classad *job_reservation(const struct job *job);
+
 bool job_runs_before(const struct job *a, const struct job *b);
 
 typedef void autocluster_fn(struct autocluster *autocluster, void *context);

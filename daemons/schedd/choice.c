@@ -19,16 +19,21 @@ static bool would_get_the_same(const struct classad *job, const struct classad *
            share.of[RESOURCE_MEMORY] == size.of[RESOURCE_MEMORY] && custom_shares_fill(slot, job);
 }
 
+enum slot_origin {
+    SLOT_OFFERED,
+    SLOT_REUSED,
+};
+
 static bool fits(const struct schedd *schedd, const struct job *job, const struct classad *slot,
                  enum slot_origin origin)
 {
     struct resources share;
 
-    if (!classad_match(job->ad, slot) || !custom_shares_choose(slot, job->ad, NULL)) {
-        return false;
-    }
     if (outcomes_bar(schedd->outcomes, job, slot) ||
         (origin == SLOT_REUSED && job_has_failed_on(job, slot))) {
+        return false;
+    }
+    if (!classad_match(job->ad, slot) || !custom_shares_choose(slot, job->ad, NULL)) {
         return false;
     }
     if (origin == SLOT_REUSED && classad_boolean(slot, "DynamicSlot", false)) {
@@ -37,25 +42,37 @@ static bool fits(const struct schedd *schedd, const struct job *job, const struc
     return resources_share(slot, job->ad, &share);
 }
 
-struct job *choose_job(const struct schedd *schedd, const struct owner *owner,
-                       const struct classad *slot, const char *hint, enum slot_origin origin)
+struct job *choose_first_job(const struct schedd *schedd, const struct autocluster *autocluster,
+                             const struct classad *slot)
 {
-    const struct autocluster *hinted = hint ? map_get(&schedd->autoclusters.by_id, hint) : NULL;
-    struct job *best = hinted && hinted->owner == owner ? autocluster_leader(hinted) : NULL;
+    struct job *job = autocluster_leader(autocluster);
 
-    if (best != NULL && !fits(schedd, best, slot, origin)) {
-        best = NULL;
+    return job != NULL && fits(schedd, job, slot, SLOT_OFFERED) ? job : NULL;
+}
+
+static void consider(const struct schedd *schedd, struct job **best,
+                     const struct autocluster *autocluster, const struct classad *slot,
+                     const struct tenure *tenure)
+{
+    struct job *job = autocluster_leader(autocluster);
+
+    if (job != NULL && (*best == NULL || job_runs_before(job, *best)) &&
+        tenure_covers(tenure, job) && fits(schedd, job, slot, SLOT_REUSED)) {
+        *best = job;
     }
-    /* An offered slot was carved for its autocluster, and a smaller job would waste it. */
-    if (best != NULL && origin == SLOT_OFFERED) {
-        return best;
+}
+
+struct job *choose_next_job(const struct schedd *schedd, const struct owner *owner,
+                            const struct autocluster *last, const struct classad *slot,
+                            const struct tenure *tenure)
+{
+    struct job *best = NULL;
+
+    if (last != NULL) {
+        consider(schedd, &best, last, slot, tenure);
     }
     for (size_t i = 0; i < owner->autoclusters.count && i < LEADING_AUTOCLUSTERS; i++) {
-        struct job *job = autocluster_leader(owner->autoclusters.items[i]);
-
-        if ((best == NULL || job_runs_before(job, best)) && fits(schedd, job, slot, SLOT_REUSED)) {
-            best = job;
-        }
+        consider(schedd, &best, owner->autoclusters.items[i], slot, tenure);
     }
     return best;
 }

@@ -1,14 +1,15 @@
 /* choice.h - which of a user's idle jobs a slot runs next. */
 #pragma once
 
-#include "daemons/schedd/schedd.h"
+#include "daemons/schedd/tenures.h"
 
-enum slot_origin {
-    SLOT_OFFERED, /* just matched, and so first for the autocluster that it was matched with */
-    SLOT_REUSED,  /* a dynamic one goes only to a job that would have been given the same */
-};
+/* For a slot that was just matched with the autocluster: its leading job, if that fits. */
+struct job *choose_first_job(const struct schedd *schedd, const struct autocluster *autocluster,
+                             const struct classad *slot);
 
-/* The first in order of priority that matches, or NULL. Only the user's leading autoclusters are
- * tried, and the one with the id `hint` (which may be NULL); the negotiator serves the rest. */
-struct job *choose_job(const struct schedd *schedd, const struct owner *owner,
-                       const struct classad *slot, const char *hint, enum slot_origin origin);
+/* For a claim that has had a job: the first in order of priority that it covers and fits, or NULL.
+ * A dynamic slot goes only to a job that would have been given the same. Only the user's leading
+ * autoclusters are tried, and `last` (which may be NULL); the negotiator serves the rest. */
+struct job *choose_next_job(const struct schedd *schedd, const struct owner *owner,
+                            const struct autocluster *last, const struct classad *slot,
+                            const struct tenure *tenure);

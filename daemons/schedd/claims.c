@@ -48,6 +48,7 @@ struct claim {
     struct host *host;
     struct owner *owner;
     struct classad *slot;
+    struct tenure *tenure;
     struct child *shadow;
     struct timer *timer;
     bool is_attached; /* its starter is connected to its shadow */
@@ -137,6 +138,7 @@ static void release(struct claim *claim)
     store_drop_claim(claims->schedd->store, claim->id);
     map_remove(&claims->by_id, claim->id);
     host_release_claim(claim->host, claim->id);
+    tenure_free(TAKE(claim->tenure));
     stop_lingering(claim);
     timer_free(claim->timer);
     claim->is_gone = true;
@@ -172,7 +174,7 @@ static void brief_starter(struct claim *claim)
         if (is_unwanted) {
             timer_within(claim->timer, stop_deadline_ms(claim));
         }
-    } else if (claim->is_finished || !claim->is_attached) {
+    } else if (claim->is_finished || !claim->is_attached || tenure_is_recalled(claim->tenure)) {
         release(claim);
     } else if (!claim->is_lingering) {
         claim->is_lingering = true;
@@ -235,6 +237,7 @@ static void assign(struct claim *claim, struct job *job)
                          config_text(config, "SYSTEM_JOB_MACHINE_ATTRS") ?: "",
                          config_integer(config, "SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH"));
     job_apply(claim->claims->schedd, job, HAPPENED_ASSIGNED, details);
+    tenure_note_run(claim->tenure, job);
     claim->may_start = pacer_admits(claim->claims->schedd->pacer, job);
 }
 
@@ -242,10 +245,12 @@ static struct job *next_job(const struct claim *claim)
 {
     const struct schedd *schedd = claim->claims->schedd;
 
-    if (claim->is_finished || schedd->is_stopping) {
+    if (claim->is_finished || schedd->is_stopping || tenure_is_recalled(claim->tenure)) {
         return NULL;
     }
-    return choose_job(schedd, claim->owner, claim->slot, claim->autocluster, SLOT_REUSED);
+    return choose_next_job(schedd, claim->owner,
+                           map_get(&schedd->autoclusters.by_id, claim->autocluster ?: ""),
+                           claim->slot, claim->tenure);
 }
 
 static void on_work(void *context)
@@ -603,9 +608,9 @@ void claim_stop_run(struct claim *claim)
     brief_after_commit(claim);
 }
 
-/* Takes ownership of `token`. */
+/* Takes ownership of `token`. `terms` is the slot's ad with those of its tenure. */
 static struct claim *add_claim(struct claims *claims, struct host *host, struct token *token,
-                               struct classad *slot)
+                               struct classad *slot, struct classad *terms)
 {
     struct claim *claim = NEW(struct claim);
 
@@ -618,15 +623,16 @@ static struct claim *add_claim(struct claims *claims, struct host *host, struct 
         .slot = classad_ref(slot),
         .timer = timer_new(on_timer, claim),
     };
+    claim->tenure = tenure_new(claims->schedd->tenures, claim->id, terms);
     map_put(&claims->by_id, claim->id, claim);
     host_add_claim(host, claim->id, claim);
     return claim;
 }
 
 /* The secret is not stored, since the signing key gives it again. */
-static void store_claim(const struct claim *claim)
+static void store_claim(const struct claim *claim, const struct classad *terms)
 {
-    AUTO(classad) *stored = classad_copy(claim->slot);
+    AUTO(classad) *stored = classad_flatten(terms);
 
     classad_set_string(stored, "PublicClaimId", claim->id);
     classad_set_string(stored, "ClaimIdentity", token_identity(claim->token));
@@ -635,11 +641,11 @@ static void store_claim(const struct claim *claim)
 }
 
 bool claims_accept(struct claims *claims, struct host *host, const struct token *match,
-                   struct classad *slot, const char *autocluster)
+                   struct classad *slot, const struct autocluster *autocluster)
 {
     struct schedd *schedd = claims->schedd;
-    const struct owner *owner = map_get(&schedd->queue.owners, token_get(match, "sub", ""));
-    struct job *job = owner ? choose_job(schedd, owner, slot, autocluster, SLOT_OFFERED) : NULL;
+    struct job *job = choose_first_job(schedd, autocluster, slot);
+    AUTO(classad) *terms = classad_new();
     struct error unused;
 
     if (job == NULL || schedd->is_stopping || claims_room(claims) <= 0 ||
@@ -647,9 +653,14 @@ bool claims_accept(struct claims *claims, struct host *host, const struct token 
         return false;
     }
 
-    struct claim *claim = add_claim(claims, host, token_parse(token_text(match), &unused), slot);
+    classad_set_parent(terms, slot);
+    tenure_record_terms(terms, job);
 
-    store_claim(claim);
+    struct claim *claim =
+        add_claim(claims, host, token_parse(token_text(match), &unused), slot, terms);
+
+    tenure_set_recalled(claim->tenure, token_get(match, "recalled", NULL) != NULL);
+    store_claim(claim, terms);
     assign(claim, job);
     brief_after_commit(claim);
     await_starter(claim);
@@ -658,6 +669,18 @@ bool claims_accept(struct claims *claims, struct host *host, const struct token 
         demand_note_limit(schedd->demand);
     }
     return true;
+}
+
+void claims_recall(struct claims *claims, const char *id, bool is_recalled)
+{
+    struct claim *claim = map_get(&claims->by_id, id);
+
+    if (claim != NULL) {
+        tenure_set_recalled(claim->tenure, is_recalled);
+        if (is_recalled && claim->is_lingering) {
+            release(claim);
+        }
+    }
 }
 
 void claims_restore(struct claims *claims, struct classad *stored)
@@ -676,7 +699,7 @@ void claims_restore(struct claims *claims, struct classad *stored)
     struct host *host = host_named(claims->schedd, token_get(token, "startd", ""),
                                    classad_string(stored, "StartId", ""));
 
-    add_claim(claims, host, token, stored)->was_attached = true;
+    add_claim(claims, host, token, stored, stored)->was_attached = true;
 }
 
 void claims_restore_run(struct claims *claims, struct job *job, const char *claim_id)
@@ -693,6 +716,7 @@ void claims_restore_run(struct claims *claims, struct job *job, const char *clai
     claim->may_start = life_has_started(job->ad) || pacer_admits(claims->schedd->pacer, job);
     job->claim = claim;
     claim->lease_ms = run_lease_ms(job->ad);
+    tenure_note_run(claim->tenure, job);
     await_starter(claim);
 }
 

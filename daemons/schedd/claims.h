@@ -15,10 +15,13 @@ int64_t claims_room(const struct claims *claims);
 /* A job has become idle. Claims that linger take it, or are given back. */
 void claims_note_work(struct claims *claims);
 
-/* Takes a slot that a startd offers under a verified match. False if no job has a use for it.
- * `autocluster` is the one that it was matched for. */
+/* Takes a slot that a startd offers under a verified match with that autocluster. False if that has
+ * no use for it. */
 bool claims_accept(struct claims *claims, struct host *host, const struct token *match,
-                   struct classad *slot, const char *autocluster);
+                   struct classad *slot, const struct autocluster *autocluster);
+
+/* The claim of that id, if there is one, takes no further job; or may again. */
+void claims_recall(struct claims *claims, const char *id, bool is_recalled);
 
 /* For store_load; then claims_restore_run for each job that has one, and claims_resume. */
 void claims_restore(struct claims *claims, struct classad *stored);

@@ -4,6 +4,9 @@
 
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/selection.h"
+#include "daemons/schedd/tenures.h"
+#include "lib/base/text.h"
+#include "lib/base/unique_id.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/batch.h"
 
@@ -15,8 +18,9 @@ enum {
 struct demand {
     struct schedd *schedd;
     struct dialer *negotiator;
+    bool is_connected;
     struct timer *report;
-    struct buffer settled; /* ads */
+    struct unique_id session; /* of the latest connection */
     struct classad *profile;
 
     struct selection regrouping; /* the jobs that may be in the wrong autocluster */
@@ -45,6 +49,7 @@ static void report_autocluster(struct autocluster *autocluster, void *context)
     if (leader != NULL) {
         classad_set_integer(ad, "JobPrio", leader->priority);
         classad_set_integer(ad, "ClusterId", leader->cluster->id);
+        classad_set_integer(ad, "ProcId", leader->proc);
     }
     if (autocluster->is_reported) {
         batch_add(&report->batch, ad, CLASSAD_WHOLE);
@@ -54,6 +59,9 @@ static void report_autocluster(struct autocluster *autocluster, void *context)
         batch_add(&report->batch, autocluster->ad, CLASSAD_WHOLE);
     }
     autocluster->is_reported = idle > 0;
+    if (!autocluster->is_reported) {
+        autocluster_set_verdict(autocluster, NULL);
+    }
 }
 
 static void send_report(void *context)
@@ -61,31 +69,49 @@ static void send_report(void *context)
     struct demand *demand = context;
     struct schedd *schedd = demand->schedd;
     struct channel *channel = dialer_channel(demand->negotiator);
-    struct report report = { { channel, "demand", { 0 } }, claims_room(schedd->claims) };
-    AUTO(classad) *header = message_header("matches-settled");
+    struct report report = { { channel, "demand", { 0 } },
+                             schedd->is_stopping ? 0 : claims_room(schedd->claims) };
 
     /* The lower counts go first, or the negotiator would match those jobs again in between. */
     autoclusters_take_changes(&schedd->autoclusters, report_autocluster, &report);
     batch_flush(&report.batch);
-    if (channel != NULL && demand->settled.length > 0) {
-        channel_send(channel, header, &demand->settled);
+    tenures_report(schedd->tenures, channel);
+}
+
+static void on_failed(const struct error *why, void *context)
+{
+    struct demand *demand = context;
+    struct schedd *schedd = demand->schedd;
+
+    (void)why;
+    if (demand->is_connected) {
+        demand->is_connected = false;
+        tenures_start_over(schedd->tenures);
+        MAP_FOREACH(entry, &schedd->autoclusters.by_id) {
+            ((struct autocluster *)map_value(entry))->is_reported = false;
+            autocluster_set_verdict(map_value(entry), NULL);
+        }
     }
-    buffer_release(&demand->settled);
 }
 
 static void on_connected(void *context)
 {
     struct demand *demand = context;
     struct schedd *schedd = demand->schedd;
+    struct channel *channel = dialer_channel(demand->negotiator);
     AUTO(classad) *header = message_header("schedd-here");
 
+    demand->is_connected = true;
+    demand->session = unique_id_new();
     classad_set_string(header, "Name", schedd->daemon.name);
     classad_set_string(header, "MyAddress", schedd->daemon.address);
-    channel_send(dialer_channel(demand->negotiator), header, NULL);
-    MAP_FOREACH(entry, &schedd->autoclusters.by_id) {
-        ((struct autocluster *)map_value(entry))->is_reported = false;
-    }
-    demand_note_limit(demand);
+    classad_set_string(header, "Session", demand->session.text);
+    channel_send(channel, header, NULL);
+    tenures_start_over(schedd->tenures);
+    tenures_report(schedd->tenures, channel);
+    autoclusters_change_all(&schedd->autoclusters);
+    send_report(demand);
+    channel_say(channel, "all-reported");
 }
 
 static void regroup_slice(void *context)
@@ -140,11 +166,60 @@ static int handle_match_refused(struct request *request, struct error *error)
     return 0;
 }
 
+/* An ad is an autocluster's new reason or, if it has a ReservedSlot, one more reservation. */
+static void take_reason(const struct schedd *schedd, struct classad *ad)
+{
+    struct autocluster *autocluster =
+        map_get(&schedd->autoclusters.by_id, classad_string(ad, "AutoCluster", ""));
+
+    if (autocluster == NULL || !autocluster->is_reported) {
+        return;
+    }
+    if (classad_lookup(ad, "ReservedSlot") != NULL) {
+        ARRAY_PUSH(&autocluster->reservations, classad_ref(ad));
+    } else {
+        autocluster_set_verdict(autocluster, ad);
+    }
+}
+
+static void take_recall(const struct schedd *schedd, struct classad *ad)
+{
+    claims_recall(schedd->claims, classad_string(ad, "Claim", ""),
+                  classad_boolean(ad, "IsRecalled", true));
+}
+
+static int take_each(struct request *request,
+                     void (*take)(const struct schedd *schedd, struct classad *ad),
+                     struct error *error)
+{
+    while (message_has_more(request->message)) {
+        AUTO(classad) *ad = message_next_ad(request->message, error);
+
+        if (ad == NULL) {
+            return -1;
+        }
+        take(((struct demand *)request->context)->schedd, ad);
+    }
+    return 0;
+}
+
+static int handle_reasons(struct request *request, struct error *error)
+{
+    return take_each(request, take_reason, error);
+}
+
+static int handle_recalls(struct request *request, struct error *error)
+{
+    return take_each(request, take_recall, error);
+}
+
 struct demand *demand_new(struct schedd *schedd)
 {
     static const struct command commands[] = {
         { .name = "pool-profile", .access = ACCESS_PARTNER, .handle = handle_pool_profile },
         { .name = "match-refused", .access = ACCESS_PARTNER, .handle = handle_match_refused },
+        { .name = "reasons", .access = ACCESS_PARTNER, .handle = handle_reasons },
+        { .name = "recalls", .access = ACCESS_PARTNER, .handle = handle_recalls },
         { 0 },
     };
     struct demand *demand = NEW(struct demand);
@@ -152,6 +227,7 @@ struct demand *demand_new(struct schedd *schedd)
 
     plan.commands = commands;
     plan.connected = on_connected;
+    plan.failed = on_failed;
     demand->schedd = schedd;
     demand->negotiator = dialer_new(&plan);
     demand->report = timer_new(send_report, demand);
@@ -168,16 +244,11 @@ void demand_note_change(struct demand *demand, enum urgency urgency)
     }
 }
 
-void demand_settle_match(struct demand *demand, const char *claim_id, const char *refusal)
+const struct autocluster *demand_matched_by(const struct demand *demand, const struct token *match)
 {
-    AUTO(classad) *settlement = classad_new();
-
-    classad_set_string(settlement, "Claim", claim_id);
-    if (refusal != NULL) {
-        classad_set_string(settlement, "Refusal", refusal);
-    }
-    classad_encode(settlement, CLASSAD_WHOLE, &demand->settled);
-    timer_soon(demand->report);
+    return text_equal(token_get(match, "session", "none"), demand->session.text)
+               ? map_get(&demand->schedd->autoclusters.by_id, token_get(match, "jobs", ""))
+               : NULL;
 }
 
 void demand_note_limit(struct demand *demand)

@@ -1,18 +1,18 @@
-/* demand.h - keeping the negotiator told which jobs wait. */
+/* demand.h - keeping the negotiator told which jobs wait, and hearing its verdicts. */
 #pragma once
 
 #include "daemons/schedd/schedd.h"
 
 struct demand *demand_new(struct schedd *schedd);
 
-/* An autocluster has changed. */
+/* An autocluster or a tenure has changed. */
 void demand_note_change(struct demand *demand, enum urgency urgency);
 
-/* A match has been taken or turned down, and the next report allows for it. With a `refusal`,
- * that match is not to be made again. */
-void demand_settle_match(struct demand *demand, const char *claim_id, const char *refusal);
+/* The jobs that a match was made for, or NULL if they are gone. A match from before the negotiator
+ * last heard of all our claims is void, since it may not have been charged. */
+const struct autocluster *demand_matched_by(const struct demand *demand, const struct token *match);
 
-/* MAX_JOBS_RUNNING has been reached, or no longer is. */
+/* MAX_JOBS_RUNNING has been reached or no longer is, or the schedd is stopping. */
 void demand_note_limit(struct demand *demand);
 
 /* Asks the negotiator for a cycle. */

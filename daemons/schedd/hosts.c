@@ -3,6 +3,7 @@
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/outcomes.h"
+#include "daemons/schedd/tenures.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 
@@ -160,16 +161,20 @@ int handle_offer_claim(struct request *request, struct error *error)
     }
 
     const char *id = token_get(match, "jti", "");
-    const char *autocluster_id = classad_string(request->header, "AutoCluster", "");
-    const bool is_taken = text_equal(token_get(match, "schedd", ""), schedd->daemon.name) &&
-                          claims_accept(schedd->claims, host, match, slot, autocluster_id);
-    const struct autocluster *autocluster = map_get(&schedd->autoclusters.by_id, autocluster_id);
-    const bool is_misfit = !is_taken && autocluster != NULL && autocluster->jobs.count > 0 &&
-                           claims_room(schedd->claims) > 0;
+    const struct autocluster *autocluster = demand_matched_by(schedd->demand, match);
 
-    tell(host, is_taken ? "accept-claim" : "release-claim", id);
-    demand_settle_match(schedd->demand, id,
-                        is_misfit ? misfit_of(schedd, autocluster, slot) : NULL);
+    /* An offer is repeated after a new connection, and so may cross its own acceptance. */
+    if (map_get(&host->claims, id) != NULL ||
+        (autocluster != NULL && claims_accept(schedd->claims, host, match, slot, autocluster))) {
+        tell(host, "accept-claim", id);
+        return 0;
+    }
+
+    const bool is_misfit = autocluster != NULL && autocluster->jobs.count > 0 &&
+                           claims_room(schedd->claims) > 0 && !schedd->is_stopping;
+
+    tell(host, "release-claim", id);
+    tenures_decline(schedd->tenures, id, is_misfit ? misfit_of(schedd, autocluster, slot) : NULL);
     return 0;
 }
 

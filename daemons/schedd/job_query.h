@@ -13,6 +13,8 @@ struct job_view {
     bool is_as_submitted;
     bool shows_global_id;
     bool shows_refusal;
+    struct classad *verdict; /* of which it shows the reason */
+    bool shows_reservation;
     int32_t next_proc;
 };
 
@@ -23,6 +25,8 @@ void job_view_release(struct job_view *view);
 const struct classad *job_view_of(struct job_view *view, struct classad *job);
 /* Why the last match of the jobs viewed from now on came to nothing, or NULL. */
 void job_view_set_refusal(struct job_view *view, const char *refusal);
+/* The same for what the negotiator says of that job. */
+void job_view_set_verdict(struct job_view *view, const struct job *job);
 /* The same for the next job of their factory, or -1. */
 void job_view_set_next_proc(struct job_view *view, int32_t proc);
 /* Adds the job last viewed. */

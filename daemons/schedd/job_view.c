@@ -4,6 +4,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/match/reason.h"
 
 struct job_view job_view_new(const struct query *query, const struct classad *header)
 {
@@ -22,6 +23,7 @@ struct job_view job_view_new(const struct query *query, const struct classad *he
 void job_view_release(struct job_view *view)
 {
     classad_unref(TAKE(view->ad));
+    classad_unref(TAKE(view->verdict));
 }
 
 const struct classad *job_view_of(struct job_view *view, struct classad *job)
@@ -38,6 +40,38 @@ void job_view_set_refusal(struct job_view *view, const char *refusal)
         classad_inherit(view->ad, "LastRejMatchReason");
     }
     view->shows_refusal = refusal != NULL;
+}
+
+/* `from` may be NULL. */
+static void show(struct job_view *view, const struct classad *from, const char *name)
+{
+    const struct expr *expr = from ? classad_lookup(from, name) : NULL;
+
+    if (expr != NULL) {
+        classad_set(view->ad, name, expr);
+    } else {
+        classad_inherit(view->ad, name);
+    }
+}
+
+void job_view_set_verdict(struct job_view *view, const struct job *job)
+{
+    const struct classad *reservation = job->autocluster ? job_reservation(job) : NULL;
+    struct classad *verdict = job->autocluster && !reservation ? job->autocluster->verdict : NULL;
+
+    if (verdict == view->verdict && reservation == NULL && !view->shows_reservation) {
+        return;
+    }
+    classad_unref(view->verdict);
+    view->verdict = verdict ? classad_ref(verdict) : NULL;
+    view->shows_reservation = reservation != NULL;
+    show(view, verdict, "WaitReason");
+    show(view, verdict, "WaitReasonDetail");
+    show(view, reservation, "ReservedSlot");
+    show(view, reservation, "ReservedStartBy");
+    if (reservation != NULL) {
+        classad_set_string(view->ad, "WaitReason", wait_reason_name(WAIT_RESERVATION));
+    }
 }
 
 void job_view_set_next_proc(struct job_view *view, int32_t proc)

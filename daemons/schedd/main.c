@@ -17,6 +17,7 @@
 #include "daemons/schedd/submit_rules.h"
 #include "daemons/schedd/sweeping.h"
 #include "daemons/schedd/tail.h"
+#include "daemons/schedd/tenures.h"
 #include "daemons/schedd/transform.h"
 #include "daemons/schedd/watchers.h"
 #include "lib/base/clock.h"
@@ -36,25 +37,27 @@ struct process {
     bool is_hurried;
 };
 
-static void refresh_submitter(struct schedd *schedd, struct owner *owner)
+static void refresh_submitter(struct schedd *schedd, struct submitter *submitter)
 {
-    if (tally_total(&owner->tally) == 0) {
-        if (owner->ad != NULL) {
-            advertiser_withdraw(schedd->daemon.advertiser, owner->ad);
-            classad_unref(TAKE(owner->ad));
+    const struct tally *tally = &submitter->tally;
+
+    if (tally_total(tally) == 0) {
+        if (submitter->ad != NULL) {
+            advertiser_withdraw(schedd->daemon.advertiser, submitter->ad);
         }
+        queue_forget_submitter(&schedd->queue, submitter);
         return;
     }
-    if (owner->ad == NULL) {
-        owner->ad = classad_copy(schedd->daemon.ad);
-        classad_set_string(owner->ad, "MyType", "Submitter");
-        classad_set_string(owner->ad, "Name", owner->user);
-        classad_set_string(owner->ad, "ScheddName", schedd->daemon.name);
+    if (submitter->ad == NULL) {
+        submitter->ad = classad_copy(schedd->daemon.ad);
+        classad_set_string(submitter->ad, "MyType", "Submitter");
+        classad_set_string(submitter->ad, "Name", submitter->name);
+        classad_set_string(submitter->ad, "ScheddName", schedd->daemon.name);
     }
-    classad_set_integer(owner->ad, "IdleJobs", owner->tally.of[JOB_IDLE]);
-    classad_set_integer(owner->ad, "RunningJobs", owner->tally.of[JOB_RUNNING]);
-    classad_set_integer(owner->ad, "HeldJobs", owner->tally.of[JOB_HELD]);
-    advertiser_update(schedd->daemon.advertiser, owner->ad, ADVERTISE_SOON);
+    classad_set_integer(submitter->ad, "IdleJobs", tally->of[JOB_IDLE]);
+    classad_set_integer(submitter->ad, "RunningJobs", tally->of[JOB_RUNNING]);
+    classad_set_integer(submitter->ad, "HeldJobs", tally->of[JOB_HELD]);
+    advertiser_update(schedd->daemon.advertiser, submitter->ad, ADVERTISE_SOON);
 }
 
 static void refresh(void *context)
@@ -62,15 +65,11 @@ static void refresh(void *context)
     struct schedd *schedd = context;
     const struct tally *tally = &schedd->queue.tally;
     struct classad *ad = schedd->daemon.ad;
-    int64_t user_count = 0;
 
-    MAP_FOREACH(entry, &schedd->queue.owners) {
-        struct owner *owner = map_value(entry);
-
-        refresh_submitter(schedd, owner);
-        user_count += owner->ad != NULL;
+    MAP_FOREACH(entry, &schedd->queue.submitters) {
+        refresh_submitter(schedd, map_value(entry));
     }
-    classad_set_integer(ad, "NumUsers", user_count);
+    classad_set_integer(ad, "NumUsers", (int64_t)map_count(&schedd->queue.submitters));
     classad_set_integer(ad, "TotalJobAds", tally_total(tally));
     classad_set_integer(ad, "TotalIdleJobs", tally->of[JOB_IDLE]);
     classad_set_integer(ad, "TotalRunningJobs", tally->of[JOB_RUNNING]);
@@ -123,6 +122,7 @@ static void stop(bool is_graceful, void *context)
     locals_vacate_all(process->schedd.locals, is_graceful);
     if (!process->schedd.is_exiting) {
         process->schedd.is_stopping = process->schedd.is_exiting = true;
+        demand_note_limit(process->schedd.demand);
         submit_reserve_ids(&process->schedd);
         process->exit_deadline_ms = clock_steady_ms() + STOP_PATIENCE_MS;
         process->exit_check = timer_new(exit_when_idle, process);
@@ -151,6 +151,7 @@ static void retire(enum manner manner, void *context)
         stop(true, process);
     } else if (!process->schedd.is_stopping) {
         process->schedd.is_stopping = true;
+        demand_note_limit(process->schedd.demand);
         process->peace_check = timer_new(stop_when_unclaimed, process);
         timer_soon(process->peace_check);
     }
@@ -209,6 +210,7 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->settings = classad_new();
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);
+    schedd->tenures = tenures_new(schedd);
     schedd->locals = locals_new(schedd);
     schedd->tails = tails_new();
     schedd->demand = demand_new(schedd);

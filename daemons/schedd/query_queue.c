@@ -151,6 +151,7 @@ static void answer_slice(void *context)
             break;
         }
         job_view_set_refusal(&work->view, refusal_of(work->schedd, job));
+        job_view_set_verdict(&work->view, job);
         job_view_set_next_proc(&work->view, next_proc_of(job->cluster));
         if (!query_admits(query, job_view_of(&work->view, job->ad))) {
             continue;

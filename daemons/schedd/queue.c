@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "lib/classad/evaluate.h"
+#include "lib/job/accounting.h"
 
 struct owner *queue_owner(struct queue *queue, const char *account, const char *user)
 {
@@ -15,6 +16,29 @@ struct owner *queue_owner(struct queue *queue, const char *account, const char *
         map_put(&queue->owners, user, owner);
     }
     return owner;
+}
+
+static struct submitter *submitter_of(struct queue *queue, const struct job *job)
+{
+    AUTO_FREE char *grouped =
+        classad_lookup(job->ad, "AccountingGroup") ? accounting_submitter(job->ad) : NULL;
+    const char *name = grouped ?: job->cluster->owner->user;
+    struct submitter *submitter = map_get(&queue->submitters, name);
+
+    if (submitter == NULL) {
+        submitter = NEW(struct submitter);
+        submitter->name = xstrdup(name);
+        map_put(&queue->submitters, name, submitter);
+    }
+    return submitter;
+}
+
+void queue_forget_submitter(struct queue *queue, struct submitter *submitter)
+{
+    map_remove(&queue->submitters, submitter->name);
+    classad_unref(submitter->ad);
+    free(submitter->name);
+    free(submitter);
 }
 
 struct cluster *queue_add_cluster(struct queue *queue, int32_t id, struct owner *owner)
@@ -73,8 +97,10 @@ struct job *queue_add_job(struct queue *queue, struct cluster *cluster, int32_t 
     return job;
 }
 
-void queue_count_new_job(struct queue *queue, const struct job *job)
+void queue_count_new_job(struct queue *queue, struct job *job)
 {
+    job->submitter = submitter_of(queue, job);
+    job->submitter->tally.of[job->status]++;
     job->cluster->owner->tally.of[job->status]++;
     queue->tally.of[job->status]++;
 }
@@ -87,9 +113,27 @@ void queue_set_factory(struct queue *queue, struct cluster *cluster, struct fact
 
 void queue_commit_cluster(struct queue *queue, struct cluster *cluster)
 {
+    const struct expr *group = classad_lookup(cluster->ad, "AccountingGroup");
+    struct value constant;
+    const bool is_plain = group == NULL || expr_is_literal(group, &constant);
+    struct submitter *usual = NULL;
+
     cluster->is_committed = true;
     tally_add(&cluster->owner->tally, &cluster->tally);
     tally_add(&queue->tally, &cluster->tally);
+    ARRAY_FOREACH(each, &cluster->jobs) {
+        struct job *job = *each;
+
+        if (job == NULL) {
+            continue;
+        }
+        if (is_plain && classad_lookup(job->ad, "AccountingGroup") == group) {
+            job->submitter = usual = usual ?: submitter_of(queue, job);
+        } else {
+            job->submitter = submitter_of(queue, job);
+        }
+        job->submitter->tally.of[job->status]++;
+    }
 }
 
 static size_t place_from(const struct queue *queue, int32_t id)
@@ -150,6 +194,7 @@ static void count_job(struct queue *queue, const struct job *job, int change)
 {
     job->cluster->tally.of[job->status] += change;
     job->cluster->owner->tally.of[job->status] += change;
+    job->submitter->tally.of[job->status] += change;
     queue->tally.of[job->status] += change;
 }
 
@@ -157,6 +202,7 @@ void queue_recount_job(struct queue *queue, struct job *job)
 {
     count_job(queue, job, -1);
     job->status = status_in(job->ad);
+    job->submitter = submitter_of(queue, job);
     if (job->autocluster == NULL) { /* in one, its place depends on this */
         job->priority = priority_in(job->ad);
     }

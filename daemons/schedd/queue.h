@@ -20,12 +20,19 @@ struct owner {
     struct tally tally;
     int64_t job_count;        /* staged ones too */
     struct heap autoclusters; /* those with idle jobs, by their leading job */
-    struct classad *ad;       /* the Submitter ad, while there is one */
+};
+
+/* Whom jobs are charged to: their user, or their accounting group. */
+struct submitter {
+    char *name;
+    struct tally tally;
+    struct classad *ad; /* the Submitter ad, once there is one */
 };
 
 struct job {
     struct cluster *cluster;
     struct classad *ad;              /* its parent is the cluster's */
+    struct submitter *submitter;     /* once it is committed */
     struct claim *claim;             /* while it has a run in a slot */
     struct local_run *local_run;     /* or on this host */
     struct autocluster *autocluster; /* while it waits for one */
@@ -66,10 +73,14 @@ struct queue {
     size_t factory_count;
     int64_t job_count; /* staged ones too */
     struct map owners; /* by user */
+    struct map submitters;
     struct tally tally;
 };
 
 struct owner *queue_owner(struct queue *queue, const char *account, const char *user);
+
+/* For one that has no jobs. */
+void queue_forget_submitter(struct queue *queue, struct submitter *submitter);
 
 /* `id` has to be the highest yet. */
 struct cluster *queue_add_cluster(struct queue *queue, int32_t id, struct owner *owner);
@@ -81,10 +92,10 @@ void queue_commit_cluster(struct queue *queue, struct cluster *cluster);
 void queue_discard_cluster(struct queue *queue, struct cluster *cluster);
 
 /* For a job that was added to a committed cluster. */
-void queue_count_new_job(struct queue *queue, const struct job *job);
+void queue_count_new_job(struct queue *queue, struct job *job);
 void queue_set_factory(struct queue *queue, struct cluster *cluster, struct factory *factory);
 
-/* Takes note of the JobStatus and JobPrio that the job's ad now has. */
+/* Takes note of the JobStatus, JobPrio and AccountingGroup that the job's ad now has. */
 void queue_recount_job(struct queue *queue, struct job *job);
 /* Frees the job, and its cluster if that has no other. */
 void queue_remove_job(struct queue *queue, struct job *job);

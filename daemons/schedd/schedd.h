@@ -22,6 +22,7 @@ struct schedd {
     int32_t last_cluster_id;
 
     struct claims *claims;
+    struct tenures *tenures;
     struct locals *locals;
     struct map hosts;    /* of struct host, by startd name */
     struct map sweepers; /* by account */

@@ -8,10 +8,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "daemons/schedd/database.h"
 #include "lib/base/array.h"
 #include "lib/base/file.h"
 #include "lib/classad/codec.h"
+#include "lib/daemon/database.h"
 #include "lib/daemon/log.h"
 #include "lib/daemon/worker.h"
 

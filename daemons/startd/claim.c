@@ -37,7 +37,6 @@ static void end(struct claim *claim, const char *reason)
     timer_free(claim->review);
     free(claim->end_reason);
     token_free(claim->token);
-    free(claim->autocluster);
     free(claim->account);
     free(claim);
     if (--startd->claim_count == 0 && startd->exit != NULL) {
@@ -91,7 +90,6 @@ void claim_offer(const struct claim *claim)
     AUTO(classad) *header = message_header("offer-claim");
 
     classad_set_string(header, "Token", token_text(claim->token));
-    classad_set_string(header, "AutoCluster", claim->autocluster);
     channel_send_ad(dialer_channel(claim->schedd->dialer), header, claim->slot->ad);
 }
 
@@ -215,7 +213,6 @@ static int take_match(struct startd *startd, const struct classad *match, const 
         .schedd = schedd_at(startd, classad_string(match, "ScheddAddress", "")),
         .id = token_get(token, "jti", ""),
         .account = TAKE(account),
-        .autocluster = xstrdup(classad_string(match, "AutoCluster", "")),
         .slot = slot,
         .timer = timer_new(on_timer, claim),
         .review = timer_new(review, claim),
@@ -223,12 +220,40 @@ static int take_match(struct startd *startd, const struct classad *match, const 
     };
     tenancy_begin(slot, claim, user, token_get(token, "schedd", ""),
                   startd->drain.phase != DRAIN_NONE);
+    tenancy_show_terms(slot, job);
     claim->token = TAKE(token);
     map_put(&claim->schedd->claims, claim->id, claim);
     startd->claim_count++;
     timer_after(claim->timer, OFFER_PATIENCE_MS);
     review(claim);
     claim_offer(claim);
+    return 0;
+}
+
+/* The negotiator's picture may be out of date, so the ranks are compared again. */
+int handle_preempt_claim(struct request *request, struct error *error)
+{
+    struct startd *startd = request->context;
+    const struct classad *order = request->header;
+    struct slot *slot = map_get(&startd->slots->by_name, classad_string(order, "Slot", ""));
+    const struct claim *claim = slot ? slot->tenancy.claim : NULL;
+
+    (void)error;
+    if (claim == NULL || !text_equal(claim->id, classad_string(order, "Claim", ""))) {
+        return 0;
+    }
+
+    const double lead = classad_real(order, "Rank", 0) - classad_real(slot->ad, "CurrentRank", 0);
+    const bool is_by_rank = classad_boolean(order, "IsByRank", false);
+
+    if (classad_boolean(order, "IsCalledOff", false)) {
+        slot->tenancy.preempted_by = NULL;
+    } else if (is_by_rank ? lead > 0 : lead >= 0) {
+        slot->tenancy.preempted_by = is_by_rank
+                                         ? "preempted by a job that the machine's RANK prefers"
+                                         : "preempted by a user with a better priority";
+    }
+    warden_review(startd, slot);
     return 0;
 }
 

@@ -9,7 +9,6 @@ struct claim {
     struct token *token;
     const char *id;
     char *account;
-    char *autocluster;
     struct slot *slot;
     struct child *starter;      /* NULL until the schedd accepts */
     struct cache_client *cache; /* likewise */

@@ -87,6 +87,7 @@ static const struct command commands[] = {
 static const struct command collector_commands[] = {
     { .name = "take-matches", .access = ACCESS_PARTNER, .handle = handle_take_matches },
     { .name = "set-aside", .access = ACCESS_PARTNER, .handle = handle_set_aside },
+    { .name = "preempt-claim", .access = ACCESS_PARTNER, .handle = handle_preempt_claim },
     { .name = "vacate-slots", .access = ACCESS_PARTNER, .handle = handle_vacate_slots },
     { .name = "drain", .access = ACCESS_PARTNER, .handle = handle_drain },
     { .name = "cancel-drain", .access = ACCESS_PARTNER, .handle = handle_cancel_drain },

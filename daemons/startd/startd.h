@@ -51,6 +51,7 @@ struct schedd *schedd_at(struct startd *startd, const char *address);
 
 /* claim.c. Of these, only claim_release may end the claim before it returns. */
 command_fn handle_take_matches;
+command_fn handle_preempt_claim;
 bool claim_is_accepted(const struct claim *claim);
 void claim_offer(const struct claim *claim);
 void claim_accept(struct claim *claim);

@@ -7,6 +7,7 @@
 #include "daemons/startd/slots.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/accounting.h"
 #include "lib/job/job_id.h"
 #include "lib/job/usage.h"
 
@@ -21,8 +22,9 @@ static const char *const stale_figures[] = {
 };
 
 static const char *const claim_attributes[] = {
-    "RemoteOwner",   "RemoteUser",        "RemoteScheddName",
-    "ClientMachine", "TotalClaimRunTime", "TotalClaimSuspendTime",
+    "RemoteOwner",     "RemoteUser",        "RemoteScheddName",
+    "ClientMachine",   "TotalClaimRunTime", "TotalClaimSuspendTime",
+    "AccountingGroup", "ConcurrencyLimits",
 };
 
 static const char *const job_attributes[] = {
@@ -43,6 +45,32 @@ void tenancy_begin(struct slot *slot, struct claim *claim, const char *user,
     classad_set_boolean(slot->ad, "AcceptedWhileDraining", is_backfill);
 }
 
+/* The negotiator preempts by it, so it has to know of a change at once. */
+static void show_rank(struct slot *slot, const struct classad *job)
+{
+    double rank = 0;
+
+    (void)value_to_real(classad_evaluate(slot->ad, "Rank", job), &rank);
+    if (!isnan(rank) && rank != classad_real(slot->ad, "CurrentRank", 0)) {
+        classad_set_real(slot->ad, "CurrentRank", rank);
+        slot_publish(slot, ADVERTISE_NOW);
+    }
+}
+
+void tenancy_show_terms(struct slot *slot, const struct classad *job)
+{
+    AUTO_FREE char *submitter = accounting_submitter(job);
+    AUTO_FREE char *limits = xstrdup(accounting_limits(job, slot->ad));
+
+    if (classad_lookup(job, "AccountingGroup") != NULL) {
+        classad_set_string(slot->ad, "AccountingGroup", submitter);
+    }
+    if (*limits != '\0') {
+        classad_set_string(slot->ad, "ConcurrencyLimits", limits);
+    }
+    show_rank(slot, job);
+}
+
 void tenancy_end(struct slot *slot)
 {
     struct tenancy *tenancy = &slot->tenancy;
@@ -50,6 +78,7 @@ void tenancy_end(struct slot *slot)
     tenancy_end_job(slot);
     tenancy->claim = NULL;
     tenancy->haste = HASTE_NONE;
+    tenancy->preempted_by = NULL;
     tenancy->is_backfill = false;
     tenancy->claim_ran_ms = tenancy->claim_suspended_ms = 0;
     for (size_t i = 0; i < COUNT_OF(claim_attributes); i++) {
@@ -90,14 +119,12 @@ void tenancy_begin_job(struct slot *slot, struct classad *job)
     struct tenancy *tenancy = &slot->tenancy;
     const struct job_id id = job_id_of(job);
     AUTO_FREE char *id_text = xasprintf("%d.%d", id.cluster, id.proc);
-    double rank = 0;
 
     tenancy_end_job(slot);
     tenancy->job = classad_ref(job);
     tenancy->shown = classad_new();
     tenancy->job_began_ms = clock_steady_ms();
-    (void)value_to_real(classad_evaluate(slot->ad, "Rank", job), &rank);
-    classad_set_real(slot->ad, "CurrentRank", rank);
+    show_rank(slot, job);
     classad_set_string(slot->ad, "JobId", id_text);
     classad_set_integer(slot->ad, "JobStart", clock_wall_s());
     for (size_t i = 0; i < COUNT_OF(stale_figures); i++) {

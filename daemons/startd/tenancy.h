@@ -19,6 +19,7 @@ struct tenancy {
     struct claim *claim;
     enum haste haste;         /* of an administrator or a shutdown */
     const char *haste_reason; /* a constant */
+    const char *preempted_by; /* another, while the negotiator wants the slot for a job */
     bool is_backfill;         /* it was claimed during a drain */
     int64_t claim_ran_ms;     /* by the claim's jobs before this one */
     int64_t claim_suspended_ms;
@@ -40,6 +41,8 @@ struct tenancy {
 
 void tenancy_begin(struct slot *slot, struct claim *claim, const char *user,
                    const char *schedd_name, bool is_backfill);
+/* Shows what the claim is charged to, and its rank, from the jobs that it was matched with. */
+void tenancy_show_terms(struct slot *slot, const struct classad *job);
 void tenancy_end(struct slot *slot);
 
 /* Keeps a reference to the job, and will change it. */

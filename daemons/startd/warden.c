@@ -21,6 +21,8 @@ struct outlook {
 static struct situation situation_of(const struct startd *startd, const struct slot *slot)
 {
     const struct tenancy *tenancy = &slot->tenancy;
+    const enum haste own_haste =
+        MAX(tenancy->haste, tenancy->preempted_by ? HASTE_GRACEFUL : HASTE_NONE);
     const enum haste drain_haste = drain_haste_for(&startd->drain, tenancy->is_backfill);
 
     return (struct situation){
@@ -29,8 +31,8 @@ static struct situation situation_of(const struct startd *startd, const struct s
         .job = tenancy->job,
         .is_claimed = tenancy->claim != NULL,
         .is_suspended_by_user = tenancy->is_suspended_by_user,
-        .haste = MAX(tenancy->haste, drain_haste),
-        .spared_until_ms = tenancy->haste == HASTE_NONE ? startd->drain.spared_until_ms : 0,
+        .haste = MAX(own_haste, drain_haste),
+        .spared_until_ms = own_haste == HASTE_NONE ? startd->drain.spared_until_ms : 0,
         .drain = startd->drain.phase,
         .killing_timeout_ms = startd->killing_timeout_ms,
         .now_ms = clock_steady_ms(),
@@ -42,8 +44,7 @@ static const char *reason_to_leave(const struct startd *startd, const struct slo
     if (slot->standing.is_unwelcome) {
         return "the machine's PREEMPT expression is true";
     }
-    return slot->tenancy.haste != HASTE_NONE ? slot->tenancy.haste_reason
-                                             : startd->drain.explanation;
+    return slot->tenancy.haste != HASTE_NONE ? slot->tenancy.haste_reason : slot->tenancy.preempted_by ?: startd->drain.explanation;
 }
 
 static void make_it_a_hold(const struct situation *situation, struct classad *notice)

@@ -39,6 +39,10 @@ S (suspended), or < or > while files move in or out. SIZE is memory in MB.
 *-idle*
 	Show idle jobs, and what they ask for.
 
+*-reservations*
+	Show idle jobs that have room kept for them: where, and by when they start if
+	the jobs in their way have enforced run times.
+
 *-factory*
 	Show the clusters that make their jobs late, in place of jobs: how many are
 	present, the next to come, the total, and why one is paused.

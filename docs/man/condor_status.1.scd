@@ -41,6 +41,10 @@ a slot or a daemon, or all on a host; the host's domain can be left out.
 	or a star where its slots differ. With *-af*, *-long* and the like, it leaves
 	out dynamic slots.
 
+*-reservations*
+	Show the room that is kept for waiting jobs: on which slot, how much and for
+	whom, since when, and whether jobs are preempted for it.
+
 *-schedd*, *-master*, *-startd*, *-negotiator*, *-collector*
 	Show those daemons.
 

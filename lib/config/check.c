@@ -230,7 +230,7 @@ static bool check_as(struct check *check, const struct macro *macro, const char 
     } else if (foreign != NULL || is_foreign(check, name, macro->is_used)) {
         tell_of(check, CONFIG_WARNING, macro, "Kuntur does not act on %s", macro->name);
     } else {
-        return false;
+        return knob_pattern_fits("<name>_LIMIT", name); /* a concurrency limit's capacity */
     }
     return true;
 }

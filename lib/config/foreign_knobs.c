@@ -3,8 +3,11 @@
 #include "lib/config/knob.h"
 
 static const struct foreign_knob foreign_knobs[] = {
-    { "PREEMPTION_REQUIREMENTS", "False", false },
-    { "NEGOTIATOR_CONSIDER_PREEMPTION", "False", false },
+    { "NEGOTIATOR_CONSIDER_EARLY_PREEMPTION", "True", false },
+    { "ALLOW_PSLOT_PREEMPTION", "True", false },
+    { "NEGOTIATOR_DEPTH_FIRST", "True", false },
+    { "NEGOTIATOR_USE_SLOT_WEIGHTS", "True", false },
+    { "GROUP_AUTOREGROUP", "False", false },
     { "RUNBENCHMARKS", "False", false },
     { "JOB_STOP_DELAY", "0", false },
     { "DAGMAN_COPY_TO_SPOOL", "False", false },

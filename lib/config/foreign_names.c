@@ -8,7 +8,7 @@ static const char all_names[] =
     "<name>_HOOK_FETCH_WORK <name>_HOOK_JOB_CLEANUP <name>_HOOK_JOB_EXIT "
     "<name>_HOOK_JOB_EXIT_TIMEOUT <name>_HOOK_JOB_FINALIZE <name>_HOOK_PREPARE_JOB "
     "<name>_HOOK_PREPARE_JOB_ARGS <name>_HOOK_PREPARE_JOB_BEFORE_TRANSFER <name>_HOOK_REPLY_CLAIM "
-    "<name>_HOOK_REPLY_FETCH <name>_HOOK_TRANSLATE_JOB <name>_HOOK_UPDATE_JOB_INFO <name>_LIMIT "
+    "<name>_HOOK_REPLY_FETCH <name>_HOOK_TRANSLATE_JOB <name>_HOOK_UPDATE_JOB_INFO "
     "<name>_PELICAN_CLIENT_ID <name>_PELICAN_CLIENT_SECRET_FILE <name>_PELICAN_PERMISSIONS "
     "<name>_PELICAN_PREFIX <name>_PELICAN_TOKEN_URL <name>_PELICAN_URL <name>_RETURN_URL_SUFFIX "
     "<name>_TEST_URL <name>_TOKEN_URL <subsys> <subsys>_<name>_LOG <subsys>_ADDRESS_FILE "

@@ -20,6 +20,8 @@
 #define NEEDLESS(name, value, ...) ROW(KNOB_NEEDLESS, name, value, .help = __VA_ARGS__)
 
 #define MANY INT32_MAX
+#define HUGE_FACTOR INT64_C(1000000000000000)
+#define BY_TURNS "groups take turns slot by slot"
 #define NO_WAIT "a change is acted on at once, so there is no wait to tune"
 #define NO_THROTTLE "work is batched under load by itself"
 #define ALWAYS_SECURE "every connection is authenticated, and encrypted if it is over TCP"
@@ -130,6 +132,36 @@ const struct knob knob_table[] = {
     BOOLEAN("NEGOTIATOR_UPDATE_AFTER_CYCLE", "false", "send the negotiator's ad after every cycle"),
     EXPRESSION("NEGOTIATOR_PRE_JOB_RANK", NULL, "orders slots before the job's own Rank does"),
     EXPRESSION("NEGOTIATOR_POST_JOB_RANK", NULL, "orders slots that the job ranks alike"),
+    REAL("PRIORITY_HALFLIFE", "86400", 1, MANY, "the seconds in which past use counts half"),
+    REAL("DEFAULT_PRIO_FACTOR", "1000", 1, HUGE_FACTOR, "a submitter's priority factor"),
+    REAL("NICE_USER_PRIO_FACTOR", "1e10", 1, HUGE_FACTOR, "that of jobs with nice_user"),
+    REAL("REMOTE_PRIO_FACTOR", "1e7", 1, HUGE_FACTOR, "that of users from outside the next knob"),
+    TEXT("ACCOUNTANT_LOCAL_DOMAIN", NULL, "the domain of local users, if not every one"),
+    TEXT("GROUP_NAMES", NULL, "the accounting groups that have quotas"),
+    NEEDLESS("GROUP_QUOTA_ROUND_ROBIN_RATE", NULL, BY_TURNS),
+    NEEDLESS("GROUP_QUOTA_MAX_ALLOCATION_ROUNDS", NULL, BY_TURNS),
+    REAL("GROUP_QUOTA_DYNAMIC_<name>", NULL, 0, 1, "a group's quota, as a part of its parent's"),
+    REAL("GROUP_QUOTA_<name>", NULL, 0, HUGE_FACTOR, "a group's quota, as a weight of slots"),
+    BOOLEAN("GROUP_ACCEPT_SURPLUS", "false", "groups may have what others leave unused"),
+    BOOLEAN("GROUP_ACCEPT_SURPLUS_<name>", NULL, "the same for one group"),
+    REAL("GROUP_PRIO_FACTOR_<name>", NULL, 1, HUGE_FACTOR, "the priority factor of its members"),
+    BOOLEAN("NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION", "true",
+            "static quotas stand even if they add up to more than there is"),
+    REAL("CONCURRENCY_LIMIT_DEFAULT", NULL, 0, HUGE_FACTOR, "a concurrency limit that has no knob"),
+    REAL("CONCURRENCY_LIMIT_DEFAULT_<name>", NULL, 0, HUGE_FACTOR,
+         "the same for those whose names start so, and a dot"),
+    BOOLEAN("NEGOTIATOR_CONSIDER_PREEMPTION", "true", "jobs may be evicted for others at all"),
+    EXPRESSION("PREEMPTION_REQUIREMENTS", "False",
+               "when a job is evicted for a user with a better priority"),
+    EXPRESSION("PREEMPTION_RANK", "RemoteUserPrio * 1000000 - (TotalJobRunTime ?: 0)",
+               "which job is evicted first"),
+    NEEDLESS("PREEMPTION_REQUIREMENTS_STABLE", NULL, "it is evaluated afresh each time"),
+    NEEDLESS("PREEMPTION_RANK_STABLE", NULL, "it is evaluated afresh each time"),
+    BOOLEAN("NEGOTIATOR_MAKE_RESERVATIONS", "true", "reserve room for jobs that would starve"),
+    REAL("NEGOTIATOR_MAX_RESERVED_FRACTION", "0.04", 0, 1,
+         "the most of the pool that is reserved, though one slot always may be"),
+    EXPRESSION("NEGOTIATOR_JOB_MAX_RUNTIME", NULL,
+               "the seconds after which the site's policy ends a job, for backfill"),
 
     /* Broken machines */
     BOOLEAN("SET_ASIDE_BROKEN_MACHINES", "true",
@@ -302,7 +334,7 @@ const struct knob knob_table[] = {
          "GlobalJobId JobUniverse NiceUser ExecutableSize ImageSize ResidentSetSize MemoryUsage "
          "DiskUsage CpusUsage GPUsAverageUsage GPUsMemoryUsage",
          "those that it shows anyway"),
-    EXPRESSION("RANK", "0", "which jobs this machine prefers; none is preempted for it"),
+    EXPRESSION("RANK", "0", "which jobs this machine prefers, and evicts others for"),
     EXPRESSION("IS_OWNER", "False", "whether an unclaimed slot shows the state Owner"),
     EXPRESSION("WANT_SUSPEND", "False",
                "whether SUSPEND applies to a running job, in place of PREEMPT"),

@@ -11,6 +11,16 @@ struct ad_query {
     size_t done;
 };
 
+static void release(struct ad_query *work)
+{
+    ARRAY_FOREACH(ad, &work->ads) {
+        classad_unref(*ad);
+    }
+    ARRAY_RELEASE(&work->ads);
+    query_release(&work->query);
+    free(work);
+}
+
 static void answer_slice(void *context)
 {
     struct ad_query *work = context;
@@ -31,12 +41,7 @@ static void answer_slice(void *context)
         }
     }
     reply_finish(work->reply, &query->body);
-    ARRAY_FOREACH(ad, &work->ads) {
-        classad_unref(*ad);
-    }
-    ARRAY_RELEASE(&work->ads);
-    query_release(query);
-    free(work);
+    release(work);
 }
 
 struct ad_query *ad_query_new(struct request *request)
@@ -51,6 +56,12 @@ struct ad_query *ad_query_new(struct request *request)
 void ad_query_offer(struct ad_query *work, struct classad *ad)
 {
     ARRAY_PUSH(&work->ads, classad_ref(ad));
+}
+
+void ad_query_fail(struct ad_query *work, const struct error *error)
+{
+    reply_fail(work->reply, error);
+    release(work);
 }
 
 void ad_query_answer(struct ad_query *work)

@@ -51,6 +51,14 @@ void bitmap_copy(struct bitmap *to, const struct bitmap *from)
     }
 }
 
+void bitmap_unite(struct bitmap *bitmap, const struct bitmap *other)
+{
+    bitmap_reserve(bitmap, other->word_count);
+    for (size_t i = 0; i < other->word_count; i++) {
+        bitmap->words[i] |= other->words[i];
+    }
+}
+
 void bitmap_intersect(struct bitmap *bitmap, const struct bitmap *other)
 {
     for (size_t i = 0; i < bitmap->word_count; i++) {

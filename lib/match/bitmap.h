@@ -25,6 +25,7 @@ void bitmap_reserve(struct bitmap *bitmap, size_t word_count);
 void bitmap_put(struct bitmap *bitmap, size_t member, bool is_in);
 void bitmap_clear(struct bitmap *bitmap);
 void bitmap_copy(struct bitmap *to, const struct bitmap *from);
+void bitmap_unite(struct bitmap *bitmap, const struct bitmap *other);
 void bitmap_intersect(struct bitmap *bitmap, const struct bitmap *other);
 void bitmap_subtract(struct bitmap *bitmap, const struct bitmap *other);
 

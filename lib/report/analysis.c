@@ -3,36 +3,11 @@
 #include "lib/base/text.h"
 #include "lib/classad/clauses.h"
 #include "lib/classad/evaluate.h"
-#include "lib/job/custom_resources.h"
+#include "lib/job/full_size.h"
 
 static char *tenant_key(const char *user, const struct classad *slot)
 {
     return xasprintf("%s %s", user, classad_string(slot, "Machine", ""));
-}
-
-static struct classad *at_full_size(struct classad *slot)
-{
-    struct classad *whole = classad_new();
-    AUTO_STRINGS resources = { 0 };
-
-    classad_set_parent(whole, slot);
-    text_split(classad_string(slot, "MachineResources", "Cpus Memory Disk GPUs"), LIST_SEPARATORS,
-               &resources);
-    ARRAY_FOREACH(resource, &resources) {
-        AUTO_FREE char *name = xasprintf("TotalSlot%s", *resource);
-        AUTO_FREE char *assigned = xasprintf("Assigned%s", *resource);
-        const struct expr *total = classad_lookup(slot, name);
-        AUTO_STRINGS devices = { 0 };
-
-        if (total != NULL) {
-            classad_set(whole, *resource, total);
-        }
-        text_split(classad_string(slot, assigned, ""), LIST_SEPARATORS, &devices);
-        if (devices.count > 0) {
-            custom_list_available(whole, *resource, &devices);
-        }
-    }
-    return whole;
 }
 
 void slot_pool_add(struct slot_pool *pool, struct classad *slot)
@@ -43,7 +18,6 @@ void slot_pool_add(struct slot_pool *pool, struct classad *slot)
         map_put(&pool->tenants, key, pool);
         return;
     }
-    const bool is_partitionable = classad_boolean(slot, "PartitionableSlot", false);
     const char *state = classad_string(slot, "State", "Unclaimed");
     const size_t place = pool->slots.count;
 
@@ -56,9 +30,8 @@ void slot_pool_add(struct slot_pool *pool, struct classad *slot)
                    text_equal(state, "Preempting"));
     bitmap_put(&pool->set_aside, place, classad_boolean(slot, "SetAside", false));
     map_put(&pool->machines, classad_string(slot, "Machine", ""), pool);
-    ARRAY_PUSH(&pool->slots, (struct pool_slot){ .now = classad_ref(slot),
-                                                 .whole = is_partitionable ? at_full_size(slot)
-                                                                           : classad_ref(slot) });
+    ARRAY_PUSH(&pool->slots,
+               (struct pool_slot){ .now = classad_ref(slot), .whole = slot_at_full_size(slot) });
     (void)match_index_add(pool->now, slot, NULL);
     (void)match_index_add(pool->whole, pool->slots.items[place].whole, NULL);
 }

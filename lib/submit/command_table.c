@@ -21,10 +21,6 @@ static const struct missing_feature no_signing = { IGNORED(
     "signing of S3 requests", "give URLs that are signed already, or a plug-in") };
 static const struct missing_feature no_program_copy = { IGNORED(
     "spooling of the executable alone", "it is read when each job starts") };
-static const struct missing_feature no_accounting = { IGNORED("accounting groups",
-                                                              "the job counts as its owner's") };
-static const struct missing_feature no_limits = { IGNORED(
-    "concurrency limits", "any number of these jobs may run at once") };
 static const struct missing_feature no_credentials = { IGNORED(
     "making of credentials", "the job gets the proxy or the token as it is") };
 static const struct missing_feature no_container_options = { IGNORED(
@@ -94,11 +90,11 @@ const struct submit_command submit_commands[] = {
     { "gpus_minimum_runtime", "GPUsMinRuntime", NULL, ACTED_ON },
     { "cuda_version", "CUDAVersion", parse_cuda_version, ACTED_ON },
     { "request_*", "Request*", parse_custom_request, ACTED_ON, .may_be_misspelt = true },
-    { "concurrency_limits", NULL, NULL, .missing = &no_limits },
-    { "concurrency_limits_expr", NULL, NULL, .missing = &no_limits },
-    { "accounting_group", "AccountingGroup", NULL, .missing = &no_accounting },
-    { "accounting_group_user", "AcctGroupUser", NULL, .missing = &no_accounting },
-    { "nice_user", "NiceUser", NULL, .missing = &no_accounting, .harmless = FALSE_WORDS },
+    { "concurrency_limits", NULL, NULL, ACTED_ON },
+    { "concurrency_limits_expr", NULL, NULL, ACTED_ON },
+    { "accounting_group", "AccountingGroup", NULL, ACTED_ON },
+    { "accounting_group_user", "AcctGroupUser", NULL, ACTED_ON },
+    { "nice_user", "NiceUser", NULL, ACTED_ON },
 
     /* A job's life */
     { "hold", NULL, NULL, ACTED_ON },

@@ -9,7 +9,8 @@ PAGES = Path(__file__).resolve().parents[2] / "docs" / "man"
 COMMANDS = ["condor_q", "condor_status", "condor_history", "condor_rm", "condor_advertise",
             "condor_version", "condor_hold", "condor_release", "condor_vacate_job", "condor_qedit",
             "condor_prio", "condor_reschedule", "condor_suspend", "condor_continue", "condor_tail",
-            "condor_resubmit", "condor_on", "condor_off", "condor_restart", "condor_submit_dag"]
+            "condor_resubmit", "condor_on", "condor_off", "condor_restart", "condor_submit_dag",
+            "condor_userprio"]
 
 
 def section(page, title):

@@ -44,7 +44,7 @@ def test_what_asks_for_nothing_missing_gets_no_warning(user):
 
 
 @pytest.mark.parametrize("line", [
-    "accounting_group = lab", "starter_debug = D_ALL", "manifest = true",
+    "starter_debug = D_ALL", "manifest = true",
     "+ManifestDesired = true"])
 def test_a_job_runs_without_a_feature_that_it_is_warned_of(user, line):
     done = submit(user, f"executable = /bin/pwd\n{line}\noutput = out\nqueue\n")

@@ -11,6 +11,7 @@ static const struct {
     [RUNNING_JOBS] = { "run", "JobStatus == 2 || JobStatus == 6 || JobStatus == 7" },
     [HELD_JOBS] = { "hold", "JobStatus == 5" },
     [IDLE_JOBS] = { "idle", "JobStatus == 1" },
+    [RESERVING_JOBS] = { "reservations", "ReservedSlot isnt undefined" },
 };
 
 static int set_filter(struct option_use *use, struct error *error)
@@ -22,7 +23,7 @@ static int set_filter(struct option_use *use, struct error *error)
         filter++;
     }
     if (settings->filter != ANY_JOB && settings->filter != filter) {
-        return error_set(error, "give only one of -run, -hold and -idle");
+        return error_set(error, "give only one of -run, -hold, -idle and -reservations");
     }
     settings->filter = filter;
     return constraint_narrow(&settings->report.constraint, filters[filter].constraint, error);
@@ -54,6 +55,7 @@ static const struct option_row options[] = {
     { "run", 1, .apply = set_filter, .help = "show running jobs, and where they run" },
     { "hold", 2, "held", .apply = set_filter, .help = "show held jobs, and why they are held" },
     { "idle", 3, .apply = set_filter, .help = "show idle jobs, and what they ask for" },
+    { "reservations", 3, .apply = set_filter, .help = "show jobs that have room kept for them" },
     { "factory", 4, FLAG(wants_factories), .help = "show the clusters that make their jobs late" },
     { "name", 1, .value = "NAME", .apply = option_add_text, AT(schedd_names),
       .help = "show this schedd's queue" },

@@ -10,6 +10,7 @@ enum job_filter {
     RUNNING_JOBS,
     HELD_JOBS,
     IDLE_JOBS,
+    RESERVING_JOBS,
 };
 
 struct settings {

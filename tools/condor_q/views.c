@@ -49,6 +49,14 @@ static const struct column_spec requests[] = {
     { 0 },
 };
 
+static const struct column_spec reservation[] = {
+    { "CPUS", "RequestCpus", .format = "%4d", .absent = "?" },
+    { "MEMORY", "RequestMemory", .format = "%6d", .absent = "?" },
+    { "START_BY", "ReservedStartBy", { .width = 11 }, .format = "%Y", .absent = NO_DATE },
+    { "SLOT", .expression = "ReservedSlot" },
+    { 0 },
+};
+
 static const struct column_spec factory[] = {
     { " ID",
       "strcat(ClusterId, \".\")",
@@ -103,6 +111,7 @@ void views_add_columns(struct settings *settings)
         [RUNNING_JOBS] = { true, host, false },
         [HELD_JOBS] = { false, hold, true },
         [IDLE_JOBS] = { false, requests, false },
+        [RESERVING_JOBS] = { false, reservation, false },
     };
 
     if (settings->wants_factories) {

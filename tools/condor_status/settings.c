@@ -51,6 +51,7 @@ static const struct option_row options[] = {
     { "state", 4, .apply = set_view, .help = "show how long slots have been in their state" },
     { "gpus", 3, .apply = set_view, .help = "show slots that have GPUs" },
     { "compact", 3, FLAG(wants_compact), .help = "print a line a machine" },
+    { "reservations", 3, .apply = set_view, .help = "show the room that is kept for waiting jobs" },
     { "schedd", 2, .apply = set_view, .help = "show schedds" },
     { "submitters", 4, .apply = set_view, .help = "show users, and how many jobs they have" },
     { "master", 1, .apply = set_view, .help = "show masters" },

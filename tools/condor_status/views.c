@@ -143,6 +143,18 @@ static const struct column_spec collector_columns[] = {
     { 0 },
 };
 
+static const struct column_spec reservation_columns[] = {
+    { "Slot", "ReservedSlot", TEXT(18) },
+    { "Submitter", "Submitter", TEXT(15) },
+    { "Cpus", "Cpus", NUMBER(4) },
+    { "Memory", "Memory", NUMBER(6) },
+    { "GPUs", "GPUs", NUMBER(4) },
+    { "Preempts", "Preempts ? \"yes\" : \"no\"", TEXT(8) },
+    { "      Since", "ReservedSince", NUMBER(11), .format = "%Y" },
+    { "    StartBy", "ReservedStartBy", NUMBER(11), .format = "%Y" },
+    { 0 },
+};
+
 static const struct column_spec any_columns[] = {
     { "MyType", "MyType", TEXT(18) },
     { "TargetType", "TargetType ?: \"None\"", TEXT(18) },
@@ -185,7 +197,7 @@ static const struct totals_spec submitter_totals = { "Name", 5, submitter_sums }
 
 static const char is_claimed[] = "State == \"Claimed\"";
 static const char is_generic[] = "!stringListIMember(MyType, \"Machine StartD Scheduler Submitter "
-                                 "Negotiator Collector DaemonMaster\")";
+                                 "Negotiator Collector DaemonMaster Reservation\")";
 
 /* The first view of a type is its plain one. */
 static const struct view views[] = {
@@ -202,6 +214,7 @@ static const struct view views[] = {
     { "broken", "StartD", "SetAside", broken_columns, NULL },
     { "negotiator", "Negotiator", NULL, negotiator_columns, NULL },
     { "collector", "Collector", NULL, collector_columns, NULL },
+    { "reservations", "Reservation", NULL, reservation_columns, NULL },
     { "generic", NULL, is_generic, any_columns, NULL },
     { "any", NULL, NULL, any_columns, NULL },
 };

@@ -1,4 +1,4 @@
-#include "daemons/schedd/database.h"
+#include "lib/daemon/database.h"
 
 #include <errno.h>
 #include <stdbool.h>

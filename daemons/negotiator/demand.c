@@ -1,0 +1,131 @@
+/* demand.c - the jobs that wait, and what one of them would be charged. */
+#include <math.h>
+
+#include "daemons/negotiator/market.h"
+#include "lib/classad/evaluate.h"
+#include "lib/job/accounting.h"
+
+struct demand *demand_new(struct matchmaker *matchmaker, struct classad *job_ad, void *data)
+{
+    struct demand *demand = NEW(struct demand);
+    AUTO_FREE char *submitter = accounting_submitter(job_ad);
+    const struct expr *limits = classad_lookup(job_ad, "ConcurrencyLimits");
+    struct value constant;
+
+    *demand = (struct demand){
+        .matchmaker = matchmaker,
+        .submitter = submitter_ref(&matchmaker->shares, submitter),
+        .ad = classad_ref(job_ad),
+        .data = data,
+        .led_since_ms = time_of(matchmaker),
+        .run_limit_ms = accounting_run_limit_ms(job_ad, matchmaker->rules->run_limit),
+        .has_limits_by_slot = limits != NULL && !expr_is_literal(limits, &constant),
+        .of_offers = match_query_new(matchmaker->offers, job_ad),
+        .of_wholes = match_query_new(matchmaker->wholes, job_ad),
+        .lightest = INFINITY,
+    };
+    TAILQ_INIT(&demand->matches);
+    TAILQ_INIT(&demand->reservations);
+    TAILQ_INSERT_TAIL(&demand->submitter->demands, demand, of_submitter);
+    return demand;
+}
+
+bool demand_update(struct demand *demand, struct demand_report report)
+{
+    const bool has_grown = report.idle > demand->report.idle;
+
+    if (report.cluster != demand->report.cluster || report.proc != demand->report.proc) {
+        demand->led_since_ms = time_of(demand->matchmaker);
+    }
+    demand->report = report;
+    while (demand->reservation_count > report.idle) {
+        reservation_free(TAILQ_LAST(&demand->reservations, reservations));
+    }
+    return has_grown;
+}
+
+void demand_free(struct demand *demand)
+{
+    while (!TAILQ_EMPTY(&demand->matches)) {
+        claim_release_demand(TAILQ_FIRST(&demand->matches));
+    }
+    while (!TAILQ_EMPTY(&demand->reservations)) {
+        reservation_free(TAILQ_FIRST(&demand->reservations));
+    }
+    if (demand->is_suitor) {
+        shares_forget_suitor(&demand->matchmaker->shares, demand);
+    }
+    TAILQ_REMOVE(&demand->submitter->demands, demand, of_submitter);
+    submitter_unref(demand->submitter);
+    match_query_free(demand->of_offers);
+    match_query_free(demand->of_wholes);
+    bitmap_release(&demand->refusers);
+    bitmap_release(&demand->disappointments);
+    bitmap_release(&demand->eligible);
+    classad_unref(demand->ad);
+    free(demand->detail);
+    free(demand);
+}
+
+double submitter_requested(const struct submitter *submitter)
+{
+    const struct demand *demand = NULL;
+    double cpus = 0;
+
+    TAILQ_FOREACH(demand, &submitter->demands, of_submitter) {
+        cpus += (double)(demand->report.idle - demand->match_count) *
+                fmax(classad_real(demand->ad, "RequestCpus", 1), 1);
+    }
+    return fmax(cpus, 0);
+}
+
+bool demand_precedes(const struct demand *a, const struct demand *b)
+{
+    if (a->submitter != b->submitter) {
+        return submitter_precedes(a->submitter, 0, b->submitter, 0);
+    }
+    if (a->report.priority != b->report.priority) {
+        return a->report.priority > b->report.priority;
+    }
+    return a->report.cluster != b->report.cluster ? a->report.cluster < b->report.cluster
+                                                  : a->report.proc < b->report.proc;
+}
+
+double demand_rank_on(struct demand *demand, const struct slot *slot)
+{
+    return match_query_rank(demand->of_wholes, classad_lookup(slot->ad, "Rank"), MATCH_SLOT,
+                            slot->place);
+}
+
+struct charge demand_charge(struct demand *demand, const struct slot *slot, const struct size *size)
+{
+    AUTO(classad) *carved = size_carve(size, slot->ad);
+    const double weight = accounting_weight(carved);
+
+    return charge_new(demand->submitter, weight, accounting_limits(demand->ad, carved));
+}
+
+static double kept_from(const struct share *share, const struct demand *asker)
+{
+    const struct demand *suitor = share->suitor;
+
+    return suitor && asker && demand_uncovered(suitor) > 0 && demand_precedes(suitor, asker)
+               ? share->courted
+               : 0;
+}
+
+struct portion obstacle_to(const struct matchmaker *matchmaker, const struct charge *charge,
+                           const struct demand *asker)
+{
+    ARRAY_FOREACH(portion, &charge->portions) {
+        for (struct share *share = portion->share; share != NULL; share = share->parent) {
+            const double needed = share->taken + portion->amount + kept_from(share, asker);
+            const bool has_room = needed <= share->capacity + WEIGHT_EPSILON;
+
+            if (share->capacity != INFINITY && (matchmaker->is_in_doubt || !has_room)) {
+                return (struct portion){ share, portion->amount };
+            }
+        }
+    }
+    return (struct portion){ 0 };
+}

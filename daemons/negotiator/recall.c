@@ -1,0 +1,91 @@
+/* recall.c - which claims may not be used for another job.
+ *
+ * Nobody knows whose job will end first, so every claim that somebody has a better right to is
+ * recalled. One too many costs only a match: its slot goes to whoever is next, maybe the same. */
+#include "daemons/negotiator/market.h"
+#include "lib/base/text.h"
+#include "lib/job/accounting.h"
+
+enum {
+    /* How long a submitter's own later jobs may keep their first one waiting. */
+    OVERTAKING_MS = 1000
+};
+
+/* True if the schedd would give the claim to the demand's jobs by itself. */
+static bool serves(const struct claim *claim, const struct demand *demand)
+{
+    const struct slot *slot = claim->slot;
+    const int64_t *has = claim->size.resources.of;
+    struct resources asked;
+
+    return bitmap_has(&demand->eligible, slot->place) &&
+           text_equal(accounting_limits(demand->ad, slot->ad), claim->charge.limits) &&
+           resources_share(slot->whole, demand->ad, &asked) &&
+           (!slot->is_partitionable || (asked.of[RESOURCE_CPUS] == has[RESOURCE_CPUS] &&
+                                        asked.of[RESOURCE_MEMORY] == has[RESOURCE_MEMORY] &&
+                                        asked.of[RESOURCE_DISK] <= has[RESOURCE_DISK]));
+}
+
+/* `suitor` may be NULL. */
+static bool has_better_right(const struct demand *suitor, const struct claim *claim)
+{
+    const struct charge *charge = &claim->charge;
+
+    if (suitor == NULL) {
+        return false;
+    }
+    if (suitor->submitter != charge->submitter) {
+        return submitter_precedes(suitor->submitter, 0, charge->submitter, -charge->weight);
+    }
+    return time_of(suitor->matchmaker) - suitor->led_since_ms >= OVERTAKING_MS &&
+           !serves(claim, suitor);
+}
+
+static bool is_wanted_back(const struct claim *claim)
+{
+    if (!TAILQ_EMPTY(&claim->slot->reservations) || has_better_right(claim->slot->suitor, claim)) {
+        return true;
+    }
+    ARRAY_FOREACH(portion, &claim->charge.portions) {
+        for (const struct share *share = portion->share; share != NULL; share = share->parent) {
+            if (share->taken > share->capacity + WEIGHT_EPSILON ||
+                has_better_right(share->suitor, claim)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void tell_eviction(const struct listener *listener, struct claim *claim)
+{
+    const struct reservation *reservation = claim->evicted_for;
+    const struct eviction eviction = {
+        .slot_ad = claim_ad(claim),
+        .submitter = reservation ? reservation->demand->submitter->share.name : NULL,
+        .rank = reservation ? reservation->rank : 0,
+        .is_by_rank = claim->is_evicted_by_rank,
+    };
+
+    if (eviction.slot_ad != NULL) {
+        claim->is_evicted = reservation != NULL;
+        listener->evicted(claim->data, &eviction, listener->context);
+    }
+}
+
+void review_claims(const struct pass *pass)
+{
+    const struct listener *listener = pass->listener;
+    struct claim *claim = NULL;
+
+    TAILQ_FOREACH(claim, &pass->matchmaker->claims, all) {
+        /* Until its schedd has it, there is nobody to tell. */
+        if (claim->own_slot != NULL && is_wanted_back(claim) != claim->is_recalled) {
+            claim->is_recalled = !claim->is_recalled;
+            listener->recalled(claim->data, claim->is_recalled, listener->context);
+        }
+        if (claim->is_evicted != (claim->evicted_for != NULL)) {
+            tell_eviction(listener, claim);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+/* shares.h - who has how much of the pool, how much they may have, and who is next. Pure.
+ *
+ * Submitters are the leaves of a tree of groups, and each node counts the weight of all that is
+ * charged beneath it. Of two siblings, the one whose `taken * stride` is less goes first. A
+ * concurrency limit is a node outside the tree. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "daemons/negotiator/rulebook.h"
+
+#define BEST_PRIORITY 0.5
+/* Sums of weights that differ by less are the same. */
+#define WEIGHT_EPSILON 1e-6
+
+struct demand;
+
+enum share_kind {
+    SHARE_SUBMITTER,
+    SHARE_GROUP,
+    SHARE_LIMIT,
+};
+
+struct share {
+    enum share_kind kind;
+    char *name;
+    struct share *parent;
+    int depth;
+    double taken;    /* by claims, matches under way and reservations */
+    double capacity; /* a ceiling, a quota with no surplus, or a limit; else INFINITY */
+    double stride;
+
+    /* The first in line of those whom the capacity holds back, and how much they need. */
+    struct demand *suitor;
+    double courted;
+};
+
+struct quota_group {
+    struct share share;
+    struct share members; /* its own submitters, as one sibling of its subgroups */
+    const struct group_rule *rule;
+    struct quota_group *parent; /* NULL for the pool as a whole */
+    ARRAY(struct quota_group *) subgroups;
+    double quota;
+    double own_quota; /* what its subgroups leave of that */
+};
+
+/* Amounts that are in use, or their integrals over seconds. */
+struct usage {
+    double slots;
+    double weight;
+    double cpus;
+    double gpus;
+};
+
+/* What outlasts a restart. */
+struct record {
+    double priority; /* the real one: weight in use, smoothed */
+    double factor;   /* 0 for the one that the rules give */
+    double floor;
+    double ceiling; /* negative for none */
+    struct usage total;
+    int64_t began_s; /* these two are wall times, which the ledger keeps */
+    int64_t last_used_s;
+};
+
+struct submitter {
+    struct share share;
+    struct shares *all;
+    struct quota_group *group;
+    struct record record;
+    double usual_factor;
+    bool has_record; /* without one, it is freed with its last reference */
+    int64_t advanced_ms;
+
+    struct usage in_use;
+    double leaving;         /* the weight of its claims that are being evicted */
+    struct usage unbooked;  /* the part of `record.total` that the ledger has yet to take */
+    int64_t typical_run_ms; /* of its latest jobs; 0 until one has ended */
+    TAILQ_HEAD(, demand) demands;
+
+    size_t references;
+    TAILQ_ENTRY(submitter) among_active;
+};
+
+struct shares {
+    const struct rulebook *rules;
+    int64_t now_ms;
+    double pool_weight;
+    struct quota_group *pool;
+    struct map groups; /* by name, a parent before its subgroups; the pool is not among them */
+    struct map submitters;
+    TAILQ_HEAD(, submitter) active; /* those that have references */
+    struct map limits;              /* those that are charged */
+};
+
+/* shares.c */
+
+/* `rules` have to last until the next call. The first is for zeroed shares. */
+void shares_configure(struct shares *shares, const struct rulebook *rules);
+/* Nothing may be charged any more. */
+void shares_release(struct shares *shares);
+
+void shares_set_pool_weight(struct shares *shares, double weight);
+/* Brings the priorities of the active submitters up to `now_ms`. */
+void shares_advance(struct shares *shares);
+/* Takes that demand, or with NULL every one, out of every share's line. */
+void shares_forget_suitor(struct shares *shares, const struct demand *demand);
+
+/* True if `a` is served before `b`, were each to have so much more than now. */
+bool submitter_precedes(const struct submitter *a, double a_more, const struct submitter *b,
+                        double b_more);
+
+/* submitter.c */
+
+/* Finds or adds it. */
+struct submitter *submitter_ref(struct shares *shares, const char *name);
+void submitter_unref(struct submitter *submitter);
+
+/* Finds its place in the tree, which has to be a new one or have nothing of it. */
+void submitter_join_group(struct submitter *submitter);
+/* Brings its record up to `now_ms`. Call it before a change to the record, and after. */
+void submitter_advance(struct submitter *submitter);
+/* Adds `amounts`, times `sign`, to what it has in use from now on. */
+void submitter_use(struct submitter *submitter, struct usage amounts, int sign);
+/* For what it had in use during so many seconds just past, unknown to us. */
+void submitter_use_belatedly(struct submitter *submitter, struct usage amounts, double seconds);
+
+struct record record_new(void);
+/* The part of a priority that is left after so long. */
+double priority_decay(const struct rulebook *rules, double seconds);
+double submitter_factor(const struct submitter *submitter);
+void usage_add(struct usage *usage, struct usage more, double times);
+
+/* charge.c */
+
+struct portion {
+    struct share *share; /* and each of its parents */
+    double amount;
+};
+
+/* What one job counts against: first its submitter, then its limits. A zeroed one is empty. */
+struct charge {
+    struct submitter *submitter;
+    double weight;
+    char *limits;
+    ARRAY(struct portion) portions;
+};
+
+#define AUTO_CHARGE __attribute__((cleanup(charge_release))) struct charge
+
+struct charge charge_new(struct submitter *submitter, double weight, const char *limits);
+/* Adds it, times `sign`, to what is taken. */
+void charge_apply(const struct charge *charge, int sign);
+void charge_release(struct charge *charge);
+
+/* Gives the charged limits their capacities anew. */
+void limits_configure(struct shares *shares);
