@@ -159,3 +159,14 @@ def test_custom_resources_are_counted_or_handed_out_by_name(user):
     assert user.statuses(tapes) == [RUNNING, IDLE]
     user.empty_the_queue()
     eventually(lambda: free(user, "Tapes Cards") == ["3", "2"])
+
+
+def test_submit_warns_of_a_custom_resource_that_the_pool_lacks(user):
+    def warning(line):
+        user.write("job.sub", f"executable = /bin/true\nhold = true\n{line}\nqueue\n")
+        return user.run("condor_submit job.sub").stderr
+
+    eventually(lambda: "no machine in the pool has a resource named licences"
+               in warning("request_licences = 2"))
+    assert "the largest machine in the pool has 3 tapes" in warning("request_tapes = 4")
+    assert warning("request_tapes = 3") == ""
