@@ -57,6 +57,7 @@ def test_broken_machine_is_set_aside_for_a_growing_time(pool_with):
     assert name not in user.out("condor_status -avail")
 
     pinned = user.submit(SLEEPER, f'requirements = StartdName == "{name}"', "queue")
+    eventually(lambda: "its reason was SetAside" in user.out(f"condor_q -better {pinned}"))
     assert "is set aside" in user.out(f"condor_q -analyze {pinned}")
     user.out(f"condor_rm {pinned}")
 
@@ -89,3 +90,14 @@ def test_knob_turns_it_off(pool_with):
     user = pool_with("bad", config="SET_ASIDE_BROKEN_MACHINES = false")
     job = user.submit("executable = job.sh", "arguments = bad", "queue 20")
     assert failures(user.all_finish(job, 18)) == 18
+
+
+def test_retry_prefers_another_machine_but_takes_the_same(pool_with):
+    user = pool_with("bad")
+    user.write("go")
+    retried = "executable = job.sh\narguments = bad\nmax_retries = 1\n"
+    ad = user.finishes(user.submit(retried, 'rank = regexp("bad", Name)', "queue"))
+    assert (ad["NumJobStarts"], ad["ExitCode"]) == (2, 0)
+    assert ad["FailedOnMachines"].startswith("bad@")
+    ad = user.finishes(user.submit(retried, 'requirements = regexp("bad", Name)', "queue"))
+    assert (ad["NumJobStarts"], ad["ExitCode"]) == (2, 1)
