@@ -21,8 +21,10 @@ struct check {
 };
 
 /* Many macros can fail for one cause, which is reported once. */
-static void tell(struct check *check, enum config_severity severity, const char *message)
+static void tell(enum config_severity severity, const char *message, void *context)
 {
+    struct check *check = context;
+
     if (map_get(&check->said[CONFIG_ERROR], message) == NULL &&
         map_put(&check->said[severity], message, check) == NULL) {
         check->errors += severity == CONFIG_ERROR;
@@ -43,7 +45,7 @@ static void tell_of(struct check *check, enum config_severity severity, const st
     AUTO_FREE char *place = macro_origin_text(&macro->origin);
     AUTO_FREE char *message = xasprintf("%s: %s", place, text);
 
-    tell(check, severity, message);
+    tell(severity, message, check);
 }
 
 /* Any way of writing a truth stands for true or false. */
@@ -229,8 +231,10 @@ static bool check_as(struct check *check, const struct macro *macro, const char 
         check_published(check, macro, text);
     } else if (foreign != NULL || is_foreign(check, name, macro->is_used)) {
         tell_of(check, CONFIG_WARNING, macro, "Kuntur does not act on %s", macro->name);
+    } else if (!macro->is_used && knob_pattern_fits("<name>_LIMIT", name)) {
+        check_value(check, macro, knob_find("CONCURRENCY_LIMIT_DEFAULT"), text);
     } else {
-        return knob_pattern_fits("<name>_LIMIT", name); /* a concurrency limit's capacity */
+        return false;
     }
     return true;
 }
@@ -356,8 +360,8 @@ static void check_definition(struct check *check, const struct macro *macro)
     struct error error;
 
     if (expand(check, macro, &expanded, &error) < 0) {
-        tell(check, restricts_access(macro) ? CONFIG_ERROR : severity_of_bad_value(check, macro),
-             error.message);
+        tell(restricts_access(macro) ? CONFIG_ERROR : severity_of_bad_value(check, macro),
+             error.message, check);
         return;
     }
 
@@ -400,7 +404,7 @@ size_t config_check(struct config *config, config_report_fn *report, void *conte
 
     learn_names(&check);
     ARRAY_FOREACH(warning, &config->warnings) {
-        tell(&check, CONFIG_WARNING, *warning);
+        tell(CONFIG_WARNING, *warning, &check);
     }
     MAP_FOREACH(entry, macros) {
         note_references(&check, map_value(entry));
@@ -408,6 +412,7 @@ size_t config_check(struct config *config, config_report_fn *report, void *conte
     MAP_FOREACH(entry, macros) {
         check_definition(&check, map_value(entry));
     }
+    check_groups(config, tell, &check);
     strings_release(&check.known_names);
     strings_release(&check.foreign_patterns);
     map_release(&check.foreign);

@@ -39,6 +39,11 @@ const char *config_keep(struct config *config, const char *text);
 /* The truth of `text`, or its number, if it fits the row. Otherwise the error says what would. */
 int knob_read(const struct knob *knob, const char *text, struct value *value, struct error *error);
 
+/* check_groups.c */
+
+/* A part of config_check, once it is known which macros others refer to. */
+void check_groups(struct config *config, config_report_fn *report, void *context);
+
 /* load.c */
 
 /* Fills an empty configuration. `root_file` is as in a request. */

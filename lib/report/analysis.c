@@ -85,6 +85,10 @@ static char *find_refusal(const struct classad *slot, const struct classad *job)
     const struct expr *definition = classad_lookup(slot, name);
     struct value constant;
 
+    if (classad_boolean(slot, "Draining", false)) {
+        return xasprintf("the machine is being drained: %s",
+                         classad_string(slot, "DrainReason", "no reason is given"));
+    }
     for (int depth = 0; definition != NULL; depth++) {
         AUTO_EXPRS clauses = { 0 };
         AUTO_BUFFER text = { 0 };

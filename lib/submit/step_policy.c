@@ -91,6 +91,8 @@ static const char *account_name(struct draft *draft, const char *command)
 
     if (setting != NULL && strpbrk(setting->text, " \t\n") != NULL) {
         draft_refuse(draft, setting, "this name has a blank in it; write it as one word");
+    } else if (setting != NULL && strchr(setting->text, '"') != NULL) {
+        draft_warn(draft, setting, "the quotes become part of the name; remove them");
     }
     return setting != NULL ? setting->text : NULL;
 }
@@ -130,14 +132,13 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* NAME or NAME:COUNT. */
-static bool is_limit(const char *text)
+/* NAME, or NAME:COUNT, which sets `count`. */
+static bool read_limit(const char *text, double *count)
 {
     const size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_.");
-    double count = 0;
 
     return length > 0 && (text[length] == '\0' ||
-                          (text[length] == ':' && text_to_real(text + length + 1, &count)));
+                          (text[length] == ':' && text_to_real(text + length + 1, count)));
 }
 
 void step_limits(struct draft *draft)
@@ -147,6 +148,10 @@ void step_limits(struct draft *draft)
     AUTO_STRINGS limits = { 0 };
     AUTO_BUFFER text = { 0 };
 
+    if ((list != NULL || formula != NULL) && draft_is_local(draft)) {
+        draft_warn(draft, list ?: formula,
+                   "this limits only jobs that run in slots; use the vanilla universe");
+    }
     if (list == NULL) {
         draft_set(draft, "ConcurrencyLimits", setting_expression(draft, formula));
         return;
@@ -156,11 +161,15 @@ void step_limits(struct draft *draft)
     }
     text_split(list->text, LIST_SEPARATORS, &limits);
     ARRAY_FOREACH(limit, &limits) {
+        double count = 1;
+
         for (char *letter = *limit; *letter != '\0'; letter++) {
             *letter = (char)tolower((unsigned char)*letter);
         }
-        if (!is_limit(*limit)) {
+        if (!read_limit(*limit, &count)) {
             draft_refuse(draft, list, "%s is not a limit; write NAME or NAME:COUNT", *limit);
+        } else if (count <= 0) {
+            draft_warn(draft, list, "%s counts as 1; give a count above 0, or remove it", *limit);
         }
     }
     if (limits.count > 1) {

@@ -70,6 +70,11 @@ def test_slots_refuse_on_the_clause_of_their_policy_that_fails(analyze):
     assert sentence(text).endswith('refuses it; on most, START needs TARGET.Owner == "bo".')
 
 
+def test_a_machine_that_is_being_drained_says_so(analyze):
+    slots = [slot("a", Requirements=False, Draining=True, DrainReason="new disks")]
+    assert sentence(analyze(slots)).endswith("there, the machine is being drained: new disks.")
+
+
 def test_a_policy_that_refers_to_itself(analyze):
     assert counts(analyze([slot("a", Requirements=Expr("START"), START=Expr("START"))]))[1] == 1
 

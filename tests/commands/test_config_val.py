@@ -134,6 +134,14 @@ def test_correct_file_has_no_findings(shell):
         MaxVacateTime = $(HOUR)
         HOSTALLOW_WRITE =
         SEC_TOKEN_REVOCATION_EXPR = false
+        NEGOTIATOR.GROUP_NAMES = lab, Lab.small, guests
+        GROUP_QUOTA_UNIT = 8
+        GROUP_QUOTA_LAB = 2 * $(GROUP_QUOTA_UNIT)
+        NEGOTIATOR.GROUP_QUOTA_DYNAMIC_lab.small = 0.5
+        GROUP_ACCEPT_SURPLUS_guests = true
+        GROUP_QUOTA_ROUND_ROBIN_RATE = 100
+        GROUP_QUOTA_gone =
+        sw.matlab_LIMIT = 2 * 3
         SUBMIT_TEMPLATE_Sweep = arguments = $INT(Process)
     """) == (0, ["Nothing is wrong with the configuration."])
 
@@ -173,6 +181,14 @@ def test_sample_configuration_is_correct(shell, role, daemons):
     ("Site = {1, [a = nope()]}\nSTARTD_ATTRS = Site", "Site calls nope"),
     ("SLOT_TYPE_2 = cpus=4", "no slots until NUM_SLOTS_TYPE_2 is set"),
     ("SLOT_TYPE_101 = cpus=4\nNUM_SLOTS_TYPE_101 = 1", "number the types from 1 to 100"),
+    ("GROUP_NAMES = lab", "no quota and accepts no surplus; set GROUP_QUOTA_lab"),
+    ("GROUP_NAMES = our-lab", "has our-lab, which no knob can name"),
+    ("GROUP_QUOTA_lba = 4", "GROUP_QUOTA_lba does nothing until GROUP_NAMES has lba"),
+    ("GROUP_QUOTA_DYNAMIC_a.b = 1", "does nothing until GROUP_NAMES has a.b"),
+    ("NEGOTIATOR.GROUP_PRIO_FACTOR_lab = 4", "does nothing until GROUP_NAMES has lab"),
+    ("GROUP_QUOTA_DYNAMIC_a = 1\nGROUP_QUOTA_a = 1\nGROUP_NAMES = a", "since GROUP_QUOTA_a is set"),
+    ("MATLAB_LIMIT = three", 'MATLAB_LIMIT is "three", but it has to be a number from 0'),
+    ("sw.matlab_LIMIT = -1", "it has to be a number from 0"),
     ("SPOOL : /big", "colon is obsolete"),
     ("use FEATURE : HPC_Annex", "use FEATURE:HPC_Annex: Kuntur does not act on this template"),
 ])
@@ -194,6 +210,7 @@ def test_doubtful_line_gets_one_warning(shell, line, finding):
     ("HOSTALLOW_WRITE = *.example.org", "restricts access"),
     ("DENY_WRITE_STARTD = eve@*", "restricts access"),
     ("SEC_TOKEN_REVOCATION_EXPR = iat < 5", "restricts access"),
+    ("GROUP_NAMES = a.b\nGROUP_QUOTA_a.b = 1", "has a.b, but not its parent; add a"),
     ("some words", "cannot read"),
 ])
 def test_bad_line_gets_one_error(shell, line, finding):
