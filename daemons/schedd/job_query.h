@@ -25,8 +25,10 @@ void job_view_release(struct job_view *view);
 const struct classad *job_view_of(struct job_view *view, struct classad *job);
 /* Why the last match of the jobs viewed from now on came to nothing, or NULL. */
 void job_view_set_refusal(struct job_view *view, const char *refusal);
-/* The same for what the negotiator says of that job. */
-void job_view_set_verdict(struct job_view *view, const struct job *job);
+/* The same for what the negotiator says of that job, or else for `own_verdict`, which may be NULL.
+ */
+void job_view_set_verdict(struct job_view *view, const struct job *job,
+                          struct classad *own_verdict);
 /* The same for the next job of their factory, or -1. */
 void job_view_set_next_proc(struct job_view *view, int32_t proc);
 /* Adds the job last viewed. */

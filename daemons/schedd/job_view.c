@@ -54,10 +54,11 @@ static void show(struct job_view *view, const struct classad *from, const char *
     }
 }
 
-void job_view_set_verdict(struct job_view *view, const struct job *job)
+void job_view_set_verdict(struct job_view *view, const struct job *job, struct classad *own_verdict)
 {
     const struct classad *reservation = job->autocluster ? job_reservation(job) : NULL;
-    struct classad *verdict = job->autocluster && !reservation ? job->autocluster->verdict : NULL;
+    struct classad *verdict =
+        job->autocluster && !reservation ? job->autocluster->verdict ?: own_verdict : NULL;
 
     if (verdict == view->verdict && reservation == NULL && !view->shows_reservation) {
         return;

@@ -1,10 +1,12 @@
 /* query_queue.c - answering condor_q, in slices, and from the counts wherever those will do. */
+#include "daemons/schedd/claims.h"
 #include "daemons/schedd/factory.h"
 #include "daemons/schedd/job_query.h"
 #include "daemons/schedd/locals.h"
 #include "daemons/schedd/selection.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/match/reason.h"
 
 enum detail {
     EACH_JOB,
@@ -133,10 +135,29 @@ static const char *refusal_of(const struct schedd *schedd, const struct job *job
     return job->autocluster ? job->autocluster->refusal : NULL;
 }
 
+/* Why the negotiator hears of no jobs from this schedd, in the form of its verdicts; or NULL. */
+static struct classad *verdict_on_self(const struct schedd *schedd)
+{
+    const char *cause = schedd->is_stopping                ? "it is shutting down"
+                        : claims_room(schedd->claims) <= 0 ? "it has reached MAX_JOBS_RUNNING"
+                                                           : NULL;
+
+    if (cause == NULL) {
+        return NULL;
+    }
+
+    struct classad *verdict = classad_new();
+
+    classad_set_string(verdict, "WaitReason", wait_reason_name(WAIT_SCHEDD));
+    classad_set_string(verdict, "WaitReasonDetail", cause);
+    return verdict;
+}
+
 static void answer_slice(void *context)
 {
     struct queue_query *work = context;
     struct query *query = &work->query;
+    AUTO(classad) *own_verdict = verdict_on_self(work->schedd);
 
     query_begin_slice(query);
     while (query->room > 0 && reply_is_wanted(work->reply)) {
@@ -151,7 +172,7 @@ static void answer_slice(void *context)
             break;
         }
         job_view_set_refusal(&work->view, refusal_of(work->schedd, job));
-        job_view_set_verdict(&work->view, job);
+        job_view_set_verdict(&work->view, job, own_verdict);
         job_view_set_next_proc(&work->view, next_proc_of(job->cluster));
         if (!query_admits(query, job_view_of(&work->view, job->ad))) {
             continue;

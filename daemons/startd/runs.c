@@ -46,6 +46,7 @@ static int handle_check_run(struct request *request, struct error *error)
         tenancy_begin_job(claim->slot, job);
         slot_renew_load(claim->slot);
         warden_review(claim->schedd->startd, claim->slot);
+        (void)warden_show_retirement(claim->schedd->startd, claim->slot);
     }
     channel_send_ad(child_channel(claim->starter), verdict, claim->slot->ad);
     if (claim->is_outdated) {

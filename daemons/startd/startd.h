@@ -72,6 +72,9 @@ void claim_wake_at(const struct claim *claim, int64_t time_ms);
 void warden_review(struct startd *startd, struct slot *slot);
 /* Reads the sensors and reviews every slot, now and again each POLLING_INTERVAL. */
 loop_fn warden_poll;
+/* Puts in the ad of a slot with a job how long that may yet retire, by which the negotiator chooses
+ * whom to preempt. Returns it in milliseconds. */
+int64_t warden_show_retirement(const struct startd *startd, const struct slot *slot);
 /* Has every slot's ad sent, if UPDATE_INTERVAL calls for that. */
 loop_fn warden_refresh;
 void warden_evict(struct startd *startd, struct slot *slot, enum haste haste, const char *reason);

@@ -162,6 +162,18 @@ void warden_close_claims(const struct startd *startd, const char *reason)
     }
 }
 
+int64_t warden_show_retirement(const struct startd *startd, const struct slot *slot)
+{
+    struct situation situation = situation_of(startd, slot);
+
+    situation.haste = HASTE_QUICK;
+
+    const int64_t left_ms = policy_retirement_left_ms(&slot->standing, &situation);
+
+    classad_set_integer(slot->ad, "RetirementTimeRemaining", left_ms / 1000);
+    return left_ms;
+}
+
 static void look_ahead(const struct startd *startd, const struct slot *slot,
                        struct outlook *outlook)
 {
@@ -170,10 +182,9 @@ static void look_ahead(const struct startd *startd, const struct slot *slot,
 
     situation.haste = HASTE_QUICK;
 
-    const int64_t left_ms = policy_retirement_left_ms(&slot->standing, &situation);
+    const int64_t left_ms = warden_show_retirement(startd, slot);
     const int64_t vacate_ms = policy_vacate_ms(&slot->standing, &situation);
 
-    classad_set_integer(slot->ad, "RetirementTimeRemaining", left_ms / 1000);
     if (!slot->tenancy.is_backfill) {
         outlook->retired_ms = MAX(outlook->retired_ms, left_ms);
     }

@@ -13,6 +13,7 @@ static const char *const names[WAIT_REASON_COUNT] = {
     [WAIT_LIMIT] = "Limit",
     [WAIT_RESERVED] = "ReservedForOthers",
     [WAIT_RESERVATION] = "Reservation",
+    [WAIT_SCHEDD] = "Schedd",
 };
 
 const char *wait_reason_name(enum wait_reason reason)

@@ -12,6 +12,7 @@ enum wait_reason {
     WAIT_LIMIT,       /* a concurrency limit */
     WAIT_RESERVED,    /* what is free is reserved for another job */
     WAIT_RESERVATION, /* they hold a reservation, on a machine that has yet to come free */
+    WAIT_SCHEDD,      /* their schedd asks for no slots; it says so itself */
     WAIT_REASON_COUNT,
 };
 

@@ -263,7 +263,7 @@ static void add_reservation(const struct explanation *page)
     }
 }
 
-/* The reasons that only the negotiator can know. False for the others, which the slots show in more
+/* The reasons that only the daemons can know. False for the others, which the slots show in more
  * detail. */
 static bool explain_policy(const struct explanation *page)
 {
@@ -273,6 +273,7 @@ static bool explain_policy(const struct explanation *page)
         [WAIT_LIMIT] = "waits because of a concurrency limit",
         [WAIT_RESERVED] = "waits because what is free is reserved for another job",
         [WAIT_RESERVATION] = "holds a reservation, and waits for room on that machine",
+        [WAIT_SCHEDD] = "waits because its schedd is asking for no more slots",
     };
     const enum wait_reason reason = reason_of(page->job);
 
@@ -349,7 +350,7 @@ static void add_sentence(const struct explanation *page)
 
 static void add_verdict(const struct explanation *page)
 {
-    if (reason_of(page->job) != WAIT_UNKNOWN) {
+    if (reason_of(page->job) != WAIT_UNKNOWN && reason_of(page->job) != WAIT_SCHEDD) {
         buffer_printf(page->out, "When the negotiator last tried job %d.%03d, its reason was %s",
                       page->id.cluster, page->id.proc, wait_reason_name(reason_of(page->job)));
         add_reason(page, ": ", "WaitReasonDetail");

@@ -56,6 +56,7 @@ def test_max_jobs_running_is_kept_to(own_pool):
     job = user.submit(SLEEPER, "request_memory = $(m)", "queue m in 100, 200, 300, 400")
     eventually(lambda: user.statuses().count(RUNNING) == 2)
     stays(lambda: user.statuses().count(RUNNING) == 2, seconds=1)
+    assert "no more slots: it has reached MAX_JOBS_RUNNING." in user.out("condor_q -analyze")
     user.out("condor_rm -constraint 'JobStatus == 2'")
     eventually(lambda: user.statuses(job) == [RUNNING] * 2)
 

@@ -149,6 +149,16 @@ def test_preempted_job_retires_first_and_is_spared_if_nobody_waits(user):
     assert user.life(guest) == [Ev.SUBMIT, Ev.SUBMIT, Ev.EXECUTE, Ev.TERMINATED]
 
 
+def test_job_with_no_retirement_is_preempted_before_one_that_has_just_begun_its_own(user):
+    guests = [user.submit(SLEEPER, f"+Patient = {is_patient}", "request_cpus = 2", "queue")
+              for is_patient in (True, True, False, True)]
+    eventually(lambda: sorted(int(row[0]) > 0 for row in user.rows(
+        "condor_status -constraint RetirementTimeRemaining>=0 -af RetirementTimeRemaining"))
+        == [False, True, True, True])
+    user.reaches(user.submit(SLEEPER, "+Boss = true", "request_cpus = 2", "queue"), RUNNING)
+    assert [running(user, guest) for guest in guests] == [1, 1, 0, 1]
+
+
 def test_priority_preempts_as_far_as_the_share_and_only_if_the_policy_says(user):
     hog = user.submit(SLEEPER, "accounting_group_user = hog", "queue 8")
     user.logs(hog, Ev.EXECUTE, times=8)

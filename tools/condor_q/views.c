@@ -52,7 +52,7 @@ static const struct column_spec requests[] = {
 static const struct column_spec reservation[] = {
     { "CPUS", "RequestCpus", .format = "%4d", .absent = "?" },
     { "MEMORY", "RequestMemory", .format = "%6d", .absent = "?" },
-    { "START_BY", "ReservedStartBy", { .width = 11 }, .format = "%Y", .absent = NO_DATE },
+    { "START_BY", "ReservedStartBy", { .width = 11 }, .format = "%Y", .absent = "?" },
     { "SLOT", .expression = "ReservedSlot" },
     { 0 },
 };
