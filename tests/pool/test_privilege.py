@@ -68,13 +68,19 @@ def test_root_stays_only_in_the_master_and_the_warm_parents(system_pool, alice, 
 
 
 def test_claim_passes_from_job_to_job_but_never_from_user_to_user(alice, bob):
-    jobs = {}
-    for user in (alice, bob):
+    def submit(user):
         user.script("job.sh", "echo $(id -un) $_CONDOR_SCRATCH_DIR >> ran")
-        jobs[user] = user.submit("executable = job.sh", "request_cpus = 16", "queue 10")
-    for user, job in jobs.items():
+        return user.submit("executable = job.sh", "request_cpus = 16", "queue 10")
+
+    def seen(user, column):
+        return {line.split()[column] for line in user.lines("ran")}
+
+    alice.all_finish(submit(alice), 10)
+    assert len(seen(alice, 1)) == 1
+    for user, job in [(user, submit(user)) for user in (alice, bob)]:
         user.all_finish(job, 10)
-        assert [line.split()[0] for line in set(user.lines("ran"))] == [user.account.name]
+        assert seen(user, 0) == {user.account.name}
+    assert seen(alice, 1).isdisjoint(seen(bob, 1))
 
 
 def test_nobody_but_its_owner_and_root_removes_a_job(system_pool, alice, bob):
@@ -128,7 +134,8 @@ def test_named_service_account_runs_jobs_and_a_denied_user_gets_nothing(site, ru
     ("collector", "put-ads"), ("collector", "merge-ads"),
     ("collector", "drop-ads"), ("collector", "watch-ads"), ("collector", "take-matches"),
     ("collector", "matches-taken"), ("negotiator", "schedd-here"), ("negotiator", "demand"),
-    ("negotiator", "matches-settled"), ("schedd", "startd-here"), ("schedd", "offer-claim"),
+    ("negotiator", "claims"), ("negotiator", "all-reported"), ("negotiator", "reschedule"),
+    ("negotiator", "edit-account"), ("schedd", "startd-here"), ("schedd", "offer-claim"),
     ("schedd", "claim-ended"), ("collector", "machine-fails"),
 ])
 def test_ordinary_user_cannot_pose_as_a_daemon_or_an_administrator(system_pool, daemon, command):
