@@ -257,6 +257,11 @@ void demand_note_limit(struct demand *demand)
     timer_soon(demand->report);
 }
 
+bool demand_is_heard(const struct demand *demand)
+{
+    return demand->is_connected;
+}
+
 const struct classad *demand_pool_profile(const struct demand *demand)
 {
     return demand->profile;

@@ -18,5 +18,8 @@ void demand_note_limit(struct demand *demand);
 /* Asks the negotiator for a cycle. */
 command_fn handle_reschedule;
 
+/* False while there is no connection to the negotiator. */
+bool demand_is_heard(const struct demand *demand);
+
 /* What the negotiator last said of the pool's slots, or NULL. */
 const struct classad *demand_pool_profile(const struct demand *demand);

@@ -1,5 +1,6 @@
 /* query_queue.c - answering condor_q, in slices, and from the counts wherever those will do. */
 #include "daemons/schedd/claims.h"
+#include "daemons/schedd/demand.h"
 #include "daemons/schedd/factory.h"
 #include "daemons/schedd/job_query.h"
 #include "daemons/schedd/locals.h"
@@ -140,6 +141,7 @@ static struct classad *verdict_on_self(const struct schedd *schedd)
 {
     const char *cause = schedd->is_stopping                ? "it is shutting down"
                         : claims_room(schedd->claims) <= 0 ? "it has reached MAX_JOBS_RUNNING"
+                        : !demand_is_heard(schedd->demand) ? "it cannot reach the negotiator"
                                                            : NULL;
 
     if (cause == NULL) {

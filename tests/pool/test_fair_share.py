@@ -192,6 +192,12 @@ def test_hours_are_reported_and_outlast_a_restart(user):
     assert user.rows("condor_userprio lab.kept -af PriorityFactor") == []
 
 
+def test_huge_factor_keeps_to_its_column(user):
+    user.out("condor_userprio -setfactor meek@pool 1e10")
+    table = user.out("condor_userprio -flat -priority meek@pool").splitlines()
+    assert table[4].endswith(" 10000000000.00") and len(table[4]) == len(table[3])
+
+
 def test_bad_edits_are_refused(user):
     for options, words in [("-setfactor ann 5", "user@domain"), ("-setfactor a@b 0", "from 1"),
                            ("-setceiling a@b x", "whole number"), ("-delete a@b", "no submitter"),

@@ -22,6 +22,7 @@ def test_one_daemon_stays_off_until_it_is_turned_on(user):
     assert "negotiator is off" in user.refusal("condor_reconfig -negotiator")
     assert "condor_on" in user.refusal("condor_config_val -negotiator LOG")
     assert user.pool.daemon("condor_negotiator") is None and user.statuses(job) == [IDLE]
+    eventually(lambda: "it cannot reach the negotiator" in user.out("condor_q -analyze"))
     assert user.out("condor_on -negotiator") == (
         'Sent "Spawn-Daemon" command for "negotiator" to local master\n')
     assert running_daemons(user.pool) == DAEMONS

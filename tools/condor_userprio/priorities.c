@@ -75,6 +75,7 @@ struct layout {
     size_t count;
     const struct field *fields[COUNT_OF(fields)];
     struct column columns[COUNT_OF(fields)];
+    size_t widths[COUNT_OF(fields)];
 };
 
 static bool is_group(const struct classad *ad)
@@ -146,6 +147,19 @@ static void add_name(const struct layout *layout, const struct classad *ad, stru
     text_add_printable(line, name);
 }
 
+static size_t widest_cell(const struct column *column, const struct ad_list *ads)
+{
+    size_t width = 0;
+
+    ARRAY_FOREACH(ad, ads) {
+        AUTO_BUFFER cell = { 0 };
+
+        column_add_text(column, *ad, true, &cell);
+        width = MAX(width, cell_width(buffer_text(&cell)));
+    }
+    return width;
+}
+
 static void lay_out(struct layout *layout, const struct settings *settings,
                     const struct ad_list *ads)
 {
@@ -169,8 +183,14 @@ static void lay_out(struct layout *layout, const struct settings *settings,
                                           .absent = "" };
 
         if ((field->details & details) && (has_groups || !field->needs_groups)) {
-            layout->fields[layout->count] = field;
-            (void)column_compile(&spec, &layout->columns[layout->count++], &never);
+            const size_t i = layout->count++;
+
+            layout->fields[i] = field;
+            (void)column_compile(&spec, &layout->columns[i], &never);
+
+            const size_t widest = widest_cell(&layout->columns[i], ads);
+
+            layout->widths[i] = MAX(field->width, widest);
         }
     }
 }
@@ -191,7 +211,7 @@ static void print_headings(const struct layout *layout, int row, const char *fir
     buffer_printf(&line, "%-*s", (int)layout->name_width, first);
     for (size_t i = 0; i < layout->count; i++) {
         const char *heading = layout->fields[i]->headings[row];
-        const int spare = (int)(layout->fields[i]->width - strlen(heading));
+        const int spare = (int)(layout->widths[i] - strlen(heading));
 
         buffer_printf(&line, " %*s%s%*s", spare / 2, "", heading, spare - spare / 2, "");
     }
@@ -205,7 +225,7 @@ static void print_rule(const struct layout *layout)
     cell_insert(&line, 0, '-', layout->name_width);
     for (size_t i = 0; i < layout->count; i++) {
         buffer_add_char(&line, ' ');
-        cell_insert(&line, line.length, '-', layout->fields[i]->width);
+        cell_insert(&line, line.length, '-', layout->widths[i]);
     }
     end_line(&line);
 }
@@ -219,7 +239,7 @@ static void print_row(const struct layout *layout, const struct classad *ad, str
         const size_t start = line->length;
 
         column_add_text(&layout->columns[i], ad, true, line);
-        cell_pad(line, start, layout->fields[i]->width, true);
+        cell_pad(line, start, layout->widths[i], true);
     }
     end_line(line);
 }
