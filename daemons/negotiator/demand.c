@@ -1,5 +1,6 @@
 /* demand.c - the jobs that wait, and what one of them would be charged. */
 #include <math.h>
+#include <sys/param.h>
 
 #include "daemons/negotiator/market.h"
 #include "lib/classad/evaluate.h"
@@ -19,10 +20,12 @@ struct demand *demand_new(struct matchmaker *matchmaker, struct classad *job_ad,
         .data = data,
         .led_since_ms = time_of(matchmaker),
         .run_limit_ms = accounting_run_limit_ms(job_ad, matchmaker->rules->run_limit),
+        .has_limits = limits != NULL,
         .has_limits_by_slot = limits != NULL && !expr_is_literal(limits, &constant),
         .of_offers = match_query_new(matchmaker->offers, job_ad),
         .of_wholes = match_query_new(matchmaker->wholes, job_ad),
         .lightest = INFINITY,
+        .usual_size.of[RESOURCE_CPUS] = MAX(1, classad_integer(job_ad, "RequestCpus", 1)),
     };
     TAILQ_INIT(&demand->matches);
     TAILQ_INIT(&demand->reservations);
@@ -39,7 +42,7 @@ bool demand_update(struct demand *demand, struct demand_report report)
     }
     demand->report = report;
     while (demand->reservation_count > report.idle) {
-        reservation_free(TAILQ_LAST(&demand->reservations, reservations));
+        reservation_pass_on(TAILQ_LAST(&demand->reservations, reservations));
     }
     return has_grown;
 }
@@ -50,7 +53,7 @@ void demand_free(struct demand *demand)
         claim_release_demand(TAILQ_FIRST(&demand->matches));
     }
     while (!TAILQ_EMPTY(&demand->reservations)) {
-        reservation_free(TAILQ_FIRST(&demand->reservations));
+        reservation_pass_on(TAILQ_FIRST(&demand->reservations));
     }
     if (demand->is_suitor) {
         shares_forget_suitor(&demand->matchmaker->shares, demand);
@@ -81,6 +84,11 @@ double submitter_requested(const struct submitter *submitter)
 
 bool demand_precedes(const struct demand *a, const struct demand *b)
 {
+    if (a->submitter->group != b->submitter->group) {
+        return submitter_is_owed_more(a->submitter, b->submitter) ||
+               (submitter_precedes(a->submitter, 0, b->submitter, 0) &&
+                !submitter_is_owed_more(b->submitter, a->submitter));
+    }
     if (a->submitter != b->submitter) {
         return submitter_precedes(a->submitter, 0, b->submitter, 0);
     }
@@ -89,6 +97,12 @@ bool demand_precedes(const struct demand *a, const struct demand *b)
     }
     return a->report.cluster != b->report.cluster ? a->report.cluster < b->report.cluster
                                                   : a->report.proc < b->report.proc;
+}
+
+bool demand_may_lack_room(const struct demand *demand)
+{
+    return demand->reason != WAIT_NO_MACHINE && demand->reason != WAIT_REFUSED &&
+           demand->reason != WAIT_SET_ASIDE && demand->reason != WAIT_LIMIT;
 }
 
 double demand_rank_on(struct demand *demand, const struct slot *slot)

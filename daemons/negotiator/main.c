@@ -1,4 +1,6 @@
 /* condor_negotiator - matches waiting jobs with slots, whenever either changes. */
+#include <sys/stat.h>
+
 #include "daemons/negotiator/ledger.h"
 
 static int check_config(const struct site *site, void *context, struct error *error)
@@ -62,6 +64,7 @@ static void stop(bool is_graceful, void *context)
 
 static int set_up(struct negotiator *negotiator, struct error *error)
 {
+    umask(077); /* the accounts are for those with READ access */
     if (check_config(&negotiator->daemon.site, negotiator, error) < 0) {
         return -1;
     }

@@ -46,6 +46,7 @@ struct demand {
     struct demand_report report;
     int64_t led_since_ms; /* by the same job */
     int64_t run_limit_ms;
+    bool has_limits;
     bool has_limits_by_slot;
 
     struct claims matches;
@@ -62,7 +63,9 @@ struct demand {
     uint64_t preemption_round;
 
     struct bitmap eligible; /* at the last review: the slots that it could have, were they empty */
-    bool is_suitor;         /* of a share */
+    struct resources usual_size; /* on one of those */
+    bool is_past_cap;            /* it would have reserved, but for the cap */
+    bool is_suitor;              /* of a share */
     enum wait_reason reason;
     char *detail;
     bool has_news;
@@ -132,6 +135,7 @@ struct matchmaker {
     struct reservations reservations;
     size_t waiting_count; /* of the reservations that evict nobody */
     double waiting_weight;
+    size_t next_weighed[2]; /* places, among the listed slots and among all */
     uint64_t preemption_round;
 };
 
@@ -165,6 +169,8 @@ void slot_relist(struct slot *slot);
 
 /* The order in which they are served. */
 bool demand_precedes(const struct demand *a, const struct demand *b);
+/* False if the last review found that more room would not help it. */
+bool demand_may_lack_room(const struct demand *demand);
 /* The slot's Rank of the jobs. */
 double demand_rank_on(struct demand *demand, const struct slot *slot);
 /* What a job of that size would be charged there. */
@@ -232,6 +238,7 @@ struct search {
     struct pass *pass;
     struct demand *demand;
     struct candidates candidates;
+    bool has_waiting_elder; /* an earlier demand of the submitter's is left waiting for slots */
 };
 
 /* placement.c */
@@ -256,6 +263,9 @@ bool place_reserved(struct pass *pass, struct reservation *reservation);
 struct reservation *reservation_new(struct demand *demand, struct slot *slot, struct size *size,
                                     struct charge *charge, bool evicts);
 void reservation_free(struct reservation *reservation);
+/* Frees one whose job needs it no longer. If its submitter is still owed, what it has gathered goes
+ * to another of their demands of that size. */
+void reservation_pass_on(struct reservation *reservation);
 /* True if it holds against that demand's jobs. */
 bool reservation_binds(const struct reservation *reservation, struct demand *demand);
 /* True if a job of that size leaves what is reserved, or ends in time. */
@@ -265,12 +275,18 @@ void reservations_review(struct matchmaker *matchmaker);
 /* Reserves for one job the slot that is likely to free up first, if it needs that and may. */
 bool reserve_next(struct search *search);
 
+/* precedence.c */
+
+/* Places the jobs that go ahead of their turn. */
+void serve_precedence(struct pass *pass);
+
 /* outlook.c: when a slot will have room. */
 
 enum outlook {
     OUTLOOK_EARLIEST, /* a job with no enforced run time ends at once */
     OUTLOOK_LIKELY,
-    OUTLOOK_LATEST, /* or never */
+    OUTLOOK_SPARING, /* the same, but a large claim of one who is owed never ends */
+    OUTLOOK_LATEST,  /* a job with no enforced run time never ends */
 };
 
 /* What the slot lacks for that size. Claims that have ended count as gone, whatever its ad says. */

@@ -24,6 +24,15 @@ struct shortfall slot_shortfall(const struct slot *slot, const struct size *size
     return by_claims;
 }
 
+/* Breaking it up would only have its submitter reserve another. */
+static bool is_worth_sparing(const struct claim *claim)
+{
+    const struct submitter *submitter = claim->charge.submitter;
+
+    return claim->size.resources.of[RESOURCE_CPUS] > 1 && submitter->is_hungry &&
+           submitter_is_owed(submitter, -submitter->reserved - claim->charge.weight);
+}
+
 /* A job is likely to run as long as its submitter's do, and then for as long again as it has. */
 static int64_t end_of(const struct claim *claim, enum outlook outlook, int64_t now_ms)
 {
@@ -31,7 +40,10 @@ static int64_t end_of(const struct claim *claim, enum outlook outlook, int64_t n
     const int64_t latest_ms = has_limit ? claim->run_began_ms + claim->run_limit_ms : NEVER_MS;
     const int64_t age_ms = now_ms - claim->run_began_ms;
 
-    if (outlook == OUTLOOK_LIKELY) {
+    if (outlook == OUTLOOK_SPARING && is_worth_sparing(claim)) {
+        return NEVER_MS;
+    }
+    if (outlook == OUTLOOK_LIKELY || outlook == OUTLOOK_SPARING) {
         return MIN(latest_ms,
                    now_ms + MAX(age_ms, claim->charge.submitter->typical_run_ms - age_ms));
     }

@@ -1,6 +1,6 @@
 /* pass.c - one pass of matchmaking.
  *
- * Jobs that hold reservations go first. After them, the submitter who is furthest below their share
+ * Some large jobs have precedence. After them, the submitter who is furthest below their share
  * has the next turn, for their next job. In a review, a job that fits nowhere may preempt, or else
  * reserve; failing that it is first in line for each of its slots that nobody ahead of it wants. */
 #include "daemons/negotiator/market.h"
@@ -28,46 +28,6 @@ struct turn {
 struct turns {
     ARRAY_FIELDS(struct turn *);
 };
-
-/* Whatever comes free elsewhere may serve in place of a reservation, of which the latest goes. */
-static void place_elsewhere(struct pass *pass, struct demand *demand)
-{
-    struct search search = { .pass = pass, .demand = demand };
-
-    for (bool is_placed = true; is_placed && demand->reservation_count > 0;) {
-        struct reservation *latest = TAILQ_LAST(&demand->reservations, reservations);
-
-        charge_apply(&latest->charge, -1);
-        is_placed = demand_uncovered(demand) < 0 || place_next(&search);
-        charge_apply(&latest->charge, 1);
-        if (is_placed) {
-            reservation_free(latest);
-        }
-    }
-    candidates_release(&search.candidates);
-}
-
-static void serve_reservations(struct pass *pass)
-{
-    struct reservations *all = &pass->matchmaker->reservations;
-    ARRAY(struct demand *) holders = { 0 };
-
-    for (struct reservation *each = TAILQ_FIRST(all), *next; each != NULL; each = next) {
-        next = TAILQ_NEXT(each, all);
-        if (demand_uncovered(each->demand) >= 0) {
-            (void)place_reserved(pass, each);
-        }
-    }
-    for (struct reservation *each = TAILQ_FIRST(all); each != NULL; each = TAILQ_NEXT(each, all)) {
-        if (each == TAILQ_FIRST(&each->demand->reservations)) {
-            ARRAY_PUSH(&holders, each->demand);
-        }
-    }
-    ARRAY_FOREACH(demand, &holders) {
-        place_elsewhere(pass, *demand);
-    }
-    ARRAY_RELEASE(&holders);
-}
 
 static void enter(struct turn *turn, enum stage stage)
 {
@@ -99,6 +59,7 @@ static bool serve_job(struct pass *pass, struct turn *turn)
         return true;
     }
     wait_for_slots(pass, search->demand, &turn->is_leading);
+    search->has_waiting_elder = true;
     return false;
 }
 
@@ -170,19 +131,22 @@ static void serve_submitters(struct pass *pass)
     ARRAY_RELEASE(&turns);
 }
 
+/* Also notes who is hungry. */
 static struct cycle count_waiting(const struct matchmaker *matchmaker)
 {
     struct cycle cycle = { .total_slots = matchmaker->slot_count };
-    const struct submitter *submitter = NULL;
+    struct submitter *submitter = NULL;
     const struct demand *demand = NULL;
 
     TAILQ_FOREACH(submitter, &matchmaker->shares.active, among_active) {
         const int64_t before = cycle.rejections;
 
+        submitter->is_hungry = false;
         TAILQ_FOREACH(demand, &submitter->demands, of_submitter) {
             if (demand->report.idle > demand->match_count) {
                 cycle.idle_jobs += demand->report.idle - demand->match_count;
                 cycle.rejections++;
+                submitter->is_hungry |= demand_may_lack_room(demand);
             }
         }
         cycle.submitters += cycle.rejections > before;
@@ -228,7 +192,7 @@ struct cycle matchmaker_pass(struct matchmaker *matchmaker, enum pass_kind kind,
     if (kind == PASS_REVIEW) {
         begin_review(&pass);
     }
-    serve_reservations(&pass);
+    serve_precedence(&pass);
     serve_submitters(&pass);
     if (kind == PASS_REVIEW) {
         end_review(&pass);

@@ -113,6 +113,7 @@ bool diagnose(struct demand *demand)
         AUTO_CHARGE charge = demand_charge(demand, slot, &size);
         const struct portion obstacle = obstacle_to(demand->matchmaker, &charge, demand);
 
+        demand->usual_size = size.resources;
         if (obstacle.share == NULL) {
             return true;
         }

@@ -16,14 +16,14 @@ static bool serves(const struct claim *claim, const struct demand *demand)
 {
     const struct slot *slot = claim->slot;
     const int64_t *has = claim->size.resources.of;
-    struct resources asked;
+    const int64_t *asked = demand->usual_size.of;
+    const bool is_alike = asked[RESOURCE_CPUS] == has[RESOURCE_CPUS] &&
+                          asked[RESOURCE_MEMORY] == has[RESOURCE_MEMORY] &&
+                          asked[RESOURCE_DISK] <= has[RESOURCE_DISK];
 
-    return bitmap_has(&demand->eligible, slot->place) &&
-           text_equal(accounting_limits(demand->ad, slot->ad), claim->charge.limits) &&
-           resources_share(slot->whole, demand->ad, &asked) &&
-           (!slot->is_partitionable || (asked.of[RESOURCE_CPUS] == has[RESOURCE_CPUS] &&
-                                        asked.of[RESOURCE_MEMORY] == has[RESOURCE_MEMORY] &&
-                                        asked.of[RESOURCE_DISK] <= has[RESOURCE_DISK]));
+    return (is_alike || !slot->is_partitionable) && bitmap_has(&demand->eligible, slot->place) &&
+           text_equal(demand->has_limits ? accounting_limits(demand->ad, slot->ad) : "",
+                      claim->charge.limits);
 }
 
 /* `suitor` may be NULL. */
@@ -35,7 +35,9 @@ static bool has_better_right(const struct demand *suitor, const struct claim *cl
         return false;
     }
     if (suitor->submitter != charge->submitter) {
-        return submitter_precedes(suitor->submitter, 0, charge->submitter, -charge->weight);
+        return submitter_precedes(suitor->submitter, 0, charge->submitter, -charge->weight) &&
+               !(suitor->submitter->group != charge->submitter->group &&
+                 submitter_is_owed_more(charge->submitter, suitor->submitter));
     }
     return time_of(suitor->matchmaker) - suitor->led_since_ms >= OVERTAKING_MS &&
            !serves(claim, suitor);

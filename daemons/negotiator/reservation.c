@@ -13,6 +13,9 @@ enum {
     RIPE_PATIENCE_MS = 10 * 1000,
     /* A one-core job that could follow any of so many claims needs no reservation. */
     ENOUGH_TURNOVER = 16,
+    LEFT_OVER_MULTIPLE = 4,
+    /* Slots that are weighed for one demand in one review. */
+    WEIGHED_SLOTS = 256,
 };
 
 static void count(const struct reservation *reservation, int sign)
@@ -24,6 +27,7 @@ static void count(const struct reservation *reservation, int sign)
     reservation->demand->has_news = true;
     reservation->slot->stamp++;
     if (!reservation->evicts) {
+        reservation->demand->submitter->reserved += sign * reservation->charge.weight;
         matchmaker->waiting_count += sign;
         matchmaker->waiting_weight += sign * reservation->charge.weight;
     }
@@ -87,6 +91,42 @@ void reservation_free(struct reservation *reservation)
     charge_release(&reservation->charge);
     size_release(&reservation->size);
     free(reservation);
+}
+
+static struct demand *find_heir(const struct reservation *reservation)
+{
+    const int64_t cpus = reservation->size.resources.of[RESOURCE_CPUS];
+    struct demand *heir = NULL;
+    struct demand *demand = NULL;
+
+    TAILQ_FOREACH(demand, &reservation->demand->submitter->demands, of_submitter) {
+        if (demand != reservation->demand && demand_uncovered(demand) > 0 &&
+            demand->usual_size.of[RESOURCE_CPUS] == cpus &&
+            (heir == NULL || demand_precedes(demand, heir)) &&
+            classad_match(demand->ad, reservation->slot->whole)) {
+            heir = demand;
+        }
+    }
+    return heir;
+}
+
+void reservation_pass_on(struct reservation *reservation)
+{
+    struct slot *slot = reservation->slot;
+    struct demand *heir = reservation->evicts ? NULL : find_heir(reservation);
+    AUTO_SIZE size = { 0 };
+
+    reservation_free(reservation);
+    if (heir == NULL || !submitter_is_owed(heir->submitter, 0) ||
+        !size_of_job(&size, heir->ad, slot->whole)) {
+        return;
+    }
+
+    AUTO_CHARGE charge = demand_charge(heir, slot, &size);
+
+    if (obstacle_to(slot->matchmaker, &charge, NULL).share == NULL) {
+        (void)reservation_new(heir, slot, &size, &charge, false);
+    }
 }
 
 /* A machine's owner has the last word. */
@@ -159,16 +199,23 @@ static size_t count_turnover(const struct slot *slot, const struct demand *deman
                              const struct size *size)
 {
     const int64_t cpus = size->resources.of[RESOURCE_CPUS];
-    const struct shortfall now = slot_shortfall(slot, size);
     const struct claim *claim = NULL;
     size_t count = 0;
+
+    TAILQ_FOREACH(claim, &slot->claims, on_slot) {
+        if (claim->size.resources.of[RESOURCE_CPUS] < cpus ||
+            (cpus > 1 && claim->charge.submitter != demand->submitter)) {
+            return 0;
+        }
+    }
+
+    const struct shortfall now = slot_shortfall(slot, size);
 
     TAILQ_FOREACH(claim, &slot->claims, on_slot) {
         struct shortfall then = now;
 
         shortfall_add(&then, &claim->size, -1);
-        if (!shortfall_is_nil(&then) || claim->size.resources.of[RESOURCE_CPUS] < cpus ||
-            (cpus > 1 && claim->charge.submitter != demand->submitter)) {
+        if (!shortfall_is_nil(&then)) {
             return 0;
         }
         count++;
@@ -194,30 +241,50 @@ static bool has_enough_turnover(const struct demand *demand, const struct bitmap
     return false;
 }
 
+/* Only the first in line for a slot may reserve it, or one who is below their share and either
+ * further below it or not past the cap. `suitor` may be NULL. */
+static bool may_pass(const struct demand *demand, const struct demand *suitor)
+{
+    if (suitor == NULL || suitor->submitter == demand->submitter) {
+        return suitor == NULL;
+    }
+    return suitor->is_past_cap ? submitter_is_owed(demand->submitter, 0)
+                               : submitter_is_owed_more(demand->submitter, suitor->submitter);
+}
+
 static bool rate(struct candidate *candidate, void *context)
 {
     const struct demand *demand = context;
     const struct slot *slot = candidate->slot;
     AUTO_SIZE size = { 0 };
 
-    if (!slot->is_partitionable || slot->suitor != NULL || !TAILQ_EMPTY(&slot->reservations) ||
-        !size_of_job(&size, demand->ad, slot->whole)) {
+    if (!slot->is_partitionable || !may_pass(demand, slot->suitor) ||
+        !TAILQ_EMPTY(&slot->reservations) || !size_of_job(&size, demand->ad, slot->whole) ||
+        count_turnover(slot, demand, &size) > 0) {
         return false;
     }
 
     const struct shortfall shortfall = shortfall_in(slot->offer, &size);
 
-    candidate->ranks[0] = -(double)slot_time_of_room(slot, &size, OUTLOOK_LIKELY);
-    rate_preferences(demand, demand->of_wholes, slot, candidate->ranks + 1);
-    candidate->ranks[1 + PREFERENCE_COUNT] = -(double)shortfall.of[RESOURCE_CPUS];
+    candidate->ranks[0] = -(double)slot_time_of_room(slot, &size, OUTLOOK_SPARING);
+    if (candidate->ranks[0] == -(double)NEVER_MS) {
+        candidate->ranks[1] = -(double)slot_time_of_room(slot, &size, OUTLOOK_LIKELY);
+    }
+    rate_preferences(demand, demand->of_wholes, slot, candidate->ranks + 2);
+    candidate->ranks[2 + PREFERENCE_COUNT] = -(double)shortfall.of[RESOURCE_CPUS];
     return !shortfall_is_nil(&shortfall);
 }
 
-static bool is_within_cap(const struct matchmaker *matchmaker, double weight)
+/* Nobody holds more than a multiple of what is left of the cap, so some is left for the next. */
+static bool is_within_cap(struct demand *demand, double weight)
 {
-    return matchmaker->waiting_count == 0 ||
-           matchmaker->waiting_weight + weight <=
-               matchmaker->rules->reserved_fraction * matchmaker->pool_weight + WEIGHT_EPSILON;
+    const struct matchmaker *matchmaker = demand->matchmaker;
+    const double left = matchmaker->rules->reserved_fraction * matchmaker->pool_weight -
+                        matchmaker->waiting_weight - weight + WEIGHT_EPSILON;
+
+    demand->is_past_cap =
+        matchmaker->waiting_count > 0 && demand->submitter->reserved > LEFT_OVER_MULTIPLE * left;
+    return !demand->is_past_cap;
 }
 
 static bool is_worth_looking(struct demand *demand, const struct bitmap *places)
@@ -230,11 +297,38 @@ static bool is_worth_looking(struct demand *demand, const struct bitmap *places)
         size_of_job(&size, demand->ad, sample->whole)) {
         AUTO_CHARGE charge = demand_charge(demand, sample, &size);
 
-        if (!is_within_cap(demand->matchmaker, charge.weight)) {
+        if (!is_within_cap(demand, charge.weight)) {
             return false;
         }
     }
     return !has_enough_turnover(demand, places);
+}
+
+/* Moves members of `from` to `to` until that has so many, from `*next` on and then around. */
+static void draw(struct bitmap *from, struct bitmap *to, size_t count, size_t *next)
+{
+    for (size_t had = bitmap_count(to); had < count && !bitmap_is_empty(from); had++) {
+        const size_t place = bitmap_next(from, bitmap_next(from, *next) != BITMAP_END ? *next : 0);
+
+        bitmap_put(from, place, false);
+        bitmap_put(to, place, true);
+        *next = place + 1;
+    }
+}
+
+/* Of a large pool, some of the slots that have something free, and others in rotation. */
+static void gather(struct search *search, struct bitmap *places)
+{
+    struct matchmaker *matchmaker = search->pass->matchmaker;
+    AUTO_BITMAP sample = { 0 };
+    AUTO_BITMAP listed = { 0 };
+
+    bitmap_copy(&listed, places);
+    bitmap_intersect(&listed, &matchmaker->listed);
+    draw(&listed, &sample, WEIGHED_SLOTS / 2, &matchmaker->next_weighed[0]);
+    bitmap_subtract(places, &sample);
+    draw(places, &sample, WEIGHED_SLOTS, &matchmaker->next_weighed[1]);
+    candidates_gather(&search->candidates, matchmaker, &sample, rate, search->demand);
 }
 
 bool reserve_next(struct search *search)
@@ -247,24 +341,26 @@ bool reserve_next(struct search *search)
         AUTO_BITMAP places = { 0 };
 
         bitmap_copy(&places, &demand->eligible);
-        bitmap_intersect(&places, &search->pass->unwanted);
+        demand->is_past_cap = false;
+        if (!submitter_is_owed(demand->submitter, 0) || search->has_waiting_elder) {
+            bitmap_intersect(&places, &search->pass->unwanted);
+        }
         bitmap_subtract(&places, &demand->disappointments);
         if (!matchmaker->rules->makes_reservations || !is_worth_looking(demand, &places)) {
             return false;
         }
-        candidates_gather(&search->candidates, matchmaker, &places, rate, demand);
+        gather(search, &places);
     }
 
     struct slot *slot = candidates_best(&search->candidates);
 
-    if (slot == NULL || !size_of_job(&size, demand->ad, slot->whole) ||
-        count_turnover(slot, demand, &size) > 0) {
+    if (slot == NULL || !size_of_job(&size, demand->ad, slot->whole)) {
         return false;
     }
 
     AUTO_CHARGE charge = demand_charge(demand, slot, &size);
 
-    if (!is_within_cap(matchmaker, charge.weight) ||
+    if (!is_within_cap(demand, charge.weight) ||
         obstacle_to(matchmaker, &charge, demand).share != NULL) {
         return false;
     }

@@ -6,6 +6,8 @@
 
 /* Puts a group with no quota behind every one that has any. */
 #define STRIDE_WITHOUT_QUOTA 1e30
+/* A part of a submitter's share. */
+#define OWED_BELOW 0.99
 
 static struct quota_group *group_new(struct quota_group *parent, const struct group_rule *rule)
 {
@@ -121,13 +123,58 @@ void shares_release(struct shares *shares)
     free_groups(shares);
 }
 
+/* The half is Sainte-Laguë's, which favours neither large shares nor small ones. It also orders
+ * those who have nothing yet. */
+static double standing(const struct share *share, double more)
+{
+    return (fmax(share->taken + more, 0) + 0.5) * share->stride;
+}
+
+/* Up to the first group that is counted already, or may have no more. */
+static void count_hunger(const struct share *share)
+{
+    for (bool is_first = true; is_first && share->parent && share->taken < share->capacity;
+         share = share->parent) {
+        is_first = share->parent->hungry_claim == 0;
+        share->parent->hungry_taken += share->taken + 0.5;
+        share->parent->hungry_claim += 1 / share->stride;
+    }
+}
+
+static void forget_hunger(struct quota_group *group)
+{
+    group->share.hungry_taken = group->members.hungry_taken = 0;
+    group->share.hungry_claim = group->members.hungry_claim = 0;
+}
+
 void shares_advance(struct shares *shares)
 {
     struct submitter *submitter = NULL;
 
+    forget_hunger(shares->pool);
+    MAP_FOREACH(entry, &shares->groups) {
+        forget_hunger(map_value(entry));
+    }
     TAILQ_FOREACH(submitter, &shares->active, among_active) {
         submitter_advance(submitter);
+        if (submitter->is_hungry) {
+            count_hunger(&submitter->share);
+        }
     }
+}
+
+double submitter_fullness(const struct submitter *submitter, double more)
+{
+    double fullness = 1;
+
+    for (const struct share *share = &submitter->share; share->parent; share = share->parent) {
+        const struct share *parent = share->parent;
+
+        if (parent->hungry_claim > 0) {
+            fullness *= standing(share, more) * parent->hungry_claim / parent->hungry_taken;
+        }
+    }
+    return fullness;
 }
 
 static void forget_suitor(struct share *share, const struct demand *demand)
@@ -152,16 +199,20 @@ void shares_forget_suitor(struct shares *shares, const struct demand *demand)
     }
 }
 
-/* The half is Sainte-Laguë's, which favours neither large shares nor small ones. It also orders
- * those who have nothing yet. */
-static double standing(const struct share *share, double more)
-{
-    return (fmax(share->taken + more, 0) + 0.5) * share->stride;
-}
-
 static bool is_below_floor(const struct submitter *submitter, double more)
 {
     return submitter->share.taken + more < submitter->record.floor - WEIGHT_EPSILON;
+}
+
+bool submitter_is_owed(const struct submitter *submitter, double more)
+{
+    return submitter_fullness(submitter, more) < OWED_BELOW;
+}
+
+bool submitter_is_owed_more(const struct submitter *a, const struct submitter *b)
+{
+    return !is_below_floor(b, 0) && submitter_is_owed(a, 0) &&
+           submitter_fullness(a, 0) < submitter_fullness(b, 0);
 }
 
 bool submitter_precedes(const struct submitter *a, double a_more, const struct submitter *b,

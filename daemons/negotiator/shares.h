@@ -30,6 +30,11 @@ struct share {
     double capacity; /* a ceiling, a quota with no surplus, or a limit; else INFINITY */
     double stride;
 
+    /* Sums over the children that want more, whose quotient is the standing that they would all
+     * have if they shared what they have fairly. */
+    double hungry_taken;
+    double hungry_claim;
+
     /* The first in line of those whom the capacity holds back, and how much they need. */
     struct demand *suitor;
     double courted;
@@ -74,6 +79,8 @@ struct submitter {
     int64_t advanced_ms;
 
     struct usage in_use;
+    bool is_hungry;         /* it has jobs that wait for room */
+    double reserved;        /* the weight of its reservations that evict nobody */
     double leaving;         /* the weight of its claims that are being evicted */
     struct usage unbooked;  /* the part of `record.total` that the ledger has yet to take */
     int64_t typical_run_ms; /* of its latest jobs; 0 until one has ended */
@@ -102,7 +109,7 @@ void shares_configure(struct shares *shares, const struct rulebook *rules);
 void shares_release(struct shares *shares);
 
 void shares_set_pool_weight(struct shares *shares, double weight);
-/* Brings the priorities of the active submitters up to `now_ms`. */
+/* Brings the priorities of the active submitters, and the sums over them, up to `now_ms`. */
 void shares_advance(struct shares *shares);
 /* Takes that demand, or with NULL every one, out of every share's line. */
 void shares_forget_suitor(struct shares *shares, const struct demand *demand);
@@ -110,6 +117,14 @@ void shares_forget_suitor(struct shares *shares, const struct demand *demand);
 /* True if `a` is served before `b`, were each to have so much more than now. */
 bool submitter_precedes(const struct submitter *a, double a_more, const struct submitter *b,
                         double b_more);
+
+/* The part of its share that it would have with so much more. Unlike the order of service, this
+ * tells of one who has too little in a group that has enough. */
+double submitter_fullness(const struct submitter *submitter, double more);
+/* True if that is short of the whole. */
+bool submitter_is_owed(const struct submitter *submitter, double more);
+/* True if `a` is owed, and has a smaller part of its share than `b`. */
+bool submitter_is_owed_more(const struct submitter *a, const struct submitter *b);
 
 /* submitter.c */
 

@@ -4,7 +4,8 @@ import csv
 import os
 import signal
 
-from tests.support.user import IDLE, OWNER, RUNNING, SLEEPER, Ev
+from tests.support.pool import ExecuteHost
+from tests.support.user import IDLE, OWNER, RUNNING, SLEEPER, Ev, User
 from tests.support.waiting import eventually, stays
 
 POOL_CONFIG = """
@@ -86,6 +87,29 @@ def test_limit_is_never_overshot_by_short_jobs_or_across_a_restart(user):
     kill_negotiator(user)
     eventually(lambda: len(user.lines("counts")) == 60)
     assert max(map(int, user.lines("counts"))) <= 3
+
+
+def test_limit_spans_schedds_and_waits_for_one_that_is_silent(user):
+    with ExecuteHost(user.pool, "second", "DAEMON_LIST = MASTER SCHEDD\nSCHEDD_NAME = second\n"
+                     "UID_DOMAIN = pool") as host:
+        other = User(host)
+        eventually(lambda: other.run("condor_q").returncode == 0)
+        theirs = other.submit(SLEEPER, "concurrency_limits = matlab", "queue 2")
+        other.logs(theirs, Ev.EXECUTE, times=2)
+        schedd = host.daemon_pid("condor_schedd")
+        os.kill(schedd, signal.SIGSTOP)
+        try:
+            kill_negotiator(user)
+            mine = user.submit(SLEEPER, "concurrency_limits = matlab", "queue 3")
+            user.finishes(user.submit("executable = /bin/true", "queue"))
+            eventually(lambda: "yet to hear" in user.queue(mine)[0].get("WaitReasonDetail", ""))
+            assert running(user, mine) == 0
+        finally:
+            os.kill(schedd, signal.SIGCONT)
+        eventually(lambda: "at 3 of" in user.queue(mine)[2].get("WaitReasonDetail", ""))
+        eventually(lambda: running(user, mine) == 1)
+        other.empty_the_queue()
+        eventually(lambda: running(user, mine) == 3)
 
 
 def test_whole_machine_job_does_not_starve_under_one_core_jobs(user):
