@@ -69,6 +69,7 @@ static int set_up(struct negotiator *negotiator, struct error *error)
         return -1;
     }
     negotiator->profile_check = timer_new(mirror_check_profile, negotiator);
+    negotiator->recount = timer_new(mirror_recount, negotiator);
     negotiator->expiry = timer_new(tenures_expire, negotiator);
     cycles_begin(negotiator);
     configure(negotiator);

@@ -1,10 +1,12 @@
 /* mirror.c - a live copy of the pool's slots, and what schedds need to know about them. */
-#include <sys/param.h>
-
 #include "daemons/negotiator/negotiator.h"
-#include "daemons/negotiator/size.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/full_size.h"
+
+enum {
+    /* Only a look at every slot tells the largest once one has gone, so that is put off. */
+    RECOUNT_MS = 200
+};
 
 struct mirrored {
     struct slot *slot;
@@ -18,14 +20,19 @@ void mirror_subscribe(void *context)
     advertiser_watch(negotiator->daemon.advertiser, "Machine");
 }
 
+static void forget_size(const struct negotiator *negotiator, struct mirrored *mirrored)
+{
+    if (mirrored->size.resources.of[RESOURCE_CPUS] > 0) {
+        timer_within(negotiator->recount, RECOUNT_MS);
+    }
+    size_release(&mirrored->size);
+}
+
 static void forget(struct negotiator *negotiator, struct ad_entry *entry)
 {
     AUTO_FREE struct mirrored *mirrored = entry->data;
 
-    if (mirrored->size.resources.of[RESOURCE_CPUS] > 0) {
-        timer_soon(negotiator->profile_check);
-    }
-    size_release(&mirrored->size);
+    forget_size(negotiator, mirrored);
     slot_free(mirrored->slot);
     ad_table_remove(&negotiator->slots, entry);
 }
@@ -79,8 +86,9 @@ static void study(struct negotiator *negotiator, struct classad *ad, struct mirr
             references_add_expr(&read, attribute.expr, ad);
         }
     }
-    size_release(&mirrored->size);
+    forget_size(negotiator, mirrored);
     mirrored->size = size_of_slot(whole);
+    size_cover(&negotiator->largest, &mirrored->size);
     note_custom_resources(negotiator, ad);
     MAP_FOREACH(name, &read.target) {
         map_put(&negotiator->read_by_machines.target, map_key(name), negotiator);
@@ -131,54 +139,48 @@ int handle_slot_change(struct request *request, struct error *error)
     return 0;
 }
 
-static void note_largest(struct classad *profile, const char *attribute, int64_t amount)
-{
-    classad_set_integer(profile, attribute, MAX(amount, classad_integer(profile, attribute, 0)));
-}
-
-static void add_keys(const struct map *names, const char *separator, struct classad *profile,
-                     const char *attribute)
-{
-    AUTO_BUFFER text = { 0 };
-
-    MAP_FOREACH(name, names) {
-        buffer_printf(&text, "%s%s", text.length ? separator : "", map_key(name));
-    }
-    classad_set_string(profile, attribute, buffer_text(&text));
-}
-
 static struct classad *make_profile(const struct negotiator *negotiator)
 {
     struct classad *profile = message_header("pool-profile");
-    struct resources largest = { { 0 } };
-    AUTO_MAP customs = { .ignores_case = true };
+    const struct size *largest = &negotiator->largest;
+    AUTO_BUFFER names = { 0 };
+    AUTO_BUFFER customs = { 0 };
 
-    MAP_FOREACH(item, &negotiator->slots.entries) {
-        const struct size *size =
-            &((struct mirrored *)((struct ad_entry *)map_value(item))->data)->size;
-
-        for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
-            largest.of[kind] = MAX(largest.of[kind], size->resources.of[kind]);
-        }
-        ARRAY_FOREACH(custom, &size->customs) {
+    if (largest->resources.of[RESOURCE_CPUS] > 0) {
+        classad_set_integer(profile, "LargestGPUs", 0);
+        ARRAY_FOREACH(custom, &largest->customs) {
             AUTO_FREE char *attribute = xasprintf("Largest%s", custom->name);
 
-            note_largest(profile, attribute, custom->amount);
-            map_put(&customs, custom->name, profile);
+            classad_set_integer(profile, attribute, custom->amount);
+            buffer_printf(&customs, "%s%s", customs.length ? " " : "", custom->name);
         }
-    }
-    if (largest.of[RESOURCE_CPUS] > 0) {
-        note_largest(profile, "LargestGPUs", 0);
-        add_keys(&customs, " ", profile, "CustomResources");
+        classad_set_string(profile, "CustomResources", buffer_text(&customs));
         for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
-            note_largest(profile, resource_names[kind].largest, largest.of[kind]);
+            classad_set_integer(profile, resource_names[kind].largest, largest->resources.of[kind]);
         }
     }
-    add_keys(&negotiator->read_by_machines.target, ",", profile, "MachineAttrs");
+    MAP_FOREACH(name, &negotiator->read_by_machines.target) {
+        buffer_printf(&names, "%s%s", names.length ? "," : "", map_key(name));
+    }
+    classad_set_string(profile, "MachineAttrs", buffer_text(&names));
     if (negotiator->rules->run_limit != NULL) {
         classad_set(profile, "JobMaxRuntime", negotiator->rules->run_limit);
     }
     return profile;
+}
+
+void mirror_recount(void *context)
+{
+    struct negotiator *negotiator = context;
+
+    size_release(&negotiator->largest);
+    negotiator->largest = (struct size){ 0 };
+    MAP_FOREACH(item, &negotiator->slots.entries) {
+        const struct mirrored *mirrored = ((struct ad_entry *)map_value(item))->data;
+
+        size_cover(&negotiator->largest, &mirrored->size);
+    }
+    timer_soon(negotiator->profile_check);
 }
 
 void mirror_check_profile(void *context)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemons/negotiator/matchmaker.h"
+#include "daemons/negotiator/size.h"
 #include "lib/classad/references.h"
 #include "lib/daemon/ad_table.h"
 #include "lib/daemon/batch.h"
@@ -77,6 +78,8 @@ struct negotiator {
     struct references read_by_machines; /* its `target` only grows */
     struct classad *profile;            /* what schedds were last told about the slots */
     struct timer *profile_check;
+    struct size largest; /* the most of each resource that any slot has */
+    struct timer *recount;
 
     struct map schedds;   /* by name */
     struct map under_way; /* of struct tenure, by id, the oldest first */
@@ -99,6 +102,7 @@ void mirror_clear(const struct error *why, void *context);
 command_fn handle_slot_change;
 /* Tells every schedd if the profile has changed. */
 loop_fn mirror_check_profile;
+loop_fn mirror_recount;
 
 /* schedds.c: their coming and going, and their demand. */
 void schedd_await(struct negotiator *negotiator, const char *name, int64_t lease_ms,

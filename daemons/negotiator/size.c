@@ -53,14 +53,38 @@ void size_release(struct size *size)
     custom_shares_release(&size->customs);
 }
 
-int64_t size_custom(const struct size *size, const char *name)
+static struct custom_share *find_custom(const struct size *size, const char *name)
 {
     ARRAY_FOREACH(custom, &size->customs) {
         if (text_equal_nocase(custom->name, name)) {
-            return custom->amount;
+            return custom;
         }
     }
-    return 0;
+    return NULL;
+}
+
+void size_cover(struct size *size, const struct size *other)
+{
+    for (enum resource kind = 0; kind < RESOURCE_COUNT; kind++) {
+        size->resources.of[kind] = MAX(size->resources.of[kind], other->resources.of[kind]);
+    }
+    ARRAY_FOREACH(custom, &other->customs) {
+        struct custom_share *own = find_custom(size, custom->name);
+
+        if (own != NULL) {
+            own->amount = MAX(own->amount, custom->amount);
+        } else {
+            ARRAY_PUSH(&size->customs,
+                       (struct custom_share){ xstrdup(custom->name), custom->amount, { 0 } });
+        }
+    }
+}
+
+int64_t size_custom(const struct size *size, const char *name)
+{
+    const struct custom_share *custom = find_custom(size, name);
+
+    return custom ? custom->amount : 0;
 }
 
 struct classad *size_carve(const struct size *size, struct classad *slot)

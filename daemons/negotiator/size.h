@@ -25,6 +25,8 @@ struct size size_of_slot(const struct classad *slot);
 struct size size_take(struct size *size);
 void size_release(struct size *size);
 
+/* Raises each amount to that of `other`, where that is more. */
+void size_cover(struct size *size, const struct size *other);
 int64_t size_custom(const struct size *size, const char *name);
 /* The caller owns the result: the ad that a dynamic slot of that size would have. */
 struct classad *size_carve(const struct size *size, struct classad *slot);
