@@ -120,6 +120,11 @@ static void learn_from_run(const struct claim *claim, int64_t ended_ms)
 
 void claim_note_run(struct claim *claim, const char *slot_name, int64_t began_ms, int64_t limit_ms)
 {
+    struct submitter *submitter = claim->charge.submitter;
+
+    if (claim->own_slot != NULL && began_ms > submitter->reused_ms) {
+        submitter->reused_ms = began_ms;
+    }
     learn_from_run(claim, began_ms);
     free(claim->own_slot);
     claim->own_slot = xstrdup(slot_name);

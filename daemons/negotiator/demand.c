@@ -25,7 +25,7 @@ struct demand *demand_new(struct matchmaker *matchmaker, struct classad *job_ad,
         .of_offers = match_query_new(matchmaker->offers, job_ad),
         .of_wholes = match_query_new(matchmaker->wholes, job_ad),
         .lightest = INFINITY,
-        .usual_size.of[RESOURCE_CPUS] = MAX(1, classad_integer(job_ad, "RequestCpus", 1)),
+        .usual_size.resources.of[RESOURCE_CPUS] = MAX(1, classad_integer(job_ad, "RequestCpus", 1)),
     };
     TAILQ_INIT(&demand->matches);
     TAILQ_INIT(&demand->reservations);
@@ -66,6 +66,7 @@ void demand_free(struct demand *demand)
     bitmap_release(&demand->disappointments);
     bitmap_release(&demand->eligible);
     classad_unref(demand->ad);
+    size_release(&demand->usual_size);
     free(demand->detail);
     free(demand);
 }
@@ -94,6 +95,9 @@ bool demand_precedes(const struct demand *a, const struct demand *b)
     }
     if (a->report.priority != b->report.priority) {
         return a->report.priority > b->report.priority;
+    }
+    if (a->report.submitted_s != b->report.submitted_s) {
+        return a->report.submitted_s < b->report.submitted_s;
     }
     return a->report.cluster != b->report.cluster ? a->report.cluster < b->report.cluster
                                                   : a->report.proc < b->report.proc;

@@ -63,9 +63,9 @@ struct demand {
     uint64_t preemption_round;
 
     struct bitmap eligible; /* at the last review: the slots that it could have, were they empty */
-    struct resources usual_size; /* on one of those */
-    bool is_past_cap;            /* it would have reserved, but for the cap */
-    bool is_suitor;              /* of a share */
+    struct size usual_size; /* on one of those */
+    bool is_past_cap;       /* it would have reserved, but for the cap */
+    bool is_suitor;         /* of a share */
     enum wait_reason reason;
     char *detail;
     bool has_news;
@@ -232,6 +232,7 @@ struct pass {
     struct cycle cycle;
     struct bitmap unwanted; /* slots that have no suitor yet */
     int64_t preemption_budget;
+    int64_t levelled_matches; /* how many there were when the shares were last worked out */
 };
 
 struct search {
@@ -272,6 +273,8 @@ bool reservation_binds(const struct reservation *reservation, struct demand *dem
 bool reservations_admit(const struct slot *slot, struct demand *demand, const struct size *size);
 /* Drops those that have lost their point, and reckons the times of the others. */
 void reservations_review(struct matchmaker *matchmaker);
+/* Drops one that is in the way of the demand, and whose holder has lost the right to it. */
+bool revoke_reservation(const struct demand *demand);
 /* Reserves for one job the slot that is likely to free up first, if it needs that and may. */
 bool reserve_next(struct search *search);
 

@@ -44,7 +44,8 @@ void slot_free(struct slot *slot);
 struct demand_report {
     int64_t idle;
     int64_t priority; /* of its leading job: among one submitter's demands, the higher goes first */
-    int64_t cluster;  /* and then the older */
+    int64_t submitted_s; /* and then the older */
+    int64_t cluster;
     int64_t proc;
 };
 

@@ -29,7 +29,7 @@ static bool is_worth_sparing(const struct claim *claim)
 {
     const struct submitter *submitter = claim->charge.submitter;
 
-    return claim->size.resources.of[RESOURCE_CPUS] > 1 && submitter->is_hungry &&
+    return claim->size.resources.of[RESOURCE_CPUS] > 1 && submitter->appetite > 0 &&
            submitter_is_owed(submitter, -submitter->reserved - claim->charge.weight);
 }
 

@@ -47,6 +47,14 @@ static bool serve_job(struct pass *pass, struct turn *turn)
         if (pass->kind != PASS_REVIEW || !diagnose(search->demand)) {
             return false;
         }
+        if (pass->levelled_matches != pass->cycle.matches) {
+            pass->levelled_matches = pass->cycle.matches;
+            shares_advance(&pass->matchmaker->shares);
+        }
+        if (revoke_reservation(search->demand)) {
+            enter(turn, STAGE_PLACING);
+            return true;
+        }
         enter(turn, STAGE_PREEMPTING);
     }
     if (turn->stage == STAGE_PREEMPTING) {
@@ -131,7 +139,7 @@ static void serve_submitters(struct pass *pass)
     ARRAY_RELEASE(&turns);
 }
 
-/* Also notes who is hungry. */
+/* Also notes each submitter's appetite. */
 static struct cycle count_waiting(const struct matchmaker *matchmaker)
 {
     struct cycle cycle = { .total_slots = matchmaker->slot_count };
@@ -141,12 +149,16 @@ static struct cycle count_waiting(const struct matchmaker *matchmaker)
     TAILQ_FOREACH(submitter, &matchmaker->shares.active, among_active) {
         const int64_t before = cycle.rejections;
 
-        submitter->is_hungry = false;
+        submitter->appetite = 0;
         TAILQ_FOREACH(demand, &submitter->demands, of_submitter) {
             if (demand->report.idle > demand->match_count) {
                 cycle.idle_jobs += demand->report.idle - demand->match_count;
                 cycle.rejections++;
-                submitter->is_hungry |= demand_may_lack_room(demand);
+                submitter->appetite +=
+                    demand_may_lack_room(demand)
+                        ? (double)(demand->report.idle - demand->match_count) *
+                              (double)demand->usual_size.resources.of[RESOURCE_CPUS]
+                        : 0;
             }
         }
         cycle.submitters += cycle.rejections > before;
@@ -185,10 +197,10 @@ struct cycle matchmaker_pass(struct matchmaker *matchmaker, enum pass_kind kind,
 {
     struct pass pass = { matchmaker, listener, kind, .cycle = count_waiting(matchmaker) };
 
-    shares_advance(&matchmaker->shares);
     if (matchmaker->pool_weight != matchmaker->shares.pool_weight) {
         shares_set_pool_weight(&matchmaker->shares, matchmaker->pool_weight);
     }
+    shares_advance(&matchmaker->shares);
     if (kind == PASS_REVIEW) {
         begin_review(&pass);
     }

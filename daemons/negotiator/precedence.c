@@ -57,7 +57,7 @@ static double least_fullness(const struct shares *shares)
     double least = 1;
 
     TAILQ_FOREACH(submitter, &shares->active, among_active) {
-        if (submitter->is_hungry) {
+        if (submitter->appetite > 0) {
             const bool is_below_floor = submitter->share.taken < submitter->record.floor;
 
             least = fmin(least, is_below_floor ? -1 : submitter_fullness(submitter, 0));
@@ -98,8 +98,8 @@ static void add_demands_of(const struct submitter *submitter, double least, stru
             first = demand;
         }
     }
-    if (first != NULL && first->reservation_count == 0 && first->usual_size.of[RESOURCE_CPUS] > 1 &&
-        is_topping_up(first, least)) {
+    if (first != NULL && first->reservation_count == 0 &&
+        first->usual_size.resources.of[RESOURCE_CPUS] > 1 && is_topping_up(first, least)) {
         ARRAY_PUSH(demands, first);
     }
 }
@@ -108,7 +108,8 @@ static int compare_demands(const void *left, const void *right)
 {
     const struct demand *a = *(struct demand *const *)left;
     const struct demand *b = *(struct demand *const *)right;
-    const int64_t lead = a->usual_size.of[RESOURCE_CPUS] - b->usual_size.of[RESOURCE_CPUS];
+    const int64_t lead =
+        a->usual_size.resources.of[RESOURCE_CPUS] - b->usual_size.resources.of[RESOURCE_CPUS];
 
     return (lead < 0) - (lead > 0) ?: demand_precedes(b, a) - demand_precedes(a, b);
 }

@@ -113,7 +113,8 @@ bool diagnose(struct demand *demand)
         AUTO_CHARGE charge = demand_charge(demand, slot, &size);
         const struct portion obstacle = obstacle_to(demand->matchmaker, &charge, demand);
 
-        demand->usual_size = size.resources;
+        size_release(&demand->usual_size);
+        demand->usual_size = size_take(&size);
         if (obstacle.share == NULL) {
             return true;
         }

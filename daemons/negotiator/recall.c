@@ -11,15 +11,11 @@ enum {
     OVERTAKING_MS = 1000
 };
 
-/* True if the schedd would give the claim to the demand's jobs by itself. */
+/* True if the claim is of a kind that the schedd would give to the demand's jobs by itself. */
 static bool serves(const struct claim *claim, const struct demand *demand)
 {
     const struct slot *slot = claim->slot;
-    const int64_t *has = claim->size.resources.of;
-    const int64_t *asked = demand->usual_size.of;
-    const bool is_alike = asked[RESOURCE_CPUS] == has[RESOURCE_CPUS] &&
-                          asked[RESOURCE_MEMORY] == has[RESOURCE_MEMORY] &&
-                          asked[RESOURCE_DISK] <= has[RESOURCE_DISK];
+    const bool is_alike = size_is_like(&claim->size, &demand->usual_size);
 
     return (is_alike || !slot->is_partitionable) && bitmap_has(&demand->eligible, slot->place) &&
            text_equal(demand->has_limits ? accounting_limits(demand->ad, slot->ad) : "",
@@ -39,8 +35,9 @@ static bool has_better_right(const struct demand *suitor, const struct claim *cl
                !(suitor->submitter->group != charge->submitter->group &&
                  submitter_is_owed_more(charge->submitter, suitor->submitter));
     }
+    /* A schedd has more reasons to pass a job over than we know of, but then it runs others. */
     return time_of(suitor->matchmaker) - suitor->led_since_ms >= OVERTAKING_MS &&
-           !serves(claim, suitor);
+           (suitor->submitter->reused_ms > suitor->led_since_ms || !serves(claim, suitor));
 }
 
 static bool is_wanted_back(const struct claim *claim)

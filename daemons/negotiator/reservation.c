@@ -8,6 +8,10 @@
 #include "lib/classad/evaluate.h"
 #include "lib/job/accounting.h"
 
+#define FAR_OVER_SHARE 1.5
+/* So many times another's factor is for jobs that are to have only what is left, as nice ones. */
+#define BACKGROUND_FACTOR 1000
+
 enum {
     /* For a slot's ad to show the room that its claims have left. */
     RIPE_PATIENCE_MS = 10 * 1000,
@@ -101,7 +105,7 @@ static struct demand *find_heir(const struct reservation *reservation)
 
     TAILQ_FOREACH(demand, &reservation->demand->submitter->demands, of_submitter) {
         if (demand != reservation->demand && demand_uncovered(demand) > 0 &&
-            demand->usual_size.of[RESOURCE_CPUS] == cpus &&
+            demand->usual_size.resources.of[RESOURCE_CPUS] == cpus &&
             (heir == NULL || demand_precedes(demand, heir)) &&
             classad_match(demand->ad, reservation->slot->whole)) {
             heir = demand;
@@ -191,6 +195,31 @@ void reservations_review(struct matchmaker *matchmaker)
             reckon_times(each);
         }
     }
+}
+
+/* One who is merely behind keeps theirs, or every newcomer would undo every reservation. */
+static bool has_lost_right(const struct reservation *reservation, const struct submitter *other)
+{
+    const struct submitter *holder = reservation->demand->submitter;
+    const double less = -reservation->charge.weight;
+
+    return !reservation->evicts && holder != other && submitter_precedes(other, 0, holder, less) &&
+           (submitter_fullness(holder, less) > FAR_OVER_SHARE ||
+            submitter_factor(holder) >= BACKGROUND_FACTOR * submitter_factor(other));
+}
+
+bool revoke_reservation(const struct demand *demand)
+{
+    struct reservation *reservation = NULL;
+
+    TAILQ_FOREACH_REVERSE(reservation, &demand->matchmaker->reservations, reservations, all) {
+        if (bitmap_has(&demand->eligible, reservation->slot->place) &&
+            has_lost_right(reservation, demand->submitter)) {
+            reservation_free(reservation);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* How many claims the slot has, if the job could simply follow any one of them; else 0. A job of
@@ -346,7 +375,8 @@ bool reserve_next(struct search *search)
             bitmap_intersect(&places, &search->pass->unwanted);
         }
         bitmap_subtract(&places, &demand->disappointments);
-        if (!matchmaker->rules->makes_reservations || !is_worth_looking(demand, &places)) {
+        if (!matchmaker->rules->makes_reservations || submitter_is_level(demand->submitter) ||
+            !is_worth_looking(demand, &places)) {
             return false;
         }
         gather(search, &places);

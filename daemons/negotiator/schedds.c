@@ -184,6 +184,7 @@ static int take_report(struct schedd *schedd, struct message *message, struct er
     const struct demand_report report = {
         .idle = classad_integer(ad, "Idle", 0),
         .priority = classad_integer(ad, "JobPrio", 0),
+        .submitted_s = classad_integer(ad, "QDate", 0),
         .cluster = classad_integer(ad, "ClusterId", 0),
         .proc = classad_integer(ad, "ProcId", 0),
     };

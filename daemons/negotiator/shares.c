@@ -9,6 +9,11 @@
 /* A part of a submitter's share. */
 #define OWED_BELOW 0.99
 
+enum {
+    /* What one leaves of their share can make another's more than they want. */
+    LEVELLING_ROUNDS = 8
+};
+
 static struct quota_group *group_new(struct quota_group *parent, const struct group_rule *rule)
 {
     struct quota_group *group = NEW(struct quota_group);
@@ -125,9 +130,14 @@ void shares_release(struct shares *shares)
 
 /* The half is Sainte-Laguë's, which favours neither large shares nor small ones. It also orders
  * those who have nothing yet. */
+static double counted(const struct share *share, double more)
+{
+    return fmax(share->taken - share->refund + more, 0) + 0.5;
+}
+
 static double standing(const struct share *share, double more)
 {
-    return (fmax(share->taken + more, 0) + 0.5) * share->stride;
+    return counted(share, more) * share->stride;
 }
 
 /* Up to the first group that is counted already, or may have no more. */
@@ -136,7 +146,7 @@ static void count_hunger(const struct share *share)
     for (bool is_first = true; is_first && share->parent && share->taken < share->capacity;
          share = share->parent) {
         is_first = share->parent->hungry_claim == 0;
-        share->parent->hungry_taken += share->taken + 0.5;
+        share->parent->hungry_taken += counted(share, 0);
         share->parent->hungry_claim += 1 / share->stride;
     }
 }
@@ -147,19 +157,61 @@ static void forget_hunger(struct quota_group *group)
     group->share.hungry_claim = group->members.hungry_claim = 0;
 }
 
-void shares_advance(struct shares *shares)
+static void count_all_hunger(struct shares *shares)
 {
-    struct submitter *submitter = NULL;
+    const struct submitter *submitter = NULL;
 
     forget_hunger(shares->pool);
     MAP_FOREACH(entry, &shares->groups) {
         forget_hunger(map_value(entry));
     }
     TAILQ_FOREACH(submitter, &shares->active, among_active) {
-        submitter_advance(submitter);
-        if (submitter->is_hungry) {
+        if (submitter->appetite > 0 && !submitter->is_modest) {
             count_hunger(&submitter->share);
         }
+    }
+}
+
+/* True if there are any more who want less than their share. */
+static bool find_modest(struct shares *shares)
+{
+    struct submitter *submitter = NULL;
+    bool is_any = false;
+
+    TAILQ_FOREACH(submitter, &shares->active, among_active) {
+        const struct share *share = &submitter->share;
+        const double more = fmin(submitter->appetite, share->capacity - share->taken);
+
+        if (more > 0 && !submitter->is_modest &&
+            standing(share, more) * share->parent->hungry_claim < share->parent->hungry_taken) {
+            submitter->is_modest = is_any = true;
+        }
+    }
+    return is_any;
+}
+
+void shares_advance(struct shares *shares)
+{
+    struct submitter *submitter = NULL;
+
+    shares->hungry_count = 0;
+    shares->pool->share.refund = shares->pool->members.refund = 0;
+    MAP_FOREACH(entry, &shares->groups) {
+        struct quota_group *group = map_value(entry);
+
+        group->share.refund = group->members.refund = 0;
+    }
+    TAILQ_FOREACH(submitter, &shares->active, among_active) {
+        submitter_advance(submitter);
+        submitter->is_modest = false;
+        shares->hungry_count += submitter->appetite > 0;
+        for (struct share *above = submitter->share.parent; above; above = above->parent) {
+            above->refund += submitter->share.refund;
+        }
+    }
+    count_all_hunger(shares);
+    for (int round = 0; round < LEVELLING_ROUNDS && find_modest(shares); round++) {
+        count_all_hunger(shares);
     }
 }
 
@@ -207,6 +259,12 @@ static bool is_below_floor(const struct submitter *submitter, double more)
 bool submitter_is_owed(const struct submitter *submitter, double more)
 {
     return submitter_fullness(submitter, more) < OWED_BELOW;
+}
+
+bool submitter_is_level(const struct submitter *submitter)
+{
+    return submitter->all->hungry_count > 1 && !is_below_floor(submitter, 0) &&
+           fabs(submitter_fullness(submitter, 0) - 1) < 1 - OWED_BELOW;
 }
 
 bool submitter_is_owed_more(const struct submitter *a, const struct submitter *b)

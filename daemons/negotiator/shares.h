@@ -29,6 +29,9 @@ struct share {
     double taken;    /* by claims, matches under way and reservations */
     double capacity; /* a ceiling, a quota with no surplus, or a limit; else INFINITY */
     double stride;
+    /* The weight of reservations, smoothed as priorities are. It was taken and not had, and so is
+     * made up for. */
+    double refund;
 
     /* Sums over the children that want more, whose quotient is the standing that they would all
      * have if they shared what they have fairly. */
@@ -79,10 +82,12 @@ struct submitter {
     int64_t advanced_ms;
 
     struct usage in_use;
-    bool is_hungry;         /* it has jobs that wait for room */
+    double appetite;        /* the cores that its jobs which lack only room ask for */
+    bool is_modest;         /* even with those it would be below its share */
     double reserved;        /* the weight of its reservations that evict nobody */
     double leaving;         /* the weight of its claims that are being evicted */
     struct usage unbooked;  /* the part of `record.total` that the ledger has yet to take */
+    int64_t reused_ms;      /* when one of its claims last began a further job */
     int64_t typical_run_ms; /* of its latest jobs; 0 until one has ended */
     TAILQ_HEAD(, demand) demands;
 
@@ -94,6 +99,7 @@ struct shares {
     const struct rulebook *rules;
     int64_t now_ms;
     double pool_weight;
+    size_t hungry_count; /* of the submitters that have an appetite */
     struct quota_group *pool;
     struct map groups; /* by name, a parent before its subgroups; the pool is not among them */
     struct map submitters;
@@ -123,6 +129,8 @@ bool submitter_precedes(const struct submitter *a, double a_more, const struct s
 double submitter_fullness(const struct submitter *submitter, double more);
 /* True if that is short of the whole. */
 bool submitter_is_owed(const struct submitter *submitter, double more);
+/* True if it has just its share, while others want theirs. */
+bool submitter_is_level(const struct submitter *submitter);
 /* True if `a` is owed, and has a smaller part of its share than `b`. */
 bool submitter_is_owed_more(const struct submitter *a, const struct submitter *b);
 

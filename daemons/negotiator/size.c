@@ -87,6 +87,21 @@ int64_t size_custom(const struct size *size, const char *name)
     return custom ? custom->amount : 0;
 }
 
+bool size_is_like(const struct size *size, const struct size *asked)
+{
+    const int64_t *has = size->resources.of;
+    const int64_t *wants = asked->resources.of;
+    bool is_like = has[RESOURCE_CPUS] == wants[RESOURCE_CPUS] &&
+                   has[RESOURCE_MEMORY] == wants[RESOURCE_MEMORY] &&
+                   has[RESOURCE_DISK] >= wants[RESOURCE_DISK] &&
+                   size->customs.count == asked->customs.count;
+
+    ARRAY_FOREACH(custom, &asked->customs) {
+        is_like &= size_custom(size, custom->name) == custom->amount;
+    }
+    return is_like;
+}
+
 struct classad *size_carve(const struct size *size, struct classad *slot)
 {
     struct classad *carved = classad_new();

@@ -25,6 +25,8 @@ struct size size_of_slot(const struct classad *slot);
 struct size size_take(struct size *size);
 void size_release(struct size *size);
 
+/* True if a dynamic slot of that size is reused for a job that would be given `asked`. */
+bool size_is_like(const struct size *size, const struct size *asked);
 /* Raises each amount to that of `other`, where that is more. */
 void size_cover(struct size *size, const struct size *other);
 int64_t size_custom(const struct size *size, const char *name);

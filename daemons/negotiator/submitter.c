@@ -125,7 +125,10 @@ void submitter_advance(struct submitter *submitter)
     const double seconds = (double)(submitter->all->now_ms - submitter->advanced_ms) / 1000;
 
     if (seconds > 0) {
-        record->priority *= priority_decay(submitter->all->rules, seconds);
+        const double decay = priority_decay(submitter->all->rules, seconds);
+
+        submitter->share.refund += (1 - decay) * (submitter->reserved - submitter->share.refund);
+        record->priority *= decay;
         accrue(submitter, submitter->in_use, seconds);
         submitter->advanced_ms = submitter->all->now_ms;
     }

@@ -48,6 +48,7 @@ static void report_autocluster(struct autocluster *autocluster, void *context)
     classad_set_integer(ad, "Idle", idle);
     if (leader != NULL) {
         classad_set_integer(ad, "JobPrio", leader->priority);
+        classad_set_integer(ad, "QDate", classad_integer(leader->ad, "QDate", 0));
         classad_set_integer(ad, "ClusterId", leader->cluster->id);
         classad_set_integer(ad, "ProcId", leader->proc);
     }

@@ -49,14 +49,17 @@ static const struct option_row options[] = {
     { "machines", 1, COUNT(machines), .help = "so many machines, not 2000" },
     { "users", 1, COUNT(users), .help = "so many users, not 50" },
     { "days", 1, COUNT(days), .help = "so many days, not 21" },
-    { "step", 2, COUNT(step_s), .help = "so many seconds between passes, not 300" },
+    { "step", 2, COUNT(step_s), .help = "so many seconds between passes, not 600" },
     { "seed", 2, COUNT(seed), .help = "this seed, not 1" },
+    { "tolerance", 1, COUNT(tolerance), .help = "shares may be so many per cent off, not 2" },
     { 0 },
 };
 
 int main(int argc, char **argv)
 {
-    struct scale scale = { .machines = 2000, .users = 50, .days = 21, .step_s = 300, .seed = 1 };
+    struct scale scale = {
+        .machines = 2000, .users = 50, .days = 21, .step_s = 600, .seed = 1, .tolerance = 2
+    };
     const struct command_line line = {
         .usage = "[OPTION]...",
         .summary = "Simulates a pool around the real matchmaker.",

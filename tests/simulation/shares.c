@@ -112,8 +112,6 @@ static double worst_error(const struct world *world)
         const double of_group = total * groups[group].part - (group == NO_GROUP ? modest : 0);
         const double entitled = of_group / sqrt(factor_of(i)) / weights[group];
 
-        printf("%s %.4f\n", world->users.items[i]->name,
-               user_cpu_ms(world, world->users.items[i]) / entitled);
         worst = fmax(worst, fabs(user_cpu_ms(world, world->users.items[i]) / entitled - 1));
     }
     return worst;
@@ -129,9 +127,8 @@ static struct figures run(const struct scale *scale, bool makes_reservations)
                            .fair_cpus = fair_cpus };
     AUTO_FREE char *lines =
         xasprintf(GROUPS "GROUP_QUOTA_chemistry = %lld\nLICENCES_LIMIT = %lld\n"
-                         "NEGOTIATOR_MAKE_RESERVATIONS = %d\nPRIORITY_HALFLIFE = %lld\n",
-                  (long long)story.quota.most, (long long)story.licences.most, makes_reservations,
-                  (long long)(86400 * scale->days / 21));
+                         "NEGOTIATOR_MAKE_RESERVATIONS = %d\n",
+                  (long long)story.quota.most, (long long)story.licences.most, makes_reservations);
     struct rulebook rules = story_rules(lines);
     struct world *world = story.world = story_world(scale, &rules);
 
@@ -171,7 +168,8 @@ bool tell_of_shares(const struct scale *scale)
 {
     const struct figures on = run(scale, true);
     const struct figures off = run(scale, false);
-    bool is_good = expect(on.worst_error < 0.02, "every share is within 2% of its entitlement");
+    bool is_good = expect(100 * on.worst_error < (double)scale->tolerance,
+                          "every share is near enough to its entitlement");
 
     is_good &= expect(on.excesses + off.excesses == 0, "no resource, quota or limit is exceeded");
     is_good &= expect(on.has_met_bounds, "the quota, the ceiling and the limit are reached");

@@ -9,6 +9,7 @@ struct scale {
     int64_t days; /* of which the first third is not measured */
     int64_t step_s;
     int64_t seed;
+    int64_t tolerance; /* of shares, in per cent */
 };
 
 /* The configuration's defaults, and then these lines. The caller releases the result. */

@@ -567,6 +567,58 @@ static void one_users_stream_is_never_recalled_or_reserved_for(void **state)
     assert_true(queue->running == 4 && queue->booking_count == 0 && count_recalled() == 0);
 }
 
+static void job_that_its_schedd_passes_over_has_claims_recalled(void **state)
+{
+    (void)state;
+    begin("", 1, 4);
+    (void)submit("ana", 100, 1, "");
+    settle(0);
+    submit("ana", 0, 1, "")->report.priority = 1;
+    add_jobs(&queue[1], 1);
+    settle(5);
+    assert_int_equal(count_recalled(), 0);
+    claim_note_run(runs.items[0]->claim, "dynamic", now_ms, NO_RUN_LIMIT);
+    settle(0);
+    assert_int_equal(count_recalled(), 4);
+}
+
+static void reservation_yields_only_if_its_holder_has_no_right_left(void **state)
+{
+    static const struct {
+        const char *holder;
+        double priority;
+        int running;
+    } cases[] = { { "ben", 0.5, 0 }, { "ben", 100, 7 }, { "nice-user.ben", 0.5, 7 } };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        AUTO_FREE char *name = xasprintf("%s@x", cases[i].holder);
+
+        begin("", 1, 8);
+        (void)submit("ana", 1, 1, "");
+        settle(0);
+        (void)submit(cases[i].holder, 1, 8, "");
+        record_of(name)->priority = cases[i].priority;
+        settle(0);
+        assert_int_equal(queue[1].booking_count, 1);
+        (void)submit("eva", 100, 1, "");
+        settle(0);
+        assert_int_equal(queue[2].running, cases[i].running);
+        (void)end(state);
+    }
+}
+
+static void users_who_have_just_their_shares_leave_each_other_alone(void **state)
+{
+    (void)state;
+    begin("", 1, 8);
+    (void)submit("ana", 100, 4, "");
+    (void)submit("ben", 100, 1, "");
+    settle(0);
+    settle(100);
+    assert_true(queue[0].running == 1 && queue[1].running == 4);
+    assert_true(queue[0].booking_count == 0 && count_recalled() == 0);
+}
+
 static void slot_that_refuses_is_passed_over_until_verdicts_are_forgotten(void **state)
 {
     (void)state;
@@ -602,6 +654,9 @@ int main(void)
         ON_A_POOL(reservation_goes_where_room_comes_first_and_is_capped),
         ON_A_POOL(own_later_jobs_do_not_starve_a_large_one),
         ON_A_POOL(one_users_stream_is_never_recalled_or_reserved_for),
+        ON_A_POOL(job_that_its_schedd_passes_over_has_claims_recalled),
+        cmocka_unit_test(reservation_yields_only_if_its_holder_has_no_right_left),
+        ON_A_POOL(users_who_have_just_their_shares_leave_each_other_alone),
         ON_A_POOL(slot_that_refuses_is_passed_over_until_verdicts_are_forgotten),
     };
 
