@@ -118,6 +118,12 @@ static void learn_from_run(const struct claim *claim, int64_t ended_ms)
     }
 }
 
+static void set_leaving(struct claim *claim, bool is_leaving)
+{
+    claim->charge.submitter->leaving += (is_leaving - claim->is_leaving) * claim->charge.weight;
+    claim->is_leaving = is_leaving;
+}
+
 void claim_note_run(struct claim *claim, const char *slot_name, int64_t began_ms, int64_t limit_ms)
 {
     struct submitter *submitter = claim->charge.submitter;
@@ -126,6 +132,7 @@ void claim_note_run(struct claim *claim, const char *slot_name, int64_t began_ms
         submitter->reused_ms = began_ms;
     }
     learn_from_run(claim, began_ms);
+    set_leaving(claim, claim->evicted_for != NULL);
     free(claim->own_slot);
     claim->own_slot = xstrdup(slot_name);
     claim->run_began_ms = began_ms;
@@ -147,19 +154,16 @@ const struct submitter *claim_submitter(const struct claim *claim)
     return claim->charge.submitter;
 }
 
-static void count_eviction(const struct claim *claim, int sign)
-{
-    if (claim->evicted_for != NULL) {
-        claim->evicted_for->victim_count += sign;
-        claim->charge.submitter->leaving += sign * claim->charge.weight;
-    }
-}
-
 void claim_evict_for(struct claim *claim, struct reservation *reservation)
 {
-    count_eviction(claim, -1);
+    if (claim->evicted_for != NULL) {
+        claim->evicted_for->victim_count--;
+    }
+    if (reservation != NULL) {
+        reservation->victim_count++;
+    }
     claim->evicted_for = reservation;
-    count_eviction(claim, 1);
+    set_leaving(claim, reservation != NULL || claim_ad(claim) == NULL);
 }
 
 struct classad *claim_ad(const struct claim *claim)
@@ -167,7 +171,7 @@ struct classad *claim_ad(const struct claim *claim)
     const struct slot *own =
         claim->own_slot ? map_get(&claim->slot->matchmaker->slots, claim->own_slot) : NULL;
 
-    return own ? own->ad : NULL;
+    return own && !own->is_unclaimed ? own->ad : NULL;
 }
 
 void claim_free(struct claim *claim)
@@ -178,6 +182,7 @@ void claim_free(struct claim *claim)
     claim_release_slot(claim);
     claim_release_demand(claim);
     claim_evict_for(claim, NULL);
+    set_leaving(claim, false);
     submitter_use(claim->charge.submitter, usage_of(claim), -1);
     charge_apply(&claim->charge, -1);
     TAILQ_REMOVE(&slot->claims, claim, on_slot);

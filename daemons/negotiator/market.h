@@ -91,6 +91,7 @@ struct claim {
     struct reservation *evicted_for;
     double rank_when_chosen;
     bool is_evicted_by_rank;
+    bool is_leaving; /* it counts in its submitter's `leaving` */
     bool is_evicted; /* these two as the listener was last told */
     bool is_recalled;
 };
@@ -186,9 +187,9 @@ struct portion obstacle_to(const struct matchmaker *matchmaker, const struct cha
 /* Takes over the size and the charge. */
 struct claim *claim_match(struct demand *demand, struct slot *slot, struct size *size,
                           struct charge *charge);
-/* `reservation` is NULL to spare it. */
+/* `reservation` is NULL to spare it, unless it has left its slot already. */
 void claim_evict_for(struct claim *claim, struct reservation *reservation);
-/* The ad of its own slot, or NULL if that is not known. */
+/* The ad of its own slot, or NULL if that is not known to be claimed. */
 struct classad *claim_ad(const struct claim *claim);
 
 /* candidates.c: slots in the order of their ranks. */
@@ -300,6 +301,8 @@ int64_t slot_time_of_room(const struct slot *slot, const struct size *size, enum
 
 /* Has jobs evicted for one of the demand's, if the rules let it. */
 bool preempt_next(struct search *search);
+/* True if none of the claims that it evicts is still in its slot. */
+bool preemption_is_done(const struct reservation *reservation);
 /* False once one of the claims that it evicts is not what it was chosen as. */
 bool preemption_still_holds(const struct reservation *reservation);
 

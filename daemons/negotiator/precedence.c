@@ -15,12 +15,13 @@ struct demands {
     ARRAY_FIELDS(struct demand *);
 };
 
-static void place_holders(struct pass *pass)
+static void place_holders(struct pass *pass, bool is_room_their_own)
 {
     for (struct reservation *each = TAILQ_FIRST(&pass->matchmaker->reservations), *next;
          each != NULL; each = next) {
         next = TAILQ_NEXT(each, all);
-        if (demand_uncovered(each->demand) >= 0) {
+        if (demand_uncovered(each->demand) >= 0 &&
+            (each->evicts && preemption_is_done(each)) == is_room_their_own) {
             (void)place_reserved(pass, each);
         }
     }
@@ -120,7 +121,9 @@ void serve_precedence(struct pass *pass)
     const double least = least_fullness(&pass->matchmaker->shares);
     struct demands demands = { 0 };
 
-    place_holders(pass);
+    /* A job that took the room of another's victims would have its own spared too late. */
+    place_holders(pass, true);
+    place_holders(pass, false);
     TAILQ_FOREACH(submitter, &pass->matchmaker->shares.active, among_active) {
         add_demands_of(submitter, least, &demands);
     }

@@ -82,7 +82,7 @@ static void consider(struct plan *plan, struct search *search, struct claim *cla
     static const struct side newcomer = SIDE("Submitter");
     static const struct side tenant = SIDE("Remote");
     const struct rulebook *rules = search->pass->matchmaker->rules;
-    struct classad *ad = claim->evicted_for == NULL ? claim_ad(claim) : NULL;
+    struct classad *ad = claim->is_leaving ? NULL : claim_ad(claim);
     struct victim victim = { claim, .rank = ad ? classad_real(ad, "CurrentRank", 0) : INFINITY };
 
     victim.is_by_rank = rank > victim.rank;
@@ -136,7 +136,7 @@ static struct shortfall shortfall_to_come(const struct slot *slot, struct demand
         }
     }
     TAILQ_FOREACH(claim, &slot->claims, on_slot) {
-        if (claim->evicted_for != NULL) {
+        if (claim->evicted_for != NULL && claim_ad(claim) != NULL) {
             shortfall_add(&shortfall, &claim->size, -1);
         }
     }
@@ -278,6 +278,18 @@ bool preempt_next(struct search *search)
         return true;
     }
     return false;
+}
+
+bool preemption_is_done(const struct reservation *reservation)
+{
+    const struct claim *claim = NULL;
+
+    TAILQ_FOREACH(claim, &reservation->slot->claims, on_slot) {
+        if (claim->evicted_for == reservation && claim_ad(claim) != NULL) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool preemption_still_holds(const struct reservation *reservation)

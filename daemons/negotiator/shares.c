@@ -205,7 +205,7 @@ void shares_advance(struct shares *shares)
         submitter_advance(submitter);
         submitter->is_modest = false;
         shares->hungry_count += submitter->appetite > 0;
-        for (struct share *above = submitter->share.parent; above; above = above->parent) {
+        for (struct share *above = &submitter->group->members; above; above = above->parent) {
             above->refund += submitter->share.refund;
         }
     }

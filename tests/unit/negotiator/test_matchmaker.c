@@ -37,6 +37,8 @@ struct run {
     struct jobs *jobs;
     bool is_answered;
     bool is_recalled;
+    bool is_evicted;
+    struct machine own; /* its dynamic slot, once it is answered and while that lasts */
 };
 
 static struct rulebook rules;
@@ -133,6 +135,12 @@ static void on_recalled(void *claim_data, bool is_recalled, void *context)
     ((struct run *)claim_data)->is_recalled = is_recalled;
 }
 
+static void on_evicted(void *claim_data, const struct eviction *eviction, void *context)
+{
+    (void)context;
+    ((struct run *)claim_data)->is_evicted = eviction->submitter != NULL;
+}
+
 static void on_explained(void *demand_data, const struct verdict *verdict, void *context)
 {
     struct jobs *jobs = demand_data;
@@ -149,7 +157,7 @@ static void on_explained(void *demand_data, const struct verdict *verdict, void 
 
 static int64_t pass(enum pass_kind kind)
 {
-    const struct listener listener = { NULL, on_matched, on_recalled, NULL, on_explained };
+    const struct listener listener = { NULL, on_matched, on_recalled, on_evicted, on_explained };
 
     return matchmaker_pass(matchmaker, kind, &listener).matches;
 }
@@ -169,7 +177,25 @@ static void answer(struct run *run)
         claim_release_slot(run->claim);
         claim_release_demand(run->claim);
         add_jobs(run->jobs, -1);
-        claim_note_run(run->claim, "dynamic", now_ms, accounting_run_limit_ms(run->jobs->ad, NULL));
+
+        AUTO_FREE char *name = xasprintf("%p", (void *)run);
+
+        run->own.ad = ad_of("DynamicSlot = true; CurrentRank = 0", "");
+        classad_set_string(run->own.ad, "Name", name);
+        run->own.slot = slot_new(matchmaker, run->own.ad);
+        (void)slot_changed(run->own.slot);
+        claim_note_run(run->claim, name, now_ms, accounting_run_limit_ms(run->jobs->ad, NULL));
+    }
+}
+
+/* As the startd's ads show it. */
+static void leave_slot(struct run *run)
+{
+    if (run->own.ad != NULL) {
+        run->jobs->running--;
+        slot_free(run->own.slot);
+        classad_unref(TAKE(run->own.ad));
+        add_cpus(run->machine, run->jobs->cpus);
     }
 }
 
@@ -177,10 +203,7 @@ static void finish(size_t index)
 {
     AUTO_FREE struct run *run = runs.items[index];
 
-    if (run->is_answered) {
-        run->jobs->running--;
-        add_cpus(run->machine, run->jobs->cpus);
-    }
+    leave_slot(run);
     claim_free(run->claim);
     runs.items[index] = runs.items[--runs.count];
 }
@@ -619,6 +642,36 @@ static void users_who_have_just_their_shares_leave_each_other_alone(void **state
     assert_true(queue[0].booking_count == 0 && count_recalled() == 0);
 }
 
+/* The startd and the schedd each tell of a claim's end, in either order. */
+static void preemption_evicts_no_more_than_the_share_in_any_order_of_news(void **state)
+{
+    struct dice dice = dice_new(11);
+
+    for (int round = 0; round < 30; round++) {
+        int evictions = 0;
+
+        begin("PREEMPTION_REQUIREMENTS = true", 1, 8);
+        (void)submit("hog", 8, 1, "");
+        settle(0);
+        record_of("hog@x")->priority = 1.5;
+        (void)submit("new", 8, 1, "");
+        for (int step = 0; step < 300; step++) {
+            const size_t index = roll(&dice, runs.count);
+            struct run *run = runs.items[index];
+
+            if (run->own.ad == NULL) {
+                finish(index);
+            } else if (run->is_evicted) {
+                evictions++;
+                leave_slot(run);
+            }
+            settle(0);
+        }
+        assert_true(evictions == 6 && queue[0].running == 2 && queue[1].running == 6);
+        (void)end(state);
+    }
+}
+
 static void slot_that_refuses_is_passed_over_until_verdicts_are_forgotten(void **state)
 {
     (void)state;
@@ -657,6 +710,7 @@ int main(void)
         ON_A_POOL(job_that_its_schedd_passes_over_has_claims_recalled),
         cmocka_unit_test(reservation_yields_only_if_its_holder_has_no_right_left),
         ON_A_POOL(users_who_have_just_their_shares_leave_each_other_alone),
+        cmocka_unit_test(preemption_evicts_no_more_than_the_share_in_any_order_of_news),
         ON_A_POOL(slot_that_refuses_is_passed_over_until_verdicts_are_forgotten),
     };
 
