@@ -75,6 +75,7 @@ $(DAEMONS:%=$(BUILD)/bin/condor_%): $(BUILD)/bin/condor_%: $(BUILD)/obj/daemons/
 $(TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,tools/$$*.c tools/$$*/*.c) $(ARCHIVES)
 	$(call link,-pie)
 
+$(BUILD)/bin/condor_master: SYSTEM_LIBRARIES += -lsystemd
 $(BUILD)/bin/curl_plugin: SYSTEM_LIBRARIES += -lcurl
 
 $(BUILD)/bin/kuntur_tls.so: $(call objects,lib/client/tls/*.c) $(ARCHIVES)

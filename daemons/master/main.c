@@ -12,6 +12,7 @@
 
 #include "daemons/master/premises.h"
 #include "daemons/master/supervisor.h"
+#include "daemons/master/systemd.h"
 #include "lib/base/file.h"
 #include "lib/base/options.h"
 #include "lib/base/tool.h"
@@ -135,6 +136,7 @@ static void on_started(const struct error *why, void *context)
         return; /* whoever waits hears of it when we exit, so that the lock is free by then */
     }
     close_at(&master->terminal_fd);
+    systemd_tell_ready(master->site.config);
     if (master->status_fd >= 0) {
         (void)file_write_all(master->status_fd, &(char){ EXIT_SUCCESS }, 1);
         close_at(&master->status_fd);
@@ -157,6 +159,7 @@ static _Noreturn void on_stopped(bool is_restart, void *context)
 {
     struct master *master = context;
 
+    systemd_tell_ending(is_restart);
     premises_retract_address(&master->site);
     if (is_restart) {
         become_new_master(master);
@@ -184,6 +187,7 @@ static int start(struct master *master, struct error *error)
         return -1;
     }
     loop_open();
+    systemd_feed_watchdog();
     return supervisor_start(site, &port, &owner, error);
 }
 
