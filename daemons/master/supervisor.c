@@ -132,6 +132,12 @@ static void on_reported(const struct error *why, void *context)
     advance(supervisor);
 }
 
+static bool has_left(const struct ward *ward, int wait_status)
+{
+    return ward->service == SERVICE_STARTD && WIFEXITED(wait_status) &&
+           WEXITSTATUS(wait_status) == EXIT_LEAVING;
+}
+
 static void on_child(void *context)
 {
     struct supervisor *supervisor = context;
@@ -139,7 +145,11 @@ static void on_child(void *context)
 
     for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
         WARD_FOREACH(ward, &supervisor->household) {
-            if (ward->pid == pid) {
+            if (ward->pid == pid && has_left(ward, wait_status)) {
+                log_info("stopping, since the startd has left the pool");
+                stop_all(supervisor, PHASE_STOPPING, MANNER_FORCED);
+                ward_note_end(ward, 0);
+            } else if (ward->pid == pid) {
                 ward_note_end(ward, wait_status);
             }
         }

@@ -42,6 +42,8 @@ static void end(struct claim *claim, const char *reason)
     if (--startd->claim_count == 0 && startd->exit != NULL) {
         timer_after(startd->exit, 0);
     }
+    guests_note_claims(startd, NULL);
+    departure_note_claim_ended(startd);
     drain_note_claim_ended(startd, was_backfill);
 }
 
@@ -143,7 +145,7 @@ void claim_release(struct claim *claim)
 void claim_close(struct claim *claim, const char *reason)
 {
     /* A starter keeps a result for as long as its lease lasts, unless it is vacated. */
-    const bool is_urgent = claim->schedd->startd->exit != NULL && claim->slot->tenancy.job == NULL;
+    const bool is_urgent = claim->slot->all->is_withdrawn && claim->slot->tenancy.job == NULL;
 
     tell_to_end(claim, is_urgent ? "vacate" : "retire", reason);
     if (claim->starter == NULL) {
@@ -178,6 +180,9 @@ static char *account_for(const struct site *site, const char *user, struct error
     const char *at = strrchr(user, '@');
     AUTO_FREE char *account = at ? xstrndup(user, at - user) : NULL;
 
+    if (guests_are_served(site->config)) {
+        return xstrdup(site->account.name);
+    }
     if (at == NULL || !text_equal_nocase(at + 1, site_text(site, "UID_DOMAIN"))) {
         error_set(error, "%s is not of this host's UID_DOMAIN", user);
         return NULL;
@@ -196,7 +201,7 @@ static int take_match(struct startd *startd, const struct classad *match, const 
     const char *user = token ? token_get(token, "sub", "") : NULL;
     AUTO_FREE char *account = token ? account_for(&startd->daemon.site, user, error) : NULL;
 
-    if (account == NULL ||
+    if (account == NULL || guests_check(startd, user, error) < 0 ||
         troubles_check(&startd->troubles, account, clock_steady_ms(), error) < 0) {
         return -1;
     }
@@ -224,6 +229,7 @@ static int take_match(struct startd *startd, const struct classad *match, const 
     claim->token = TAKE(token);
     map_put(&claim->schedd->claims, claim->id, claim);
     startd->claim_count++;
+    guests_note_claims(startd, user);
     timer_after(claim->timer, OFFER_PATIENCE_MS);
     review(claim);
     claim_offer(claim);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <sys/statvfs.h>
 
+#include "daemons/startd/guests.h"
 #include "daemons/startd/platform.h"
 #include "lib/classad/evaluate.h"
 
@@ -256,6 +257,12 @@ int describe_policy(struct config *config, const struct slot *slot, struct class
                     struct rules *rules, struct error *error)
 {
     describe_limits(&slot->all->inventory, ad);
+    if (guests_are_served(config)) {
+        classad_set_boolean(ad, "OneUserAtATime", true);
+        classad_set_formula(ad, "Requirements",
+                            "START && WithinResourceLimits && "
+                            "(MY.SoleUser is undefined || MY.SoleUser is TARGET.User)");
+    }
     for (size_t i = 0; i < COUNT_OF(formulas); i++) {
         if (set_for_slot(config, slot, formulas[i], ad, error) < 0) {
             return -1;

@@ -32,9 +32,11 @@ static int check_config(const struct site *site, void *context, struct error *er
 {
     const struct startd *startd = context;
 
-    return slots_check_config(startd->slots, site->config, error) < 0
-               ? -1
-               : cron_check_config(site->config, error);
+    if (guests_check_config(site, error) < 0 ||
+        slots_check_config(startd->slots, site->config, error) < 0) {
+        return -1;
+    }
+    return cron_check_config(site->config, error);
 }
 
 static void poll_soon(void *context)
@@ -64,6 +66,7 @@ static void configure(void *context)
         set_aside_end(startd);
     }
     cron_configure(startd->cron);
+    departure_configure(startd);
     plugin_call_cancel(startd->plugin_survey);
     startd->plugin_survey = plugin_call_survey(&startd->daemon.site, on_plugins_surveyed, startd);
     MAP_FOREACH(entry, &startd->slots->by_name) {

@@ -6,7 +6,9 @@
  * and then each job, against the slot as it is. */
 #pragma once
 
+#include "daemons/startd/departure.h"
 #include "daemons/startd/drain.h"
+#include "daemons/startd/guests.h"
 #include "daemons/startd/set_aside.h"
 #include "daemons/startd/slots.h"
 #include "daemons/startd/tally.h"
@@ -21,6 +23,7 @@ struct startd {
     struct unique_id start_id;
     struct map schedds; /* of struct schedd, by address */
     size_t claim_count;
+    char *sole_user; /* whose they all are, if it serves guests and has any */
     struct troubles troubles;
     struct input_cache *input_cache;
 
@@ -30,6 +33,7 @@ struct startd {
     int64_t refresh_due_ms;
     struct tally job_starts;
     struct tally job_preemptions;
+    struct departure departure;
     struct drain drain;
     struct set_aside set_aside;
     struct cron *cron;

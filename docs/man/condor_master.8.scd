@@ -23,6 +23,10 @@ A daemon that dies is started again at once. If it keeps dying, the wait is
 *MASTER_BACKOFF_CONSTANT* plus a rising power of *MASTER_BACKOFF_FACTOR*
 seconds, up to *MASTER_BACKOFF_CEILING*. Each daemon logs to its file in *LOG*.
 
+Under systemd it says when all the daemons have started, and feeds the unit's
+watchdog. It stops by itself if the startd leaves the pool, as
+*STARTD_NOCLAIM_SHUTDOWN* and *STARTD_DEADLINE* have it do.
+
 # OPTIONS
 
 *-foreground*, *-f*

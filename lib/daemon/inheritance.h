@@ -34,6 +34,11 @@ enum {
     SERVER_NAME_SIZE = 64
 };
 
+/* With this exit status the startd has the master stop too: the machine is given back. */
+enum {
+    EXIT_LEAVING = 99
+};
+
 /* Besides SIGTERM for a graceful stop and SIGQUIT for a fast one. */
 #define SIGNAL_PEACEFUL SIGUSR1
 #define SIGNAL_DRAIN SIGUSR2
