@@ -5,8 +5,8 @@ sources = $(sort $(shell find $(wildcard daemons etc lib packaging tests tools) 
 C_SOURCES := $(call sources,*.c)
 C_FILES := $(C_SOURCES) $(call sources,*.h)
 PYTHON_FILES := $(call sources,*.py)
-SHELL_SCRIPTS := $(call sources,*.sh) .ci/run
-PYTHON_TESTS := tests/commands/% tests/pool/% %/conftest.py $(call sources,test_*.py)
+SHELL_SCRIPTS := $(call sources,*.sh) .ci/run packaging/debian/prerm packaging/debian/postrm
+PYTHON_TESTS := tests/commands/% tests/pool/% tests/slow/% %/conftest.py $(call sources,test_*.py)
 TYPED_PYTHON_FILES := $(filter-out $(PYTHON_TESTS),$(PYTHON_FILES))
 
 # How many states the analyser explores from one function. docs/development.md has the costs.

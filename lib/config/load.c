@@ -70,6 +70,22 @@ static bool exists(const char *path)
     return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
+/* The file that `make install` put under the same PREFIX as this program, or NULL. */
+static char *find_installed_file(void)
+{
+    static const char ending[] = "/libexec/kuntur/condor_master";
+    AUTO_FREE char *master = path_beside_program("condor_master");
+    const int prefix_length = (int)strlen(master) - (int)strlen(ending);
+
+    if (prefix_length < 0 || !text_equal(master + prefix_length, ending)) {
+        return NULL;
+    }
+
+    AUTO_FREE char *path = xasprintf("%.*s/etc/condor/condor_config", prefix_length, master);
+
+    return exists(path) ? TAKE(path) : NULL;
+}
+
 /* The first file, or NULL if there is none. It also settles which defaults apply. */
 static const char *find_root_file(struct config *config)
 {
@@ -81,6 +97,12 @@ static const char *find_root_file(struct config *config)
     if (home_file != NULL && access(home_file, F_OK) == 0) {
         config->has_home_defaults = true;
         return config_keep(config, home_file);
+    }
+
+    AUTO_FREE char *installed_file = find_installed_file();
+
+    if (installed_file != NULL) {
+        return config_keep(config, installed_file);
     }
     for (size_t i = 0; i < COUNT_OF(site_files); i++) {
         if (exists(site_files[i])) {

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# build-deb.sh ARCHIVE VERSION FOLDER builds the Debian package of those sources in that folder.
+set -euo pipefail
+
+archive=$1 version=$2 folder=$3
+maintainer="${DEBFULLNAME:-Kuntur maintainers} <${DEBEMAIL:-maintainers@kuntur.example}>"
+
+rm -rf "$folder"
+mkdir -p "$folder"
+tar -xf "$archive" -C "$folder"
+cd "$folder/kuntur-$version"
+cp -R packaging/debian debian
+sed -i "/^Source:/a Maintainer: $maintainer" debian/control
+cat >debian/changelog <<CHANGELOG
+kuntur ($version) unstable; urgency=medium
+
+  * Kuntur $version.
+
+ -- $maintainer  $(date -R -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
+CHANGELOG
+
+env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign
+lintian --fail-on error,warning ../*.changes
+echo "Built $(realpath ../kuntur_*.deb), in which lintian finds no fault."
