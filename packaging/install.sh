@@ -6,7 +6,8 @@ umask 022
 
 build=$1
 source=$(dirname "${BASH_SOURCE[0]}")/..
-prefix=${PREFIX%/}
+prefix=${PREFIX:?has to name a folder}
+prefix=${prefix%/}
 root=${DESTDIR:-}$prefix
 programs=libexec/kuntur
 

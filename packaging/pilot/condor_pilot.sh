@@ -120,8 +120,8 @@ CONFIG
 }
 
 clean_up() {
-    if [[ -n $logs && -d $work/log ]]; then
-        mkdir -p "$logs" && cp -R "$work/log" "$logs/$name" || true
+    if [[ -n $logs && -d $work/log ]] && mkdir -p "$logs"; then
+        cp -R "$work/log" "$logs/$name" || true
     fi
     chmod -R u+rwX "$work" 2>/dev/null || true
     rm -rf "$work"

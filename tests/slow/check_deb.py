@@ -7,11 +7,13 @@ made already, of which a copy is used.
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 import pytest
 
+from tests.support.cgroups import own_cgroups
 from tests.support.processes import Process
 from tests.support.programs import discard, scratch_folder
 from tests.support.waiting import eventually
@@ -78,13 +80,25 @@ def fill(root):
 
 
 @pytest.fixture(scope="module")
-def machine():
+def in_own_cgroups():
+    """The start of a command that keeps the container beneath cgroups of this check's own."""
+    made = [Path(tempfile.mkdtemp(prefix="kuntur-root-", dir=str(folder).replace("name=", "")))
+            for name, folder in own_cgroups().items() if name in ("", "name=systemd")]
+    moves = "".join(f"echo $$ >{folder}/cgroup.procs && " for folder in made)
+    yield ["sh", "-c", moves + 'exec "$@"', "sh"]
+    for top in made:
+        for folder, _, _ in os.walk(top, topdown=False):
+            os.rmdir(folder)
+
+
+@pytest.fixture(scope="module")
+def machine(in_own_cgroups):
     folder = scratch_folder("root")
     root = folder / "root"
     fill(root)
     with open(folder / "console", "w") as console, subprocess.Popen(
-            ["systemd-nspawn", "--boot", "--register=no", "--keep-unit", "--private-network",
-             "--machine=kuntur", "--link-journal=no", f"--directory={root}"],
+            [*in_own_cgroups, "systemd-nspawn", "--boot", "--register=no", "--keep-unit",
+             "--private-network", "--machine=kuntur", "--link-journal=no", f"--directory={root}"],
             stdin=subprocess.DEVNULL, stdout=console, stderr=console,
             env=PATH | {"SYSTEMD_NSPAWN_UNIFIED_HIERARCHY": "1"}) as container:
         try:
@@ -151,7 +165,7 @@ def test_reload_takes_a_good_configuration_and_refuses_a_bad_one(machine):
 def test_master_that_restarts_itself_stays_the_units(machine):
     pid = machine.unit("MainPID")
     machine.out("condor_restart")
-    eventually(lambda: machine.out("grep -c 'is starting' /var/log/condor/MasterLog") == "2")
+    eventually(lambda: machine.out("grep -c condor_master /var/log/condor/MasterLog") == "2")
     eventually(lambda: machine.unit("ActiveState") == "active")
     assert (machine.unit("MainPID"), machine.unit("NRestarts")) == (pid, "0")
 
