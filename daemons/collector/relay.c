@@ -13,9 +13,9 @@ struct errand {
 /* A daemon believes all that its collector says, so nothing else may be said in its name. */
 static bool is_order(const char *command)
 {
-    static const char *const orders[] = { "reconfig",       "drain",         "cancel-drain",
-                                          "vacate-slots",   "start-daemons", "stop-daemons",
-                                          "restart-daemons" };
+    static const char *const orders[] = { "reconfig",        "drain",         "cancel-drain",
+                                          "vacate-slots",    "start-daemons", "stop-daemons",
+                                          "restart-daemons", "fetch-log" };
 
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
         if (text_equal(command, orders[i])) {

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "daemons/master/premises.h"
+#include "daemons/master/rotation.h"
 #include "daemons/master/supervisor.h"
 #include "daemons/master/systemd.h"
 #include "lib/base/file.h"
@@ -188,6 +189,7 @@ static int start(struct master *master, struct error *error)
     }
     loop_open();
     systemd_feed_watchdog();
+    rotation_start(site);
     return supervisor_start(site, &port, &owner, error);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemons/master/upgrades.h"
 #include "daemons/master/ward.h"
 #include "lib/config/reload.h"
 #include "lib/daemon/log.h"
@@ -252,6 +253,24 @@ static int switch_daemons(struct supervisor *supervisor, const struct master_ord
     return 0;
 }
 
+static int restart_for_upgrade(enum service service, enum manner manner, void *context,
+                               struct error *error)
+{
+    struct supervisor *supervisor = context;
+    const struct master_order order = { .kind = ORDER_RESTART,
+                                        .service = service,
+                                        .manner = manner };
+
+    if (supervisor->phase != PHASE_RUNNING) {
+        return error_set(error, "the master is starting or stopping");
+    }
+    if (switch_daemons(supervisor, &order, error) < 0) {
+        return -1;
+    }
+    advance(supervisor);
+    return 0;
+}
+
 static int obey(struct supervisor *supervisor, const struct master_order *order,
                 struct error *error)
 {
@@ -336,6 +355,7 @@ int supervisor_start(const struct site *site, const struct port *port,
         return error_set_errno(error, "cannot make a socket");
     }
     watch_enable(watch_new(household->order_fds[0], WATCH_READ, on_order, supervisor), true);
+    upgrades_watch(household, restart_for_upgrade, supervisor);
 
     WARD_FOREACH(ward, household) {
         if (ward_prepare(ward, household, error) < 0) {

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "daemons/master/upgrades.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/daemon/log.h"
@@ -71,6 +72,7 @@ int ward_launch(struct ward *ward, struct error *error)
     int ready[2];
 
     ward->started_ms = clock_steady_ms();
+    ward->stamp = upgrades_stamp(ward->service);
     if (log_fd < 0 || open_doors(ward, error) < 0) {
         return -1;
     }

@@ -18,6 +18,7 @@ struct ward {
 
     pid_t pid; /* 0 while it is not running */
     int64_t started_ms;
+    uint64_t stamp;  /* of its programs then */
     unsigned deaths; /* in a row, each soon after its start */
     struct timer *restart;
     bool awaits_strays;

@@ -19,6 +19,7 @@ static const struct command commands[] = {
     { .name = "stop-daemons", .access = ACCESS_ADMINISTRATOR, .handle = handle_stop_daemons },
     { .name = "restart-daemons", .access = ACCESS_ADMINISTRATOR, .handle = handle_restart_daemons },
     { .name = "reconfig", .access = ACCESS_ADMINISTRATOR, .handle = handle_reconfig },
+    { .name = "fetch-log", .access = ACCESS_ADMINISTRATOR, .handle = handle_fetch_log },
     { 0 },
 };
 
@@ -27,6 +28,7 @@ static const struct command relayed_commands[] = {
     { .name = "stop-daemons", .access = ACCESS_PARTNER, .handle = handle_stop_daemons },
     { .name = "restart-daemons", .access = ACCESS_PARTNER, .handle = handle_restart_daemons },
     { .name = "reconfig", .access = ACCESS_PARTNER, .handle = handle_reconfig },
+    { .name = "fetch-log", .access = ACCESS_PARTNER, .handle = handle_fetch_log },
     { 0 },
 };
 

@@ -20,3 +20,6 @@ command_fn handle_stop_daemons;
 command_fn handle_restart_daemons;
 command_fn handle_query_daemons;
 void router_stop(bool is_graceful, void *context);
+
+/* log_reading.c */
+command_fn handle_fetch_log;

@@ -105,8 +105,11 @@ static int begin_cluster(struct request *request, struct error *error)
     }
 
     struct owner *owner = queue_owner(&schedd->queue, peer->account.name, peer->user);
-    const int32_t id = ++schedd->last_cluster_id;
+    const int32_t id =
+        (int32_t)MAX(schedd->last_cluster_id + 1,
+                     config_integer(schedd->daemon.config, "SCHEDD_CLUSTER_INITIAL_VALUE"));
 
+    schedd->last_cluster_id = id;
     end_cluster(visitor->submission);
     ARRAY_PUSH(&visitor->submission->clusters, queue_add_cluster(&schedd->queue, id, owner));
     classad_set_integer(answer, "ClusterId", id);

@@ -4,6 +4,7 @@
 #include "lib/base/text.h"
 #include "lib/classad/references.h"
 #include "lib/config/internal.h"
+#include "lib/config/log_limit.h"
 #include "lib/macro/expand.h"
 
 #define COMMENT_REMEDY "a comment needs a line of its own"
@@ -123,6 +124,8 @@ static void check_value(struct check *check, const struct macro *macro, const st
         check_calls(check, macro, expr);
     } else if (type == KNOB_BOOLEAN || type == KNOB_INTEGER || type == KNOB_REAL) {
         status = knob_read(knob, text, &value, &error);
+    } else if (type == KNOB_LOG_LIMIT) {
+        status = log_limit_parse(text, &(struct log_limit){ 0 }, &error);
     } else if (knob->choices != NULL && !is_one_of(knob->choices, text)) {
         status = error_set(&error, "it has to be one of %s", knob->choices);
     }

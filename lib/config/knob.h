@@ -16,6 +16,7 @@ enum knob_type {
     KNOB_INTEGER,
     KNOB_REAL,
     KNOB_EXPRESSION, /* read as text; checked to be a ClassAd expression */
+    KNOB_LOG_LIMIT,  /* read as text; see log_limit.h */
     KNOB_NEEDLESS,   /* Kuntur meets its purpose with no setting, so any value is accepted */
 };
 

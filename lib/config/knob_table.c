@@ -12,6 +12,7 @@
 #define TEXT(name, value, ...) ROW(KNOB_TEXT, name, value, .help = __VA_ARGS__)
 #define BOOLEAN(name, value, ...) ROW(KNOB_BOOLEAN, name, value, .help = __VA_ARGS__)
 #define EXPRESSION(name, value, ...) ROW(KNOB_EXPRESSION, name, value, .help = __VA_ARGS__)
+#define LOG_LIMIT(name, value, ...) ROW(KNOB_LOG_LIMIT, name, value, .help = __VA_ARGS__)
 #define INTEGER(name, value, from, to, ...)                                                        \
     ROW(KNOB_INTEGER, name, value, .lowest = (from), .highest = (to), .help = __VA_ARGS__)
 #define REAL(name, value, from, to, ...)                                                           \
@@ -63,6 +64,11 @@ const struct knob knob_table[] = {
     TEXT("SHADOW_LOG", "$(LOG)/ShadowLog", "the shadows' log"),
     TEXT("STARTD_LOG", "$(LOG)/StartLog", "the startd's log"),
     TEXT("STARTER_LOG", "$(LOG)/StarterLog", "the starters' log"),
+    NEEDLESS("MAX_DAGMAN_LOG", NULL, ".dagman.out is never rotated"),
+    LOG_LIMIT("MAX_DEFAULT_LOG", "10 Mb",
+              "the size, or the age, at which a daemon's log is rotated; 0 for never"),
+    LOG_LIMIT("MAX_<subsys>_LOG", "$(MAX_DEFAULT_LOG)", "the same for one daemon's log"),
+    INTEGER("MAX_NUM_<subsys>_LOG", "1", 0, 1000, "how many rotated files of it are kept"),
     TEXT("UID_DOMAIN", "$(FULL_HOSTNAME)",
          "the hosts on which an account's name means the same person"),
     TEXT("FILESYSTEM_DOMAIN", "$(FULL_HOSTNAME)", "the hosts that share users' files"),
@@ -117,6 +123,14 @@ const struct knob knob_table[] = {
     INTEGER("MASTER_BACKOFF_CEILING", "3600", 1, MANY, "the longest such wait, in seconds"),
     INTEGER("MASTER_RECOVER_FACTOR", "300", 1, MANY,
             "seconds of life after which a daemon's deaths are forgotten"),
+    TEXT(
+        "MASTER_NEW_BINARY_RESTART", "GRACEFUL",
+        "how daemons whose programs were replaced are restarted: GRACEFUL, PEACEFUL, FAST or NEVER",
+        .choices = "GRACEFUL, PEACEFUL, FAST, NEVER"),
+    INTEGER("MASTER_CHECK_NEW_EXEC_INTERVAL", "300", 1, MANY,
+            "seconds between looks for new programs"),
+    INTEGER("MASTER_NEW_BINARY_DELAY", "120", 0, MANY,
+            "seconds for which they have to stay unchanged first"),
     INTEGER("SHUTDOWN_GRACEFUL_TIMEOUT", "1800", 0, MANY,
             "seconds before a graceful shutdown becomes a fast one"),
     INTEGER("SHUTDOWN_FAST_TIMEOUT", "300", 0, MANY,
@@ -191,6 +205,8 @@ const struct knob knob_table[] = {
          "the folder of scheduler and local jobs' scratch folders"),
     INTEGER("JOB_DEFAULT_LEASE_DURATION", "2400", 0, MANY,
             "seconds that a job runs on without hearing from its schedd"),
+    INTEGER("SCHEDD_CLUSTER_INITIAL_VALUE", "1", 1, 2000000000,
+            "the lowest number that a new cluster gets"),
     INTEGER("MAX_HISTORY_LOG", "1073741824", 0, INT64_MAX,
             "bytes in one file of the history; 0 for no limit"),
     INTEGER("MAX_HISTORY_ROTATIONS", "2", 0, MANY, "how many full files of the history are kept"),
@@ -590,7 +606,6 @@ const struct knob knob_table[] = {
              "the nodes' log is written and read on one host, without locks"),
     NEEDLESS("DAGMAN_DISABLE_PORT", NULL, "DAGMan listens on no port"),
     NEEDLESS("DAGMAN_USE_SHARED_PORT", NULL, "DAGMan listens on no port"),
-    NEEDLESS("MAX_DAGMAN_LOG", NULL, ".dagman.out is never rotated"),
     NEEDLESS("RELEASE_DIR", "$(PROGRAM_DIR)/..", BESIDE),
     NEEDLESS("BIN", "$(PROGRAM_DIR)", BESIDE),
     NEEDLESS("SBIN", "$(PROGRAM_DIR)", BESIDE),

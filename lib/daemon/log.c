@@ -9,6 +9,10 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
+const char *const log_subsystems[] = {
+    "MASTER", "COLLECTOR", "NEGOTIATOR", "SCHEDD", "SHADOW", "STARTD", "STARTER", NULL,
+};
+
 static void write_entry(const char *label, const char *message)
 {
     const int64_t now_ms = clock_wall_ms();
@@ -21,7 +25,9 @@ static void write_entry(const char *label, const char *message)
     buffer_printf(&line, "%s.%03d (%d) %s", stamp, (int)(now_ms % 1000), getpid(), label);
     text_add_printable(&line, message);
     buffer_add_char(&line, '\n');
+    (void)fcntl(STDERR_FILENO, F_SETLKW, &(struct flock){ .l_type = F_RDLCK });
     (void)file_write_all(STDERR_FILENO, line.data, line.length);
+    (void)fcntl(STDERR_FILENO, F_SETLK, &(struct flock){ .l_type = F_UNLCK });
 }
 
 void log_info(const char *format, ...)
@@ -52,7 +58,7 @@ void log_fatal(const struct error *error)
 
 int log_open(const char *path, struct error *error)
 {
-    const int flags = O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+    const int flags = O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     AUTO_CLOSE int fd = open(path, flags, 0644);
     struct stat status;
 

@@ -1,7 +1,12 @@
-/* log.h - a daemon's log, which is its standard error. Each entry is one line, written whole. */
+/* log.h - a daemon's log, which is its standard error. Each entry is one line, written whole.
+ *
+ * A writer holds a shared lock meanwhile. The master takes an exclusive one to rotate the file. */
 #pragma once
 
 #include "lib/base/error.h"
+
+/* Those that have a log, named by the knob SUBSYSTEM_LOG. A NULL ends them. */
+extern const char *const log_subsystems[];
 
 void log_info(const char *format, ...) PRINTF_LIKE(1, 2);
 void log_warning(const char *format, ...) PRINTF_LIKE(1, 2);
