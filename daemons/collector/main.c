@@ -1,5 +1,6 @@
 /* condor_collector - holds the pool's ads, streams their changes, and relays matches and orders to
  * execute hosts, which take no connections. */
+#include "daemons/collector/absence.h"
 #include "daemons/collector/quarantine.h"
 #include "daemons/collector/registry.h"
 #include "daemons/collector/relay.h"
@@ -12,6 +13,7 @@
 struct collector {
     struct daemon daemon;
     struct registry *registry;
+    struct absence *absence;
     struct relay relay;
     struct quarantine quarantine;
 };
@@ -19,6 +21,11 @@ struct collector {
 static struct registry *registry_of(const struct request *request)
 {
     return ((const struct collector *)request->context)->registry;
+}
+
+static struct absence *absence_of(const struct request *request)
+{
+    return ((const struct collector *)request->context)->absence;
 }
 
 static unsigned access_for_type(const char *type)
@@ -59,6 +66,13 @@ static int check_authority(const struct peer *peer, const struct classad *ad, st
     return 0;
 }
 
+static void list_absent(const struct request *request, struct ad_list *ads)
+{
+    if (text_equal_nocase(classad_string(request->header, "Type", "Machine"), "Machine")) {
+        absence_list(absence_of(request), ads);
+    }
+}
+
 static void select_by_constraint(const struct request *request, struct ad_list *ads)
 {
     const struct expr *constraint = classad_lookup(request->header, "Constraint");
@@ -66,6 +80,7 @@ static void select_by_constraint(const struct request *request, struct ad_list *
 
     if (constraint != NULL) {
         registry_list(registry_of(request), classad_string(request->header, "Type", NULL), &all);
+        list_absent(request, &all);
     }
     ARRAY_FOREACH(ad, &all) {
         if (expr_holds(constraint, *ad, NULL)) {
@@ -98,6 +113,7 @@ static int handle_change(struct request *request, struct error *error)
         }
     }
     ARRAY_FOREACH(ad, &ads) {
+        absence_forget(absence_of(request), *ad);
         registry_change(registry_of(request), change, *ad, is_lasting ? NULL : request->channel);
     }
     return 0;
@@ -109,7 +125,11 @@ static int handle_query_ads(struct request *request, struct error *error)
     AUTO_AD_LIST ads = { 0 };
 
     (void)error;
-    registry_list(registry_of(request), classad_string(request->header, "Type", NULL), &ads);
+    if (classad_boolean(request->header, "Absent", false)) {
+        list_absent(request, &ads);
+    } else {
+        registry_list(registry_of(request), classad_string(request->header, "Type", NULL), &ads);
+    }
     ARRAY_FOREACH(ad, &ads) {
         ad_query_offer(query, *ad);
     }
@@ -249,7 +269,8 @@ int main(int argc, char **argv)
     daemon_begin(&collector.daemon, SERVICE_COLLECTOR, argv,
                  "Holds the ads of the pool's slots and daemons.");
     daemon_settle(&collector.daemon, ACCESS_DAEMON);
-    collector.registry = registry_new();
+    collector.absence = absence_new(&collector.daemon);
+    collector.registry = registry_new(absence_note, collector.absence);
     reconfigure(&collector);
     daemon_serve(&collector.daemon, &(struct daemon_role){
                                         .context = &collector,

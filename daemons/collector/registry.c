@@ -37,6 +37,8 @@ struct registry {
     int64_t default_lifetime_s;
     struct timer *expiry;
     struct timer *flush;
+    registry_loss_fn *lost;
+    void *context;
 };
 
 static struct shelf *shelf_for(struct registry *registry, const char *type)
@@ -92,6 +94,12 @@ static void drop(struct registry *registry, struct record *record)
     free(record);
 }
 
+static void lose(struct registry *registry, struct record *record)
+{
+    registry->lost(record->entry->ad, registry->context);
+    drop(registry, record);
+}
+
 static void drop_expired(void *context)
 {
     struct registry *registry = context;
@@ -102,17 +110,19 @@ static void drop_expired(void *context)
 
         next = TAILQ_NEXT(record, siblings);
         if (record->expires_ms <= now_ms) {
-            drop(registry, record);
+            lose(registry, record);
         } else {
             timer_within(registry->expiry, MAX(record->expires_ms - now_ms, EXPIRY_GRAIN_MS));
         }
     }
 }
 
-struct registry *registry_new(void)
+struct registry *registry_new(registry_loss_fn *lost, void *context)
 {
     struct registry *registry = NEW(struct registry);
 
+    registry->lost = lost;
+    registry->context = context;
     registry->shelves.ignores_case = true;
     registry->expiry = timer_new(drop_expired, registry);
     registry->flush = timer_new(flush_watchers, registry);
@@ -214,7 +224,7 @@ void registry_forget(struct registry *registry, struct channel *channel)
         }
     }
     while (source != NULL && !TAILQ_EMPTY(&source->records)) {
-        drop(registry, TAILQ_FIRST(&source->records));
+        lose(registry, TAILQ_FIRST(&source->records));
     }
 }
 

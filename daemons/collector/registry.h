@@ -17,7 +17,10 @@ struct ad_list {
 
 void ad_list_release(struct ad_list *ads);
 
-struct registry *registry_new(void);
+/* Gets an ad that is about to be dropped although nobody withdrew it. */
+typedef void registry_loss_fn(const struct classad *ad, void *context);
+
+struct registry *registry_new(registry_loss_fn *lost, void *context);
 
 /* For ads that name no ClassAdLifetime, from their next change on. */
 void registry_set_lifetime(struct registry *registry, int64_t default_lifetime_s);

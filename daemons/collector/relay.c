@@ -15,7 +15,7 @@ static bool is_order(const char *command)
 {
     static const char *const orders[] = { "reconfig",        "drain",         "cancel-drain",
                                           "vacate-slots",    "start-daemons", "stop-daemons",
-                                          "restart-daemons", "fetch-log" };
+                                          "restart-daemons", "fetch-log",     "set-config" };
 
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
         if (text_equal(command, orders[i])) {

@@ -3,6 +3,7 @@
 
 #include "daemons/schedd/actions.h"
 #include "daemons/schedd/admission.h"
+#include "daemons/schedd/backup.h"
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/enforcer.h"
@@ -242,6 +243,7 @@ static const struct command commands[] = {
     { .name = "tail-job", .access = ACCESS_WRITE, .handle = handle_tail_job },
     { .name = "watch-log", .access = ACCESS_WRITE, .handle = handle_watch_log },
     { .name = "reschedule", .access = ACCESS_WRITE, .handle = handle_reschedule },
+    { .name = "back-up-queue", .access = ACCESS_ADMINISTRATOR, .handle = handle_back_up_queue },
     { .name = "startd-here", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_startd_here },
     { .name = "offer-claim", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_offer_claim },
     { .name = "claim-ended", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_claim_ended },

@@ -36,6 +36,7 @@ struct schedd {
     struct timer *figures; /* has its ads sent again */
     bool is_stopping;      /* it starts no more jobs */
     bool is_exiting;       /* nor takes any */
+    bool is_backing_up;
 };
 
 /* What the schedd knows of a connection. */

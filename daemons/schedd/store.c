@@ -13,6 +13,7 @@
 #include "lib/classad/codec.h"
 #include "lib/daemon/database.h"
 #include "lib/daemon/log.h"
+#include "lib/daemon/queue_file.h"
 #include "lib/daemon/worker.h"
 
 /* A job's key is its cluster in the upper half and its proc in the lower. */
@@ -88,7 +89,8 @@ static const char *const statements[] = {
     [DROP_EVENTS] = "DELETE FROM events WHERE id = ?1",
 };
 
-static const struct schema schema = { 0x4b6e7451, migrations, statements, COUNT_OF(statements) };
+static const struct schema schema = { QUEUE_APPLICATION_ID, migrations, statements,
+                                      COUNT_OF(statements) };
 
 /* Submits are refused below this, so that jobs that are there can still end and be removed. */
 enum {
@@ -211,7 +213,7 @@ static void on_kick(void *context)
 /* The lock file also says, by not being empty, that the spool has had a queue. */
 static int lock_spool(const char *spool, const char *queue_path, struct error *error)
 {
-    AUTO_FREE char *path = path_join(spool, "job_queue.lock");
+    AUTO_FREE char *path = path_join(spool, QUEUE_LOCK_FILE);
     AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
     if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0) {
@@ -234,7 +236,7 @@ static int lock_spool(const char *spool, const char *queue_path, struct error *e
 struct store *store_open(const char *spool, struct error *error)
 {
     static const char mark[] = "This spool has a job queue.\n";
-    AUTO_FREE char *path = path_join(spool, "job_queue.db");
+    AUTO_FREE char *path = path_join(spool, QUEUE_FILE);
     AUTO_CLOSE int lock_fd = lock_spool(spool, path, error);
     AUTO(database) *database = lock_fd < 0 ? NULL : database_open(path, &schema, error);
 
@@ -465,6 +467,25 @@ void store_then(struct store *store, struct sequel sequel)
 {
     ARRAY_PUSH(&store->open.sequels, sequel);
     timer_soon(store->kick);
+}
+
+void store_between_commits(struct store *store, loop_fn *work, loop_fn *done, void *context)
+{
+    worker_run(store->writer, work, done, context);
+}
+
+struct database *store_database(const struct store *store)
+{
+    return store->database;
+}
+
+int store_amend_copy(const char *path, const char *settings, struct error *error)
+{
+    AUTO(database) *copy = database_open(path, &schema, error);
+
+    return copy ? database_run(copy, PUT_SETTINGS, (struct parameters){ .text = settings }, NULL,
+                               NULL, error)
+                : -1;
 }
 
 bool store_is_idle(const struct store *store)

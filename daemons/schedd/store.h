@@ -6,6 +6,7 @@
  * from what is on disk. */
 #pragma once
 
+#include "lib/daemon/loop.h"
 #include "lib/job/job_id.h"
 
 struct store;
@@ -78,6 +79,13 @@ void store_drop_events(struct store *store, int64_t number);
 
 /* Runs the sequel on the loop, once every change made so far is on disk. */
 void store_then(struct store *store, struct sequel sequel);
+
+/* Calls `work` in the store's thread, where it may use store_database, and `done` on the loop. */
+void store_between_commits(struct store *store, loop_fn *work, loop_fn *done, void *context);
+struct database *store_database(const struct store *store);
+
+/* Gives a copy of the queue other settings, which are an encoded ad. It is safe in any thread. */
+int store_amend_copy(const char *path, const char *settings, struct error *error);
 
 bool store_is_idle(const struct store *store);
 

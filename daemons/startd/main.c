@@ -7,7 +7,10 @@
 
 static void exit_now(void *context)
 {
-    spawner_stop(((struct startd *)context)->spawner);
+    const struct startd *startd = context;
+
+    spawner_stop(startd->spawner);
+    advertiser_leave(startd->daemon.advertiser);
     daemon_exit();
 }
 

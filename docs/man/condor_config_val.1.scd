@@ -12,6 +12,8 @@ condor_config_val - show and check the configuration
 
 *condor_config_val* *use* _category_[:_template_]
 
+*condor_config_val* [*-name* _host_] *-startd* *-set* "_name_ = _value_"...
+
 # DESCRIPTION
 
 Prints the expanded value of each _name_, one a line, from the configuration
@@ -72,6 +74,24 @@ An option has one dash or two, and may be cut short.
 *-help*, *-version*
 	Print the options or the version, and exit.
 
+# CHANGING A DAEMON
+
+These go to the daemon that *-startd*, *-schedd*, *-negotiator* or *-collector*
+and *-name* choose. They need *ADMINISTRATOR* access, and a name that is in that
+daemon's *SETTABLE_ATTRS_ADMINISTRATOR*. A value that the daemon could not run
+with is refused. A change takes effect at the next *condor_reconfig*(1).
+
+*-set* "_name_ = _value_"...
+	Set it for good. It needs *ENABLE_PERSISTENT_CONFIG*.
+
+*-rset* "_name_ = _value_"...
+	Set it until the daemon restarts. It needs *ENABLE_RUNTIME_CONFIG*.
+
+*-unset* _name_..., *-runset* _name_...
+	Take that back.
+
+The operands are sent in turn, up to the first that is refused.
+
 # ENVIRONMENT
 
 *CONDOR_CONFIG*
@@ -108,7 +128,7 @@ $ condor_config_val -schedd MAX_JOBS_RUNNING
 
 *-check* is new, and *-evaluate* works without a daemon too.
 
-*-set*, *-unset*, *-rset*, *-runset*, *-used*, *-unused*, *-trace*, *-debug*
-and *-macro:path* are refused. A running daemon answers only for names, so
+*-set* and its kin are refused for the master. *-used*, *-unused*, *-trace*,
+*-debug* and *-macro:path* are refused. A running daemon answers only for names, so
 *-dump*, *-summary*, *-raw* and *-default* read the files alone. *-writeconfig*
 leaves out the defaults. Names always keep their case, as with *-mixedcase*.

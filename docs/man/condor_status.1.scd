@@ -25,6 +25,10 @@ a slot or a daemon, or all on a host; the host's domain can be left out.
 *-claimed*, *-run*
 	Show claimed slots, and who has them.
 
+*-absent*
+	Show the slots of machines that have vanished without stopping their startd:
+	since when, and when they will be forgotten.
+
 *-broken*
 	Show the machines that are set aside because jobs fail on them: until when, how
 	often in a row, and why. Their idle slots show *SetAside* as their activity.
@@ -98,7 +102,7 @@ A _NAME_ is not looked up in the DNS, so an unknown host is no failure.
 *-run* shows claimed slots, as HTCondor's manual says. *-claimed* and *-state* end
 with the usual totals, and *-startd* with none.
 
-These are refused: *-absent*, *-annex-name*, *-annex-slots*,
+These are refused: *-annex-name*, *-annex-slots*,
 *-ckptsrvr*, *-cod*, *-data*, *-debug*, *-defrag*, *-diagnose*, *-direct*,
 *-expert*, *-grid*, *-healthy*, *-java*, *-license*, *-lvm*, *-merge*,
 *-natural*, *-offline*, *-server*, *-snapshot*, *-statistics*, *-storage*,

@@ -105,6 +105,7 @@ struct config *config_new(const struct config_request *request)
     config->is_privileged = request->is_privileged;
     config->is_quiet = request->is_quiet;
     config->texts.ignores_case = true;
+    config->overridden.ignores_case = true;
     return config;
 }
 
@@ -119,6 +120,7 @@ void config_free(struct config *config)
     strings_release(&config->warnings);
     strings_release(&config->spare_copies);
     map_release(&config->texts);
+    map_release(&config->overridden);
     map_release(&config->detected);
     MAP_FOREACH(entry, &config->kept) {
         free(map_value(entry));

@@ -19,6 +19,8 @@ struct config {
     bool is_quiet;
     bool has_home_defaults; /* no site's configuration was found */
     bool is_loaded;
+    const struct overrides *overrides; /* NULL if it takes none */
+    struct map overridden;             /* the names that they define */
     const char *untrusted; /* why root may not rely on something that was read, or NULL */
     struct strings files;  /* in the order of reading */
     struct strings warnings;
@@ -43,6 +45,10 @@ int knob_read(const struct knob *knob, const char *text, struct value *value, st
 
 /* Fills an empty configuration. `root_file` is as in a request. */
 int config_read_sources(struct config *config, const char *root_file, struct error *error);
+
+/* overrides.c */
+
+int overrides_apply(struct config *config, struct error *error);
 
 /* detected.c */
 

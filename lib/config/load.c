@@ -340,7 +340,8 @@ int config_read_sources(struct config *config, const char *root_file, struct err
     if ((named == NULL || !text_equal(named, "ONLY_ENV")) && read_files(config, named, error) < 0) {
         return -1;
     }
-    if (read_environment(config, error) < 0) {
+    if (read_environment(config, error) < 0 ||
+        (config->overrides != NULL && overrides_apply(config, error) < 0)) {
         return -1;
     }
     config->is_loaded = true;

@@ -57,7 +57,7 @@ struct findings {
     bool has_error;
 };
 
-static bool is_settled_at_start(const char *name)
+bool config_is_settled_at_start(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(settled_at_start); i++) {
         if (knob_pattern_fits(settled_at_start[i], name)) {
@@ -71,7 +71,7 @@ static bool is_settled_at_start(const char *name)
 static void keep_if_settled(struct config *running, struct config *successor, const char *name,
                             struct strings *warnings)
 {
-    if (!is_settled_at_start(name)) {
+    if (!config_is_settled_at_start(name)) {
         return;
     }
 
@@ -128,6 +128,7 @@ struct config *config_reread(struct config *running, struct strings *warnings, s
     struct findings findings = { .warnings = warnings, .error = error };
 
     successor->is_root = running->is_root;
+    successor->overrides = running->overrides;
     if (config_read_sources(successor, NULL, error) < 0 ||
         config_check(successor, take_finding, &findings) > 0) {
         return NULL;

@@ -11,3 +11,6 @@ struct config *config_reread(struct config *running, struct strings *warnings, s
 /* Makes `running` say what `successor` does, and frees that. What config_text and config_source
  * have returned stays valid. */
 void config_replace(struct config *running, struct config *successor);
+
+/* True for a knob that only a restart changes. */
+bool config_is_settled_at_start(const char *name);

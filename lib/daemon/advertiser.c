@@ -174,6 +174,15 @@ void advertiser_withdraw(struct advertiser *advertiser, const struct classad *ad
     classad_unref(listing->ad);
 }
 
+void advertiser_leave(struct advertiser *advertiser)
+{
+    MAP_FOREACH(entry, &advertiser->listings) {
+        advertiser_withdraw(advertiser, ((const struct listing *)map_value(entry))->ad);
+    }
+    send_withdrawals(advertiser, dialer_channel(advertiser->dialer));
+    dialer_free(TAKE(advertiser->dialer));
+}
+
 void advertiser_watch(const struct advertiser *advertiser, const char *type)
 {
     AUTO(classad) *header = message_header("watch-ads");

@@ -27,6 +27,9 @@ void advertiser_withdraw(struct advertiser *advertiser, const struct classad *ad
 /* Sends what has changed, so that it arrives before whatever is sent next. */
 void advertiser_flush(struct advertiser *advertiser);
 
+/* For a daemon that is about to exit: withdraws every ad and hangs up, so that it is not missed. */
+void advertiser_leave(struct advertiser *advertiser);
+
 /* The channel to the collector, or NULL while there is none. */
 struct channel *advertiser_channel(const struct advertiser *advertiser);
 

@@ -21,6 +21,7 @@
 #include "lib/daemon/privilege.h"
 #include "lib/daemon/reconfig.h"
 #include "lib/daemon/server.h"
+#include "lib/daemon/setting.h"
 #include "lib/wire/local.h"
 
 /* A daemon that is serving. */
@@ -139,8 +140,8 @@ void daemon_settle(struct daemon *daemon, unsigned rights)
     struct error error;
 
     if (privilege_become_service(&daemon->site, &error) < 0 ||
-        policy_check(&daemon->site, &error) < 0 || tls_prepare_for_many(&error) < 0 ||
-        get_credentials(daemon, rights, &error) < 0) {
+        settings_adopt_stored(daemon, &error) < 0 || policy_check(&daemon->site, &error) < 0 ||
+        tls_prepare_for_many(&error) < 0 || get_credentials(daemon, rights, &error) < 0) {
         daemon_give_up(&error);
     }
 
@@ -189,6 +190,7 @@ static int handle_query_config(struct request *request, struct error *error)
 
     const char *value = config_text(daemon->config, name);
 
+    classad_set_integer(reply_header(request->reply), "Time", clock_wall_s());
     if (value != NULL) {
         const char *source = config_source(daemon->config, name);
 
@@ -200,6 +202,12 @@ static int handle_query_config(struct request *request, struct error *error)
 
 static const struct command common_commands[] = {
     { .name = "query-config", .access = ACCESS_READ, .handle = handle_query_config },
+    { .name = "set-config", .access = ACCESS_ADMINISTRATOR, .handle = handle_set_config },
+    { 0 },
+};
+
+static const struct command relayed_commands[] = {
+    { .name = "set-config", .access = ACCESS_PARTNER, .handle = handle_set_config },
     { 0 },
 };
 
@@ -269,11 +277,13 @@ static void do_nothing(void *context)
     (void)context;
 }
 
-static void start_advertising(struct daemon *daemon, const struct daemon_role *role)
+static void start_advertising(struct daemon *daemon, const struct daemon_role *role,
+                              const struct channel_owner *relayed)
 {
     struct dial_plan plan = daemon_dial_plan(daemon, SERVICE_COLLECTOR, role->context);
 
     plan.commands = role->collector_commands;
+    plan.more_commands = relayed;
     plan.connected = role->collector_connected;
     plan.failed = role->collector_lost;
     daemon->advertiser = advertiser_new(&plan, role->refresh ? role->refresh : do_nothing,
@@ -284,6 +294,7 @@ static void start_advertising(struct daemon *daemon, const struct daemon_role *r
 void daemon_serve(struct daemon *daemon, const struct daemon_role *role)
 {
     const struct channel_owner common = { .commands = common_commands, .context = daemon };
+    const struct channel_owner relayed = { .commands = relayed_commands, .context = daemon };
     const struct channel_owner owner = { .commands = role->commands,
                                          .context = role->context,
                                          .closed = role->peer_left,
@@ -302,7 +313,7 @@ void daemon_serve(struct daemon *daemon, const struct daemon_role *role)
     loop_on_signal(SIGQUIT, on_quit, &state);
     loop_on_signal(SIGNAL_PEACEFUL, on_peaceful, &state);
     loop_on_signal(SIGNAL_DRAIN, on_drain, &state);
-    start_advertising(daemon, role);
+    start_advertising(daemon, role, &relayed);
     tell_master(READY_MESSAGE);
     loop_run();
 }

@@ -7,6 +7,7 @@
  * A daemon is not taken apart at its end. It is built to survive being killed, so it just exits. */
 #pragma once
 
+#include "lib/config/overrides.h"
 #include "lib/daemon/advertiser.h"
 #include "lib/daemon/site.h"
 #include "lib/daemon/spawner.h"
@@ -16,6 +17,7 @@ struct daemon {
     enum service service;
     struct site site;
     struct config *config;
+    struct overrides overrides;
     char *name;
     char *address; /* in HTCondor's form */
     struct classad *ad;

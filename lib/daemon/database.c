@@ -4,6 +4,13 @@
 #include <stdbool.h>
 #include <string.h>
 
+/* About a millisecond's work. */
+enum {
+    COPY_STEP_PAGES = 256
+};
+
+static const struct schema no_schema = { 0 };
+
 struct database {
     sqlite3 *handle;
     char *path;
@@ -82,7 +89,8 @@ static int migrate(const struct database *database, struct error *error)
     return 0;
 }
 
-struct database *database_open(const char *path, const struct schema *schema, struct error *error)
+static struct database *open_file(const char *path, const struct schema *schema,
+                                  struct error *error)
 {
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     AUTO(database) *database = NEW(struct database);
@@ -95,11 +103,14 @@ struct database *database_open(const char *path, const struct schema *schema, st
         return NULL;
     }
     /* Holding the lock for good saves several system calls a commit. */
-    if (execute(database, "PRAGMA locking_mode = EXCLUSIVE", error) < 0 ||
-        migrate(database, error) < 0) {
-        return NULL;
-    }
-    return TAKE(database);
+    return execute(database, "PRAGMA locking_mode = EXCLUSIVE", error) < 0 ? NULL : TAKE(database);
+}
+
+struct database *database_open(const char *path, const struct schema *schema, struct error *error)
+{
+    AUTO(database) *database = open_file(path, schema, error);
+
+    return database == NULL || migrate(database, error) < 0 ? NULL : TAKE(database);
 }
 
 void database_close(struct database *database)
@@ -183,4 +194,66 @@ const char *database_text(sqlite3_stmt *row, int column)
     const unsigned char *text = sqlite3_column_text(row, column);
 
     return text ? (const char *)text : "";
+}
+
+struct database_copy {
+    struct database *file;
+    sqlite3_backup *backup;
+};
+
+struct database_copy *database_copy_begin(struct database *original, const char *path,
+                                          struct error *error)
+{
+    AUTO(database) *file = open_file(path, &no_schema, error);
+
+    if (file == NULL ||
+        execute(file, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", error) < 0) {
+        return NULL;
+    }
+
+    sqlite3_backup *backup = sqlite3_backup_init(file->handle, "main", original->handle, "main");
+
+    if (backup == NULL) {
+        fail(file, error);
+        return NULL;
+    }
+
+    struct database_copy *copy = NEW(struct database_copy);
+
+    *copy = (struct database_copy){ TAKE(file), backup };
+    return copy;
+}
+
+int database_copy_step(struct database_copy *copy, struct error *error)
+{
+    const int code = sqlite3_backup_step(copy->backup, COPY_STEP_PAGES);
+
+    if (code != SQLITE_OK && code != SQLITE_DONE) {
+        return error_set(error, "%s: %s", copy->file->path, sqlite3_errstr(code));
+    }
+    return code == SQLITE_DONE;
+}
+
+void database_copy_free(struct database_copy *copy)
+{
+    if (copy != NULL) {
+        sqlite3_backup_finish(copy->backup);
+        database_close(copy->file);
+        free(copy);
+    }
+}
+
+int database_verify(const char *path, int application_id, struct error *error)
+{
+    AUTO(database) *file = open_file(path, &no_schema, error);
+
+    if (file == NULL) {
+        return -1;
+    }
+    if (ask_number(file, "SELECT integrity_check = 'ok' FROM pragma_integrity_check") != 1) {
+        return error_set(error, "it is damaged, cut short or no database");
+    }
+    return ask_number(file, "PRAGMA application_id") == application_id
+               ? 0
+               : error_set(error, "it is a file of another kind");
 }

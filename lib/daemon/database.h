@@ -49,3 +49,16 @@ int64_t database_bytes(struct database *database);
 
 /* A text column, valid until the next row. Never NULL. */
 const char *database_text(sqlite3_stmt *row, int column);
+
+/* A copy that is made in steps. Between them the original may be changed, and the copy follows. It
+ * is not synced, and belongs to the original's thread. */
+struct database_copy;
+
+struct database_copy *database_copy_begin(struct database *original, const char *path,
+                                          struct error *error);
+/* Returns 0 while there is more to copy, 1 when it is whole, or -1. */
+int database_copy_step(struct database_copy *copy, struct error *error);
+void database_copy_free(struct database_copy *copy);
+
+/* Reads all of a file, and fails unless it is sound and of that kind. */
+int database_verify(const char *path, int application_id, struct error *error);

@@ -33,6 +33,15 @@ static struct config *read_and_check(struct part *part, struct strings *warnings
     return part->maps ? TAKE(config) : NULL;
 }
 
+int reconfig_try(struct daemon *daemon, struct strings *warnings, struct error *error)
+{
+    struct part part = { .daemon = daemon, .role = daemon->role };
+    AUTO(config) *config = read_and_check(&part, warnings, error);
+
+    user_maps_free(part.maps);
+    return config ? 0 : -1;
+}
+
 static int handle_check_config(struct request *request, struct error *error)
 {
     struct part *part = request->context;

@@ -13,3 +13,6 @@ void reconfig_take_part(struct daemon *daemon, int fd);
 
 /* Has this daemon alone read the configuration again, and calls `done` however that went. */
 void reconfig_alone(struct daemon *daemon, loop_fn *done, void *context);
+
+/* Fails unless the daemon could take its configuration as it is now. It changes nothing. */
+int reconfig_try(struct daemon *daemon, struct strings *warnings, struct error *error);

@@ -82,7 +82,9 @@ def test_dump_selects_by_pattern(site):
 
 @pytest.mark.parametrize("options, cause", [
     ("", "name a knob"),
-    ("-set 'A = 1'", "does not have HTCondor's option -set"),
+    ("-trace", "does not have HTCondor's option -trace"),
+    ("-set A", '"NAME = value", in quotes'),
+    ("-set 'A = 1' -unset B", "only one of -set and -unset"),
     ("-dump '('", "not a regular expression"),
     ("-dump -summary", "only one of"),
     ("-schedd -dump", "only for values by name"),

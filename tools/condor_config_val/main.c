@@ -57,6 +57,18 @@ static int take_daemon(struct option_use *use, struct error *error)
     return 0;
 }
 
+static int take_edit(struct option_use *use, struct error *error)
+{
+    struct request *request = request_of(use);
+
+    if (request->edit != NULL && !text_equal(request->edit, use->row->name)) {
+        return error_set(error, "give only one of -%s and -%s", request->edit, use->row->name);
+    }
+    request->edit = use->row->name;
+    request->asks_daemon = true;
+    return 0;
+}
+
 static int take_nothing(struct option_use *use, struct error *error)
 {
     (void)use, (void)error;
@@ -122,10 +134,10 @@ static const struct option_row option_rows[] = {
     { .name = "mixedcase",
       .shortest = 3,
       .apply = take_nothing }, /* names always keep their case */
-    LACKING("set"),
-    LACKING("unset"),
-    LACKING("rset"),
-    LACKING("runset"),
+    { "set", 0, .apply = take_edit, .help = "give a daemon \"NAME = value\", to keep" },
+    { "rset", 0, .apply = take_edit, .help = "the same, until it restarts" },
+    { "unset", 0, .apply = take_edit, .help = "take back a -set of NAME" },
+    { "runset", 0, .apply = take_edit, .help = "take back an -rset" },
     LACKING("used"),
     LACKING("unused"),
     LACKING("trace"),
@@ -245,6 +257,9 @@ static int check_request(const struct request *request, struct error *error)
 
 static int answer(struct request *request, struct error *error)
 {
+    if (request->edit != NULL) {
+        return edit_daemon(request, error);
+    }
     if (request->operands.count > 0 && text_equal_nocase(request->operands.items[0], "use")) {
         return show_template(&request->operands, error);
     }

@@ -22,6 +22,7 @@ struct request {
     bool wants_texts_expanded;
     const char *output_file; /* for -writeconfig */
 
+    const char *edit; /* "set", "rset", "unset", "runset" or NULL */
     bool asks_daemon;
     enum service service;
     const char *daemon_name;
@@ -42,6 +43,9 @@ int write_summary(const struct request *request, struct config *config, struct e
 
 /* remote.c */
 int show_daemon_values(const struct request *request, struct config *config, struct error *error);
+
+/* edit.c */
+int edit_daemon(const struct request *request, struct error *error);
 
 /* print.c */
 

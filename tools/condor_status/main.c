@@ -89,6 +89,9 @@ static int fetch(struct status *status, struct error *error)
     if (settings->type != NULL) {
         classad_set_string(request, "Type", settings->type);
     }
+    if (settings->wants_absent) {
+        classad_set_boolean(request, "Absent", true);
+    }
     return ad_query(&status->config, &collector, request, take, status, NULL, error);
 }
 

@@ -57,6 +57,7 @@ static const struct option_row options[] = {
     { "master", 1, .apply = set_view, .help = "show masters" },
     { "startd", 4, .apply = set_view, .help = "show startds" },
     { "broken", 4, .apply = set_view, .help = "show machines that are set aside, and why" },
+    { "absent", 2, .apply = set_view, .help = "show the slots of machines that have vanished" },
     { "negotiator", 1, .apply = set_view, .help = "show negotiators" },
     { "collector", 3, .apply = set_view, .help = "show collectors" },
     { "generic", 2, .apply = set_view, .help = "show ads of the site's own types" },
@@ -65,7 +66,6 @@ static const struct option_row options[] = {
     { "ads", 2, .value = "FILE", .has_modifiers = true, .apply = option_set_ad_file, AT(file),
       .help = "read the ads from a file" },
     { "totals", 1, FLAG(wants_only_totals), .help = "print only the totals" },
-    { "absent", 2, OPTION_LACKING },
     { "annex-name", 10, OPTION_LACKING },
     { "annex-slots", 5, OPTION_LACKING },
     { "ckptsrvr", 2, OPTION_LACKING },
@@ -146,6 +146,7 @@ int settings_parse(struct settings *settings, char **argv, struct error *error)
     if (settings->wants_only_totals && settings->view->totals == NULL) {
         return error_set(error, "-%s has no totals", settings->view->option);
     }
+    settings->wants_absent = settings->view == view_of_option("absent");
     if (restrict_ads(settings, error) < 0) {
         return -1;
     }

@@ -13,6 +13,7 @@ struct settings {
     struct strings names;
     bool wants_available;
     bool wants_compact;
+    bool wants_absent;
     bool wants_only_totals;
 };
 

@@ -120,6 +120,15 @@ static const struct column_spec broken_columns[] = {
     { 0 },
 };
 
+static const struct column_spec absent_columns[] = {
+    { "Name", "Name", TEXT(34) },
+    { "OpSys", "OpSys", TEXT(10) },
+    { "Arch", "Arch", TEXT(8) },
+    { "Went Absent", "LastHeardFrom", TEXT(11), .format = "%Y" },
+    { "Will Forget", "LastHeardFrom + ClassAdLifetime", .format = "%Y", .absent = "never" },
+    { 0 },
+};
+
 static const struct column_spec negotiator_columns[] = {
     { "Name", "Name", TEXT(12) },
     { "LastCycleEnd", "LastNegotiationCycleEnd0", NUMBER(12), .format = "%Y" },
@@ -206,6 +215,7 @@ static const struct view views[] = {
     { "run", "Machine", is_claimed, claimed_columns, &slot_totals },
     { "state", "Machine", NULL, state_columns, &state_totals },
     { "gpus", "Machine", "(TotalSlotGPUs ?: GPUs) > 0", gpu_columns, &state_totals },
+    { "absent", "Machine", "Absent", absent_columns, &slot_totals },
     { "compact", "Machine", NULL, compact_columns, &compact_totals },
     { "schedd", "Scheduler", NULL, schedd_columns, &schedd_totals },
     { "submitters", "Submitter", NULL, submitter_columns, &submitter_totals },
