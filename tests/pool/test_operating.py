@@ -88,25 +88,25 @@ def test_execute_host_is_managed_from_afar_and_missed_only_if_it_vanishes(user, 
     assert fetched.encode(errors="surrogateescape") == text
     user.out("condor_config_val -name far@host -startd -rset 'START = false'")
     user.out("condor_reconfig far@host")
-    eventually(lambda: user.out("condor_status far@host -af Start -constraint 'Start == false'")
-               or user.slots('StartdName == "far@host" && Start =?= false'))
+    eventually(lambda: user.slots('StartdName == "far@host" && Start =?= false'))
     far.admin.out("condor_off -startd")
     eventually(lambda: not names(""))
     assert not names("-absent")
 
     far.admin.out("condor_on -startd")
     eventually(lambda: names(""))
-    for process in far.processes():
-        process.kill(signal.SIGSTOP)
-    for process in far.processes():
-        process.kill()
+    family = far.processes()
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for process in family:
+            process.kill(number)
     assert eventually(lambda: names("-absent")) == slot and not names("")
     assert user.rows("condor_status -absent")[0][3:] == ["Went", "Absent", "Will", "Forget"]
     eventually(lambda: any(slot.strip().encode() in path.read_bytes()
                            for path in (user.pool.dir / "spool").glob("absent.db*")))
     user.out("condor_restart -collector")
     assert names("-absent") == slot
-    eventually(lambda: far.admin.run(f"condor_master -pidfile {far.dir}/master.pid").returncode == 0)
+    eventually(lambda: not any(process.is_alive() for process in family))
+    far.start()
     eventually(lambda: names(""))
     assert not names("-absent")
 
