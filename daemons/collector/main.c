@@ -1,9 +1,12 @@
 /* condor_collector - holds the pool's ads, streams their changes, and relays matches and orders to
  * execute hosts, which take no connections. */
+#include <errno.h>
+
 #include "daemons/collector/absence.h"
 #include "daemons/collector/quarantine.h"
 #include "daemons/collector/registry.h"
 #include "daemons/collector/relay.h"
+#include "daemons/collector/roll.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/ad_query.h"
@@ -16,6 +19,7 @@ struct collector {
     struct absence *absence;
     struct relay relay;
     struct quarantine quarantine;
+    struct roll *roll;
 };
 
 static struct registry *registry_of(const struct request *request)
@@ -48,6 +52,24 @@ static unsigned access_for_type(const char *type)
     return ACCESS_DAEMON;
 }
 
+/* Matches and orders find their way by these, so a host may name only itself in them. */
+static int check_names(const struct peer *peer, const struct classad *ad, struct error *error)
+{
+    static const char *const attributes[] = { "Name", "Machine", "StartdName", "ParentSlotName" };
+
+    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+        const char *name = classad_string(ad, attributes[i], "an expression");
+
+        if (classad_lookup(ad, attributes[i]) != NULL && !peer_speaks_for(peer, name)) {
+            error_format(error, EACCES,
+                         "permission denied: the token of %s cannot advertise %s as a %s",
+                         peer->host, name, attributes[i]);
+            return -1;
+        }
+    }
+    return 0;
+}
+
 static int check_authority(const struct peer *peer, const struct classad *ad, struct error *error)
 {
     const char *type = classad_string(ad, "MyType", NULL);
@@ -56,14 +78,13 @@ static int check_authority(const struct peer *peer, const struct classad *ad, st
     if (type == NULL || name == NULL) {
         return error_set(error, "an ad needs MyType and Name, both strings");
     }
-    if ((peer->rights & access_for_type(type)) == 0) {
-        return error_set(error, "permission denied: %s needs %s access for an ad of type %s",
-                         peer->user, access_name(access_for_type(type)), type);
+
+    AUTO_FREE char *deed = xasprintf("an ad of type %s", type);
+
+    if (peer_require(peer, access_for_type(type), deed, error) < 0) {
+        return -1;
     }
-    if (!peer_speaks_for(peer, name)) {
-        return error_set(error, "permission denied: %s cannot advertise %s", peer->host, name);
-    }
-    return 0;
+    return peer->host ? check_names(peer, ad, error) : 0;
 }
 
 static void list_absent(const struct request *request, struct ad_list *ads)
@@ -216,6 +237,21 @@ static int handle_machine_fails(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_enrol(struct request *request, struct error *error)
+{
+    return roll_enrol(((struct collector *)request->context)->roll, request, error);
+}
+
+static int handle_renew_host(struct request *request, struct error *error)
+{
+    return roll_renew(((struct collector *)request->context)->roll, request, error);
+}
+
+static int handle_revoke_tokens(struct request *request, struct error *error)
+{
+    return roll_revoke(((struct collector *)request->context)->roll, request, error);
+}
+
 static int handle_reply(struct request *request, struct error *error)
 {
     (void)error;
@@ -257,6 +293,9 @@ static const struct command commands[] = {
     { .name = "matches-taken", .access = ACCESS_ADVERTISE_STARTD, .handle = handle_matches_taken },
     { .name = "machine-fails", .access = ACCESS_ADVERTISE_SCHEDD, .handle = handle_machine_fails },
     { .name = "tell-daemon", .access = ACCESS_ADMINISTRATOR, .handle = handle_tell_daemon },
+    { .name = "enrol", .access = ACCESS_JOIN, .handle = handle_enrol },
+    { .name = "renew-host", .access = ACCESS_ADVERTISE_MASTER, .handle = handle_renew_host },
+    { .name = "revoke-tokens", .access = ACCESS_ADMINISTRATOR, .handle = handle_revoke_tokens },
     { .name = "reply", .access = ANY_ADVERTISER, .handle = handle_reply },
     { 0 },
 };
@@ -271,6 +310,7 @@ int main(int argc, char **argv)
     daemon_settle(&collector.daemon, ACCESS_DAEMON);
     collector.absence = absence_new(&collector.daemon);
     collector.registry = registry_new(absence_note, collector.absence);
+    collector.roll = roll_open(&collector.daemon, collector.registry);
     reconfigure(&collector);
     daemon_serve(&collector.daemon, &(struct daemon_role){
                                         .context = &collector,

@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/auth/signing_key.h"
 #include "lib/base/file.h"
+#include "lib/base/text.h"
 #include "lib/base/version.h"
 #include "lib/wire/service.h"
 
@@ -80,7 +82,9 @@ int premises_make_key(const struct site *site, struct error *error)
     const char *path = site_text(site, "SEC_TOKEN_POOL_SIGNING_KEY_FILE");
     unsigned char key[KEY_BYTES];
 
-    if (!service_is_listed(site->config, SERVICE_COLLECTOR) || access(path, F_OK) == 0) {
+    /* A pool that has moved on to another key may have retired this one. */
+    if (!service_is_listed(site->config, SERVICE_COLLECTOR) || access(path, F_OK) == 0 ||
+        !text_equal(key_place_of(site->config).first, POOL_KEY_NAME)) {
         return 0;
     }
     if (getrandom(key, sizeof(key), 0) != sizeof(key)) {

@@ -1,5 +1,7 @@
 #include "daemons/schedd/hosts.h"
 
+#include <errno.h>
+
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/outcomes.h"
@@ -82,10 +84,15 @@ static void end_claims_but(struct host *host, const struct map *kept, const char
     free_if_unused(host);
 }
 
-void host_disconnected(struct host *host)
+void host_disconnected(struct host *host, const struct error *why)
 {
-    if (host != NULL) {
-        host->channel = NULL;
+    if (host == NULL) {
+        return;
+    }
+    host->channel = NULL;
+    if (why->number == EKEYREVOKED) {
+        end_claims_but(host, &(struct map){ 0 }, "the execute host's token has been revoked");
+    } else {
         free_if_unused(host);
     }
 }

@@ -6,7 +6,7 @@
 command_fn handle_startd_here;
 command_fn handle_offer_claim;
 command_fn handle_claim_ended;
-void host_disconnected(struct host *host);
+void host_disconnected(struct host *host, const struct error *why);
 
 /* From the collector: a new StartId says that all the startd's old jobs are gone. */
 loop_fn hosts_subscribe;

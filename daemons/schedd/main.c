@@ -89,11 +89,10 @@ static void on_peer_left(struct channel *channel, const struct error *why, void 
 {
     AUTO_FREE struct visitor *visitor = visitor_of(channel);
 
-    (void)why;
     (void)context;
     submission_abort(visitor->submission);
     spooling_abandon(visitor->spooling);
-    host_disconnected(visitor->host);
+    host_disconnected(visitor->host, why);
     watcher_free(visitor->watcher);
 }
 

@@ -174,8 +174,16 @@ static ssize_t explain(struct tls *tls, int result, struct error *error)
     if (tls->refusal != NULL) {
         return error_set(error, "authentication failed: %s", tls->refusal);
     }
-    return error_set(error, "authentication failed (%s): the token or key is not this pool's",
-                     reason ? reason : "no reason given");
+    if (tls->token == NULL) {
+        return error_set(error, "authentication failed (%s): the peer offered no token",
+                         reason ? reason : "no reason given");
+    }
+    error_format(error, EKEYREJECTED,
+                 "authentication failed (%s): the token of %s, from the pool %s with its key %s, "
+                 "is of another pool, was altered, or its key is retired",
+                 reason ? reason : "no reason given", token_get(tls->token, "sub", "nobody"),
+                 token_get(tls->token, "iss", "nobody"), token_key_name(tls->token));
+    return TLS_FAILED;
 }
 
 ssize_t tls_handshake(struct tls *tls, struct error *error)
@@ -258,7 +266,7 @@ static void put_slow_groups_last(SSL *server)
 static int rehearse(struct error *error)
 {
     char issuer[] = "rehearsal";
-    struct signing_key key = { .issuer = issuer };
+    struct signing_key key = { .issuer = issuer, .name = issuer };
     AUTO(token) *token = token_issue(&key, (struct token_field[]){ { 0 } }, error);
     int fds[2];
 

@@ -1,19 +1,14 @@
 #include "lib/auth/token.h"
 
-#include <dirent.h>
 #include <jansson.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <string.h>
 
+#include "lib/base/buffer.h"
 #include "lib/base/clock.h"
-#include "lib/base/file.h"
 #include "lib/base/text.h"
-
-enum {
-    TOKEN_FILE_LIMIT_BYTES = 1024 * 1024
-};
 
 struct token {
     char *identity;
@@ -119,18 +114,19 @@ struct token *token_from_identity(const struct signing_key *key, const char *ide
         return NULL;
     }
 
-    const json_t *expiry = json_object_get(token->payload, "exp");
+    const struct signing_key *signer = signing_key_named(key, token_key_name(token));
     const char *issuer = token_get(token, "iss", "nobody");
 
     if (!text_equal(issuer, key->issuer)) {
         error_set(error, "the token is from the pool %s, and this is %s", issuer, key->issuer);
         return NULL;
     }
-    if (expiry != NULL && json_number_value(expiry) <= (double)clock_wall_s()) {
-        error_set(error, "the token has expired");
+    if (signer == NULL) {
+        error_set(error, "the token was signed with the key %s, which this host does not hold",
+                  token_key_name(token));
         return NULL;
     }
-    if (HMAC(EVP_sha256(), key->bytes, sizeof(key->bytes), (const unsigned char *)identity,
+    if (HMAC(EVP_sha256(), signer->bytes, sizeof(signer->bytes), (const unsigned char *)identity,
              strlen(identity), token->secret, NULL) == NULL) {
         error_set(error, "OpenSSL cannot sign a token");
         return NULL;
@@ -142,13 +138,31 @@ struct token *token_from_identity(const struct signing_key *key, const char *ide
 struct token *token_issue(const struct signing_key *key, const struct token_field *fields,
                           struct error *error)
 {
-    json_auto_t *header = json_pack("{ss ss}", "alg", "HS256", "kid", "POOL");
+    return token_issue_until(key, fields, TOKEN_NEVER, error);
+}
+
+int64_t token_expiry_after(int64_t lifetime_s)
+{
+    const int64_t now_s = clock_wall_s();
+
+    return lifetime_s < 0 || lifetime_s > TOKEN_NEVER - now_s ? TOKEN_NEVER : now_s + lifetime_s;
+}
+
+struct token *token_issue_until(const struct signing_key *key, const struct token_field *fields,
+                                int64_t expiry_s, struct error *error)
+{
+    json_auto_t *header = json_pack("{ss ss}", "alg", "HS256", "kid", key->name);
     json_auto_t *payload = json_pack("{sI}", "iat", (json_int_t)clock_wall_s());
     AUTO_BUFFER identity = { 0 };
     int failures = json_object_set_new(payload, "iss", json_string(key->issuer));
 
+    if (expiry_s != TOKEN_NEVER) {
+        failures += json_object_set_new(payload, "exp", json_integer(expiry_s));
+    }
     for (const struct token_field *field = fields; field->name != NULL; field++) {
-        failures += json_object_set_new(payload, field->name, json_string(field->value));
+        if (field->value != NULL) {
+            failures += json_object_set_new(payload, field->name, json_string(field->value));
+        }
     }
     if (failures != 0) {
         error_set(error, "cannot issue a token for a name that is not UTF-8");
@@ -194,42 +208,13 @@ struct token *token_verify(const struct signing_key *key, const char *text, stru
     return TAKE(genuine);
 }
 
-static void add_lines(const char *folder, const char *name, struct strings *lines)
+void token_swap(struct token *a, struct token *b)
 {
-    AUTO_FREE char *path = path_join(folder, name);
-    AUTO_BUFFER text = { 0 };
-    struct error ignored;
+    struct token kept = *a;
 
-    if (*name != '.' && file_read(path, TOKEN_FILE_LIMIT_BYTES, &text, &ignored) == 0) {
-        text_split(buffer_text(&text), "\r\n", lines);
-    }
-}
-
-struct token *token_find(const char *folder, const char *issuer, struct error *error)
-{
-    AUTO_FREE struct dirent **entries = NULL;
-    AUTO_STRINGS lines = { 0 };
-    AUTO(token) *first = NULL;
-    const int count = scandir(folder, &entries, NULL, alphasort);
-
-    for (int i = 0; i < count; i++) {
-        add_lines(folder, entries[i]->d_name, &lines);
-        free(entries[i]);
-    }
-    ARRAY_FOREACH(line, &lines) {
-        AUTO(token) *token = token_parse(text_trim(*line), error);
-
-        if (token != NULL && text_equal(token_get(token, "iss", ""), issuer)) {
-            return TAKE(token);
-        }
-        if (first == NULL) {
-            first = TAKE(token);
-        }
-    }
-    if (first == NULL) {
-        error_set(error, "there is no token in %s", folder);
-    }
-    return TAKE(first);
+    *a = *b;
+    *b = kept;
+    explicit_bzero(&kept, sizeof(kept));
 }
 
 void token_free(struct token *token)
@@ -268,4 +253,54 @@ const char *token_get(const struct token *token, const char *name, const char *o
     const char *value = json_string_value(json_object_get(token->payload, name));
 
     return value ? value : otherwise;
+}
+
+/* A time that is no number counts as long ago. */
+static int64_t time_of(const struct token *token, const char *name, int64_t otherwise)
+{
+    const json_t *stated = json_object_get(token->payload, name);
+    const double seconds = json_number_value(stated);
+
+    if (stated == NULL) {
+        return otherwise;
+    }
+    return seconds >= 0x1p62 ? TOKEN_NEVER : seconds > 0 ? (int64_t)seconds : 0;
+}
+
+int64_t token_issued_s(const struct token *token)
+{
+    return time_of(token, "iat", 0);
+}
+
+int64_t token_expiry_s(const struct token *token)
+{
+    return time_of(token, "exp", TOKEN_NEVER);
+}
+
+bool token_has_expired(const struct token *token)
+{
+    return token_expiry_s(token) <= clock_wall_s();
+}
+
+const char *token_key_name(const struct token *token)
+{
+    return json_string_value(json_object_get(token->header, "kid")) ?: POOL_KEY_NAME;
+}
+
+static char *json_of(const json_t *part)
+{
+    char *text = json_dumps(part, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENSURE_ASCII);
+
+    ASSERT(text != NULL);
+    return text;
+}
+
+char *token_header_json(const struct token *token)
+{
+    return json_of(token->header);
+}
+
+char *token_payload_json(const struct token *token)
+{
+    return json_of(token->payload);
 }

@@ -1,5 +1,6 @@
 #include "lib/base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -79,6 +80,23 @@ int file_replace(const char *path, const void *bytes, size_t length, mode_t mode
 
     /* The new name is durable only once its folder is. */
     return file_sync_folder(dirname(draft), error);
+}
+
+int file_list_folder(const char *path, struct strings *names, struct error *error)
+{
+    AUTO_FREE struct dirent **entries = NULL;
+    const int count = scandir(path, &entries, NULL, alphasort);
+
+    if (count < 0) {
+        return error_set_errno(error, "cannot read the folder %s", path);
+    }
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.') {
+            strings_add(names, entries[i]->d_name);
+        }
+        free(entries[i]);
+    }
+    return 0;
 }
 
 int file_sync_folder(const char *path, struct error *error)

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "lib/base/array.h"
 #include "lib/base/buffer.h"
 #include "lib/base/error.h"
 
@@ -16,6 +17,9 @@ int file_write_all(int fd, const void *bytes, size_t length);
 /* Replaces a file. A crash leaves the old or the new contents. */
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
                  struct error *error);
+
+/* Adds the names in a folder, in order, but for those that start with a dot. */
+int file_list_folder(const char *path, struct strings *names, struct error *error);
 
 int file_sync_folder(const char *path, struct error *error);
 

@@ -4,9 +4,15 @@
 #include <poll.h>
 #include <string.h>
 
+#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/client/locate.h"
 #include "lib/client/transport.h"
+#include "lib/client/wallet.h"
+
+enum {
+    TOKENS_TRIED_LIMIT = 16
+};
 
 struct client {
     struct transport *transport;
@@ -37,6 +43,28 @@ static void add_advice(const struct location *location, struct error *error)
     error->number = cause.number;
 }
 
+/* A client cannot tell which pool a host belongs to, so it tries its tokens in turn. */
+static struct transport *open_remote(struct config *config, const struct destination *destination,
+                                     const struct address *address, struct error *error)
+{
+    AUTO_STRINGS tokens = { 0 };
+
+    if (destination->token != NULL) {
+        strings_add(&tokens, destination->token);
+    } else if (wallet_gather(config, &tokens, error) < 0) {
+        return NULL;
+    }
+    for (size_t i = 0; i < tokens.count && i < TOKENS_TRIED_LIMIT; i++) {
+        struct transport *transport =
+            transport_open_remote(config, destination->service, address, tokens.items[i], error);
+
+        if (transport != NULL || error->number != EKEYREJECTED) {
+            return transport;
+        }
+    }
+    return NULL;
+}
+
 struct client *client_open(struct config *config, const struct destination *destination,
                            struct error *error)
 {
@@ -56,7 +84,7 @@ struct client *client_open(struct config *config, const struct destination *dest
         AUTO_FREE char *place = address_format(&location.address, NULL);
 
         client->description = xasprintf("the %s at %s", service_names[service].name, place);
-        client->transport = transport_open_remote(config, service, &location.address, error);
+        client->transport = open_remote(config, destination, &location.address, error);
     }
     if (client->transport == NULL) {
         add_advice(&location, error);
@@ -128,6 +156,11 @@ int client_receive(struct client *client, struct message *reply, struct error *e
             return lost(client, error);
         }
         client->is_greeted = true;
+        if (text_equal(classad_string(message.header, "Command", ""), "goodbye")) {
+            client->is_lost = true;
+            return error_set(error, "%s hung up: %s", client->description,
+                             classad_string(message.header, "Reason", "it gave no reason"));
+        }
     }
     if (classad_lookup(message.header, "Error") != NULL) {
         return error_set(error, "%s", classad_string(message.header, "Error", "refused"));

@@ -13,6 +13,7 @@ struct destination {
     const char *name;    /* its Name, to be looked up in the collector; may be NULL */
     const char *pool;    /* HOST[:PORT] of the collector to ask; may be NULL */
     const char *address; /* its MyAddress, if that is known already; may be NULL */
+    const char *token;   /* to be shown over TCP, in place of the user's own; may be NULL */
 };
 
 /* On failure the error says which daemon, where it was looked for and what to do. */

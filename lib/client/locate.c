@@ -67,6 +67,7 @@ int locate(struct config *config, const struct destination *destination, struct 
     } else {
         status = ask_collector(config, destination, name, &location->address, error);
     }
-    location->is_local = status == 0 && is_this_host(config, &location->address);
+    location->is_local =
+        status == 0 && destination->token == NULL && is_this_host(config, &location->address);
     return status;
 }

@@ -10,16 +10,14 @@
 #define TLS_MODULE_FILE "kuntur_tls.so"
 #define TLS_MODULE_SYMBOL "kuntur_tls_module"
 
-struct tls_credentials {
-    const char *token_folder;
-    const char *key_path; /* whoever can read the signing key needs no token */
-    const char *issuer;
-    const char *user;
-};
-
+/* Tokens cross as text. */
 struct tls_module {
-    struct tls *(*open)(int fd, const struct tls_credentials *credentials, const char *server_name,
-                        struct error *error);
+    /* Adds a folder's tokens: to `ours` those of `issuer`, and the rest to `others`. */
+    void (*read_tokens)(const char *folder, const char *issuer, struct strings *ours,
+                        struct strings *others);
+    /* Adds a token for `user`, if this process can read the signing key. */
+    void (*issue_token)(const struct key_place *place, const char *user, struct strings *tokens);
+    struct tls *(*open)(int fd, const char *token, const char *server_name, struct error *error);
     __typeof__(tls_handshake) *handshake;
     __typeof__(tls_read) *read;
     __typeof__(tls_write) *write;

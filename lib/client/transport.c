@@ -95,31 +95,15 @@ static int connect_to(struct transport *transport, const struct addrinfo *place,
     return 0;
 }
 
-static const char *text_or_empty(struct config *config, const char *name)
-{
-    const char *text = config_text(config, name);
-
-    return text ? text : "";
-}
-
-static int secure(struct transport *transport, struct config *config, enum service service,
+static int secure(struct transport *transport, const char *token, enum service service,
                   struct error *error)
 {
-    AUTO_FREE char *user =
-        xasprintf("%s@%s", account_of_uid(geteuid()).name, text_or_empty(config, "UID_DOMAIN"));
-    const struct tls_credentials credentials = {
-        .token_folder = text_or_empty(config, "SEC_TOKEN_DIRECTORY"),
-        .key_path = text_or_empty(config, "SEC_TOKEN_POOL_SIGNING_KEY_FILE"),
-        .issuer = text_or_empty(config, "TRUST_DOMAIN"),
-        .user = user,
-    };
-
     transport->module = tls_module_load(error);
     if (transport->module == NULL) {
         return -1;
     }
     transport->tls =
-        transport->module->open(transport->fd, &credentials, service_names[service].name, error);
+        transport->module->open(transport->fd, token, service_names[service].name, error);
     if (transport->tls == NULL) {
         return -1;
     }
@@ -132,14 +116,15 @@ static int secure(struct transport *transport, struct config *config, enum servi
 }
 
 struct transport *transport_open_remote(struct config *config, enum service service,
-                                        const struct address *address, struct error *error)
+                                        const struct address *address, const char *token,
+                                        struct error *error)
 {
     AUTO(transport) *transport = transport_new(config);
     AUTO(addrinfo) *places = address_resolve(address, 0, error);
 
     for (const struct addrinfo *place = places; place != NULL; place = place->ai_next) {
         if (connect_to(transport, place, error) == 0) {
-            return secure(transport, config, service, error) < 0 ? NULL : TAKE(transport);
+            return secure(transport, token, service, error) < 0 ? NULL : TAKE(transport);
         }
     }
     return NULL;

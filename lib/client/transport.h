@@ -11,7 +11,8 @@ struct transport;
 struct transport *transport_open_local(struct config *config, enum service service,
                                        struct error *error);
 struct transport *transport_open_remote(struct config *config, enum service service,
-                                        const struct address *address, struct error *error);
+                                        const struct address *address, const char *token,
+                                        struct error *error);
 
 void transport_free(struct transport *transport);
 DEFINE_AUTO(transport, transport_free)

@@ -3,6 +3,7 @@
 
 #include "lib/base/text.h"
 #include "lib/classad/references.h"
+#include "lib/config/access_entry.h"
 #include "lib/config/internal.h"
 #include "lib/config/log_limit.h"
 #include "lib/macro/expand.h"
@@ -208,6 +209,33 @@ static void check_slot_type(struct check *check, const struct macro *macro)
     }
 }
 
+static void check_access_list(struct check *check, const struct macro *macro, const char *name,
+                              const char *text)
+{
+    const bool is_allow = knob_pattern_fits("ALLOW_<level>", name);
+    AUTO_STRINGS entries = { 0 };
+
+    if (is_allow || knob_pattern_fits("DENY_<level>", name)) {
+        text_split(text, LIST_SEPARATORS, &entries);
+    }
+    ARRAY_FOREACH(entry, &entries) {
+        AUTO_FREE char *advice = is_allow ? access_entry_advice(*entry) : NULL;
+
+        if (advice != NULL) {
+            tell_of(check, CONFIG_WARNING, macro, "%s has %s: %s", macro->name, *entry, advice);
+        }
+
+        const char *host = access_entry_split(*entry).host;
+
+        if (!is_allow && !text_equal(host, "*")) {
+            tell_of(check, CONFIG_ERROR, macro,
+                    "%s names the host %s, but Kuntur knows a peer by its identity alone; write "
+                    "USER@DOMAIN, or condor@HOST for an execute host, or use a firewall",
+                    macro->name, host);
+        }
+    }
+}
+
 /* Returns false if `name`, the macro's own or what follows one of its prefixes, means nothing. */
 static bool check_as(struct check *check, const struct macro *macro, const char *name,
                      const char *text)
@@ -218,11 +246,18 @@ static bool check_as(struct check *check, const struct macro *macro, const char 
     if (knob != NULL) {
         check_value(check, macro, knob, text);
         check_slot_type(check, macro);
+        check_access_list(check, macro, name, text);
     } else if (detected_is_fixed(name)) {
         tell_of(check, CONFIG_WARNING, macro, "%s is detected, and setting it changes nothing%s",
                 name, strcasestr(name, "HOSTNAME") ? "; set NETWORK_HOSTNAME" : "");
     } else if (is_harmless(foreign, text) || stock_macro_value(name) != NULL) {
         return true;
+    } else if (foreign != NULL && foreign->replacement != NULL) {
+        tell_of(check, foreign->restricts_access ? CONFIG_ERROR : CONFIG_WARNING, macro,
+                "%s %s; %s", macro->name,
+                foreign->restricts_access ? "restricts access, and Kuntur cannot enforce it"
+                                          : "lets nobody in",
+                foreign->replacement);
     } else if (foreign != NULL && foreign->restricts_access) {
         tell_of(check, CONFIG_ERROR, macro,
                 "%s restricts access, and Kuntur cannot enforce it; remove it only if the pool is "

@@ -50,6 +50,7 @@ struct foreign_knob {
     /* A value that asks for nothing but what Kuntur does anyway, or NULL. It is the default too. */
     const char *harmless_value;
     bool restricts_access;
+    const char *replacement; /* what to do instead; may be NULL */
 };
 
 /* Only those with a harmless value or that restrict access have a row. NULL for the others. */

@@ -1,5 +1,7 @@
 #include "lib/daemon/channel.h"
 
+#include <errno.h>
+
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/link.h"
@@ -104,10 +106,8 @@ static int run_handler(struct request *request, const char *name, struct error *
             if (!text_equal(name, command->name)) {
                 continue;
             }
-            if ((command->access & peer->rights) == 0) {
-                return error_set(error, "permission denied: %s needs %s access for %s%s%s",
-                                 peer->user, access_name(command->access), name,
-                                 peer->refusal ? ": " : "", peer->refusal ? peer->refusal : "");
+            if (peer_require(peer, command->access, name, error) < 0) {
+                return -1;
             }
             request->context = owner->context;
             return command->handle(request, error);
@@ -162,6 +162,13 @@ static int dispatch(struct channel *channel, struct message *message, struct err
     };
     const int status = run_handler(&request, name, error);
 
+    if (status < 0 && error->number == EACCES) {
+        if (is_request(header)) {
+            log_warning("refused a request: %s", error->message);
+        } else {
+            channel_say_goodbye(channel, error->message);
+        }
+    }
     if (request.reply != NULL && status < 0) {
         reply_fail(request.reply, error);
     } else if (request.reply != NULL) {
@@ -307,6 +314,12 @@ void channel_say_goodbye(struct channel *channel, const char *reason)
     AUTO(classad) *goodbye = goodbye_for(reason);
 
     channel_send(channel, goodbye, NULL);
+}
+
+void channel_dismiss(struct channel *channel, const struct error *why)
+{
+    channel_say_goodbye(channel, why->message);
+    close_and_tell(why, channel);
 }
 
 void channel_turn_away(int fd, const struct error *why)

@@ -72,6 +72,8 @@ int channel_take_fd(struct channel *channel);
 
 /* Tells the peer why it is about to be hung up on. */
 void channel_say_goodbye(struct channel *channel, const char *reason);
+/* Says so, hangs up and calls the owner. Not for use from within a handler. */
+void channel_dismiss(struct channel *channel, const struct error *why);
 /* Tells the peer on `fd`, which has no channel yet, why it will get no service. */
 void channel_turn_away(int fd, const struct error *why);
 

@@ -17,18 +17,17 @@
 #include "lib/daemon/inheritance.h"
 #include "lib/daemon/listener.h"
 #include "lib/daemon/log.h"
-#include "lib/daemon/policy.h"
 #include "lib/daemon/privilege.h"
 #include "lib/daemon/reconfig.h"
 #include "lib/daemon/server.h"
 #include "lib/daemon/setting.h"
+#include "lib/daemon/trust.h"
 #include "lib/wire/local.h"
 
 /* A daemon that is serving. */
 struct service_state {
     struct daemon *daemon;
     const struct daemon_role *role;
-    struct server *server;
 };
 
 static void tell_master(const char *message)
@@ -95,36 +94,6 @@ void daemon_begin(struct daemon *daemon, enum service service, char **argv, cons
     loop_open();
 }
 
-/* A host with the signing key issues its daemons their tokens. Any other has been given one. */
-static int get_credentials(struct daemon *daemon, unsigned rights, struct error *error)
-{
-    const struct site *site = &daemon->site;
-    const char *key_path = site_text(site, "SEC_TOKEN_POOL_SIGNING_KEY_FILE");
-    const char *issuer = site_text(site, "TRUST_DOMAIN");
-    const bool needs_key = daemon->service != SERVICE_STARTD && daemon->service != SERVICE_MASTER;
-
-    daemon->key = signing_key_load(key_path, issuer, error);
-    if (daemon->key == NULL && (needs_key || error->number != ENOENT)) {
-        return -1;
-    }
-    if (daemon->key == NULL) {
-        daemon->token = token_find(site_text(site, "SEC_TOKEN_SYSTEM_DIRECTORY"), issuer, error);
-        return daemon->token ? 0 : error_prefix(error, "there is no signing key %s", key_path);
-    }
-
-    AUTO_FREE char *subject = xasprintf("condor@%s", issuer);
-    AUTO_FREE char *scope = policy_scope(rights);
-    const struct token_field fields[] = {
-        { "sub", subject },
-        { "scope", scope },
-        { "daemon", service_names[daemon->service].name },
-        { 0 },
-    };
-
-    daemon->token = token_issue(daemon->key, fields, error);
-    return daemon->token ? 0 : -1;
-}
-
 static void raise_descriptor_limit(void)
 {
     struct rlimit limit;
@@ -139,9 +108,10 @@ void daemon_settle(struct daemon *daemon, unsigned rights)
 {
     struct error error;
 
+    daemon->rights = rights;
     if (privilege_become_service(&daemon->site, &error) < 0 ||
-        settings_adopt_stored(daemon, &error) < 0 || policy_check(&daemon->site, &error) < 0 ||
-        tls_prepare_for_many(&error) < 0 || get_credentials(daemon, rights, &error) < 0) {
+        settings_adopt_stored(daemon, &error) < 0 || tls_prepare_for_many(&error) < 0 ||
+        trust_open(daemon, &error) < 0) {
         daemon_give_up(&error);
     }
 
@@ -202,12 +172,15 @@ static int handle_query_config(struct request *request, struct error *error)
 
 static const struct command common_commands[] = {
     { .name = "query-config", .access = ACCESS_READ, .handle = handle_query_config },
+    { .name = "ping", .access = ACCESS_ANYONE, .handle = handle_ping },
+    { .name = "fetch-token", .access = ACCESS_READ, .handle = handle_fetch_token },
     { .name = "set-config", .access = ACCESS_ADMINISTRATOR, .handle = handle_set_config },
     { 0 },
 };
 
 static const struct command relayed_commands[] = {
     { .name = "set-config", .access = ACCESS_PARTNER, .handle = handle_set_config },
+    { .name = "revocations", .access = ACCESS_PARTNER, .handle = handle_revocations },
     { 0 },
 };
 
@@ -228,7 +201,7 @@ static void on_routed(void *context)
     if (fd >= 0 && text_equal(name, RECONFIG_NAME)) {
         reconfig_take_part(state->daemon, take_fd(&fd));
     } else if (fd >= 0 && claim_id == NULL) {
-        server_take_remote(state->server, take_fd(&fd));
+        server_take_remote(state->daemon->server, take_fd(&fd));
     } else if (fd >= 0 && role->take_claim_connection != NULL) {
         role->take_claim_connection(claim_id, take_fd(&fd), role->context);
     }
@@ -299,15 +272,12 @@ void daemon_serve(struct daemon *daemon, const struct daemon_role *role)
                                          .context = role->context,
                                          .closed = role->peer_left,
                                          .next = &common };
-    struct service_state state = {
-        .daemon = daemon,
-        .role = role,
-        .server = server_new(&daemon->site, daemon->key, daemon->lookups, &owner),
-    };
+    struct service_state state = { .daemon = daemon, .role = role };
 
+    daemon->server = server_new(daemon, &owner);
     daemon->role = role;
     ASSERT(fcntl(FD_ROUTE, F_SETFL, O_NONBLOCK) == 0);
-    listener_start(FD_LISTENER, server_take_local, state.server);
+    listener_start(FD_LISTENER, server_take_local, daemon->server);
     watch_enable(watch_new(FD_ROUTE, WATCH_READ, on_routed, &state), true);
     loop_on_signal(SIGTERM, on_terminate, &state);
     loop_on_signal(SIGQUIT, on_quit, &state);

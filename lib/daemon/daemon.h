@@ -9,6 +9,7 @@
 
 #include "lib/config/overrides.h"
 #include "lib/daemon/advertiser.h"
+#include "lib/daemon/revocations.h"
 #include "lib/daemon/site.h"
 #include "lib/daemon/spawner.h"
 #include "lib/wire/power.h"
@@ -22,11 +23,14 @@ struct daemon {
     char *address; /* in HTCondor's form */
     struct classad *ad;
 
-    struct signing_key *key; /* NULL on a host that only executes */
+    struct signing_key *key; /* NULL on a host that only executes; a reconfig replaces it */
     struct token *token;
+    unsigned rights; /* that its token has */
+    struct revocations *revocations;
     struct worker *lookups; /* for DNS and the account database */
     struct advertiser *advertiser;
-    const struct daemon_role *role; /* these two from daemon_serve on */
+    struct server *server;
+    const struct daemon_role *role; /* these three from daemon_serve on */
 };
 
 /* What makes a daemon itself. Every function may be NULL. */

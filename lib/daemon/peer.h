@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "lib/base/account.h"
+#include "lib/base/error.h"
 
 /* The levels are in the order of knob_levels, which has their names. */
 enum access {
@@ -19,7 +20,12 @@ enum access {
     ACCESS_ADVERTISE_MASTER = 1 << 7,
     /* The one peer that a connection was made for: a daemon that we dialled, or our own child. */
     ACCESS_PARTNER = 1 << 8,
+    /* The holder of an enrolment token, who has no level. */
+    ACCESS_JOIN = 1 << 9,
+    /* Only for a command's row: anyone who has proved who they are, even with no rights. */
+    ACCESS_ANYONE = 1 << 10,
 
+    ACCESS_LEVELS = ACCESS_PARTNER - 1,
     ACCESS_ADVERTISE = ACCESS_ADVERTISE_STARTD | ACCESS_ADVERTISE_SCHEDD | ACCESS_ADVERTISE_MASTER,
 };
 
@@ -29,6 +35,12 @@ struct peer {
     char *host;             /* if not NULL, the only host that it may speak for */
     unsigned rights;        /* a set of `enum access` */
     char *refusal;          /* why it has no rights at all, if that is so */
+
+    /* Why it lacks a level. One that is in none of these sets is not in that level's ALLOW_ list.
+     */
+    unsigned denied;
+    unsigned wrong_method;
+    unsigned out_of_scope;
 };
 
 struct peer *peer_new_partner(void);
@@ -36,6 +48,15 @@ void peer_free(struct peer *peer);
 
 /* True unless the peer is tied to one host and `name` is neither that nor SOMETHING@that. */
 bool peer_speaks_for(const struct peer *peer, const char *name);
+
+/* Why the peer has none of those levels. The caller frees it. */
+char *peer_lack(const struct peer *peer, unsigned levels);
+
+/* Fails with EACCES, naming the cause, unless the peer has one of the levels that `deed` needs. */
+int peer_require(const struct peer *peer, unsigned levels, const char *deed, struct error *error);
+
+/* The level of that name, in any case, or 0. */
+unsigned access_named(const char *name);
 
 /* "READ" and so on, for the lowest level in the set. */
 const char *access_name(unsigned rights);

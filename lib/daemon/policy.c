@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "lib/config/access_entry.h"
 
 #define SCOPE_PREFIX "condor:/"
 
 enum {
-    ALL_LEVELS = ACCESS_PARTNER - 1,
     OPEN_LEVELS = ACCESS_READ | ACCESS_WRITE
 };
 
@@ -21,26 +21,6 @@ struct applicant {
     bool is_daemon;   /* its token was issued for one of the pool's own daemons */
 };
 
-/* An entry of an ALLOW_ or DENY_ list: USER@DOMAIN, HOST, or USER@DOMAIN/HOST, with wildcards. */
-struct entry {
-    const char *user;
-    const char *host;
-};
-
-static struct entry split_entry(char *text)
-{
-    char *slash = strchr(text, '/');
-    const bool has_user = strchr(text, '@') != NULL || text_after(text, "*/") != NULL;
-
-    if (!has_user) {
-        return (struct entry){ "*", text };
-    }
-    if (slash != NULL) {
-        *slash = '\0';
-    }
-    return (struct entry){ text, slash ? slash + 1 : "*" };
-}
-
 static bool fits(const char *pattern, const char *text)
 {
     return fnmatch(pattern, text, FNM_CASEFOLD) == 0;
@@ -50,8 +30,10 @@ static bool fits(const char *pattern, const char *text)
 static bool host_fits(const char *pattern, const struct applicant *applicant)
 {
     return text_equal(pattern, "*") ||
-           (applicant->is_local && (fits(pattern, site_text(applicant->site, "FULL_HOSTNAME")) ||
-                                    fits(pattern, "localhost") || fits(pattern, "127.0.0.1")));
+           (applicant->is_local &&
+            (fits(pattern, site_text(applicant->site, "FULL_HOSTNAME")) ||
+             fits(pattern, config_text(applicant->site->config, "IP_ADDRESS") ?: "") ||
+             fits(pattern, "localhost") || fits(pattern, "127.0.0.1")));
 }
 
 static void list_of(const struct site *site, const char *kind, unsigned level, struct strings *list)
@@ -71,7 +53,7 @@ static bool is_listed(const struct applicant *applicant, const char *kind, unsig
 
     list_of(applicant->site, kind, level, &list);
     ARRAY_FOREACH(text, &list) {
-        const struct entry entry = split_entry(*text);
+        const struct access_entry entry = access_entry_split(*text);
 
         if (fits(entry.user, applicant->user) && host_fits(entry.host, applicant)) {
             return true;
@@ -105,44 +87,28 @@ static unsigned with_implied(unsigned rights)
     return (rights & (ACCESS_WRITE | ACCESS_NEGOTIATOR)) != 0 ? rights | ACCESS_READ : rights;
 }
 
-static unsigned rights_of(const struct applicant *applicant)
+static void grant(const struct applicant *applicant, struct peer *peer)
 {
     unsigned allowed = 0;
     unsigned unlisted = 0; /* open for want of a list, which must not widen a level that has one */
-    unsigned denied = 0;
 
-    for (unsigned level = 1; (level & ALL_LEVELS) != 0; level <<= 1) {
+    for (unsigned level = 1; (level & ACCESS_LEVELS) != 0; level <<= 1) {
         if (applicant->is_daemon || is_listed(applicant, "ALLOW", level, applicant->is_operator)) {
             allowed |= level;
         } else if ((level & OPEN_LEVELS) != 0 && is_listed(applicant, "ALLOW", level, true)) {
             unlisted |= level;
         }
-        if (is_listed(applicant, "DENY", level, false) ||
-            !(applicant->is_daemon || method_is_enabled(applicant, level))) {
-            denied |= level;
+        if (is_listed(applicant, "DENY", level, false)) {
+            peer->denied |= level;
+        }
+        if (!applicant->is_daemon && !method_is_enabled(applicant, level)) {
+            peer->wrong_method |= level;
         }
     }
-    return (with_implied(allowed & ~denied) | unlisted) & ~denied;
-}
 
-int policy_check(const struct site *site, struct error *error)
-{
-    for (unsigned level = 1; (level & ALL_LEVELS) != 0; level <<= 1) {
-        AUTO_STRINGS list = { 0 };
+    const unsigned barred = peer->denied | peer->wrong_method;
 
-        list_of(site, "DENY", level, &list);
-        ARRAY_FOREACH(text, &list) {
-            const struct entry entry = split_entry(*text);
-
-            if (!text_equal(entry.host, "*")) {
-                return error_set(error,
-                                 "DENY_%s names the host %s, but Kuntur knows a peer by its "
-                                 "identity alone; write USER@DOMAIN, or use a firewall",
-                                 access_name(level), entry.host);
-            }
-        }
-    }
-    return 0;
+    peer->rights = (with_implied(allowed & ~barred) | unlisted) & ~barred;
 }
 
 /* Takes ownership of `user`. */
@@ -162,10 +128,7 @@ static struct peer *judge(struct applicant applicant, char *user, const struct a
     }
     applicant.user = user;
     applicant.is_operator = is_own || (account != NULL && account->exists && account->uid == 0);
-    peer->rights = rights_of(&applicant);
-    if (peer->rights == 0) {
-        peer->refusal = xstrdup("see the pool's ALLOW_*, DENY_* and SEC_*_AUTHENTICATION_METHODS");
-    }
+    grant(&applicant, peer);
     return peer;
 }
 
@@ -192,7 +155,7 @@ char *policy_token_account(const struct site *site, const struct token *token)
     return xstrndup(user, at - user);
 }
 
-static unsigned rights_in_scope(const char *scope)
+unsigned policy_rights_in_scope(const char *scope)
 {
     AUTO_STRINGS words = { 0 };
     unsigned rights = 0;
@@ -201,9 +164,7 @@ static unsigned rights_in_scope(const char *scope)
     ARRAY_FOREACH(word, &words) {
         const char *name = text_after(*word, SCOPE_PREFIX);
 
-        for (unsigned level = 1; name != NULL && (level & ALL_LEVELS) != 0; level <<= 1) {
-            rights |= text_equal(name, access_name(level)) ? level : 0;
-        }
+        rights |= name ? access_named(name) : 0;
     }
     return with_implied(rights);
 }
@@ -220,17 +181,42 @@ struct peer *policy_token_peer(const struct site *site, const struct token *toke
         account);
 
     if (scope != NULL) {
-        peer->rights &= rights_in_scope(scope);
+        peer->out_of_scope = ACCESS_LEVELS & ~policy_rights_in_scope(scope);
+        peer->rights &= ~peer->out_of_scope;
+    }
+    if (scope != NULL && text_equal(scope, JOIN_SCOPE)) {
+        peer->rights = ACCESS_JOIN;
+        free(TAKE(peer->refusal));
     }
     peer->host = host ? xstrdup(host) : NULL;
     return peer;
+}
+
+int policy_parse_levels(const char *names, unsigned *levels, struct error *error)
+{
+    AUTO_STRINGS words = { 0 };
+
+    text_split(names, LIST_SEPARATORS, &words);
+    if (words.count == 0) {
+        return error_set(error, "no access level is named");
+    }
+    ARRAY_FOREACH(word, &words) {
+        if (access_named(*word) == 0) {
+            return error_set(error,
+                             "%s is not an access level; write READ, WRITE, ADMINISTRATOR, DAEMON, "
+                             "NEGOTIATOR, or ADVERTISE_ and STARTD, SCHEDD or MASTER",
+                             *word);
+        }
+        *levels |= access_named(*word);
+    }
+    return 0;
 }
 
 char *policy_scope(unsigned rights)
 {
     AUTO_BUFFER scope = { 0 };
 
-    for (unsigned level = 1; (level & ALL_LEVELS) != 0; level <<= 1) {
+    for (unsigned level = 1; (level & ACCESS_LEVELS) != 0; level <<= 1) {
         if ((rights & level) != 0) {
             buffer_printf(&scope, "%s" SCOPE_PREFIX "%s", scope.length ? " " : "",
                           access_name(level));

@@ -5,9 +5,6 @@
 #include "lib/daemon/peer.h"
 #include "lib/daemon/site.h"
 
-/* Fails if the configuration has a restriction that could not be enforced. */
-int policy_check(const struct site *site, struct error *error);
-
 /* The peer on a Unix socket, whose account the kernel has told. */
 struct peer *policy_local_peer(const struct site *site, const struct account *account);
 
@@ -19,3 +16,7 @@ struct peer *policy_token_peer(const struct site *site, const struct token *toke
 
 /* The scope of a token that grants these rights. The caller frees it. */
 char *policy_scope(unsigned rights);
+unsigned policy_rights_in_scope(const char *scope);
+
+/* Adds the levels that a list names to `*levels`. */
+int policy_parse_levels(const char *names, unsigned *levels, struct error *error);

@@ -3,7 +3,8 @@
 #include "lib/config/map_files.h"
 #include "lib/config/reload.h"
 #include "lib/daemon/log.h"
-#include "lib/daemon/policy.h"
+#include "lib/daemon/server.h"
+#include "lib/daemon/trust.h"
 
 struct part {
     struct daemon *daemon;
@@ -11,6 +12,7 @@ struct part {
     struct channel *router; /* NULL once it has hung up */
     struct config *checked;
     struct user_maps *maps; /* of that */
+    struct badge badge;     /* of that too */
     bool awaits_warm_parent;
     loop_fn *done; /* in place of a router */
     void *done_context;
@@ -24,13 +26,18 @@ static struct config *read_and_check(struct part *part, struct strings *warnings
     struct site candidate = part->daemon->site;
 
     candidate.config = config;
-    if (config == NULL || policy_check(&candidate, error) < 0 ||
+    if (config == NULL ||
         (role->check_config != NULL && role->check_config(&candidate, role->context, error) < 0)) {
         return NULL;
     }
     user_maps_free(part->maps);
+    badge_release(&part->badge);
     part->maps = map_files_read(config, service_names[part->daemon->service].subsystem, error);
-    return part->maps ? TAKE(config) : NULL;
+    if (part->maps == NULL || badge_read(part->daemon, config, &part->badge, error) < 0) {
+        user_maps_free(TAKE(part->maps));
+        return NULL;
+    }
+    return TAKE(config);
 }
 
 int reconfig_try(struct daemon *daemon, struct strings *warnings, struct error *error)
@@ -92,6 +99,8 @@ static void adopt(struct part *part)
 {
     config_replace(part->daemon->config, TAKE(part->checked));
     user_maps_install(TAKE(part->maps));
+    badge_wear(part->daemon, &part->badge);
+    server_review(part->daemon->server);
     if (part->role->spawner == NULL) {
         conclude(true, part);
     } else {
@@ -119,6 +128,7 @@ static void on_closed(struct channel *channel, const struct error *why, void *co
     (void)why;
     config_free(TAKE(part->checked));
     user_maps_free(TAKE(part->maps));
+    badge_release(&part->badge);
     part->router = NULL;
     if (!part->awaits_warm_parent) {
         free(part);

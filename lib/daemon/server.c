@@ -1,24 +1,30 @@
 #include "lib/daemon/server.h"
 
 #include <poll.h>
+#include <sys/param.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
 #include "lib/daemon/log.h"
 #include "lib/daemon/policy.h"
+#include "lib/daemon/trust.h"
 #include "lib/wire/local.h"
 
-/* How long an answer from the account database is believed. */
 enum {
-    ACCOUNT_MEMORY_MS = 60 * 1000
+    /* How long an answer from the account database is believed. */
+    ACCOUNT_MEMORY_MS = 60 * 1000,
+    /* Tokens expire by the wall clock, which may step. */
+    LONGEST_REVIEW_WAIT_S = 600,
 };
 
 struct server {
+    const struct daemon *daemon;
     const struct site *site;
-    const struct signing_key *key;
-    struct worker *lookups;
     struct channel_owner owner;
-    struct map accounts; /* of struct known_account, by lookup_key */
+    struct map accounts;        /* of struct known_account, by lookup_key */
+    LIST_HEAD(, visit) trusted; /* those admitted on a token that counted */
+    struct timer *review;
 };
 
 struct known_account {
@@ -31,6 +37,8 @@ struct visit {
     struct server *server;
     struct channel *channel; /* NULL if it closed during the look-up */
     bool is_admitted;
+    bool is_trusted;
+    LIST_ENTRY(visit) others;
 
     bool is_being_looked_up; /* the worker then owns the fields below */
     uid_t uid;               /* of a local peer */
@@ -49,14 +57,71 @@ static char *lookup_key(const struct visit *visit)
     return visit->name ? xasprintf("name %s", visit->name) : xasprintf("uid %u", visit->uid);
 }
 
+static void watch_expiry(struct server *server, const struct token *token)
+{
+    const int64_t left_s = token_expiry_s(token) - clock_wall_s();
+
+    if (token_expiry_s(token) != TOKEN_NEVER) {
+        timer_within(server->review, 1000 * MAX(1, MIN(left_s, LONGEST_REVIEW_WAIT_S)));
+    }
+}
+
+static void review(void *context)
+{
+    struct server *server = context;
+    struct error why;
+
+    for (struct visit *next = LIST_FIRST(&server->trusted); next != NULL;) {
+        struct channel *channel = next->channel;
+        const struct token *token = channel_token(channel);
+
+        next = LIST_NEXT(next, others);
+        if (trust_check(server->daemon, token, &why) == 0) {
+            watch_expiry(server, token);
+        } else {
+            log_warning("hanging up on %s: %s", token_get(token, "sub", "nobody"), why.message);
+            channel_dismiss(channel, &why);
+        }
+    }
+}
+
+static void tell_revocations(const struct visit *visit)
+{
+    if (trust_is_key_holder(channel_token(visit->channel))) {
+        trust_send_revocations(visit->server->daemon, visit->channel);
+    }
+}
+
+/* One whose token no longer counts has still proved that it is theirs, and so may hear why. */
+static struct peer *judge_token(struct visit *visit, const struct token *token,
+                                const struct account *account)
+{
+    struct server *server = visit->server;
+    struct peer *peer = policy_token_peer(server->site, token, account);
+    struct error why;
+
+    if (trust_check(server->daemon, token, &why) < 0) {
+        peer->rights = 0;
+        free(peer->refusal);
+        peer->refusal = xstrdup(why.message);
+        return peer;
+    }
+    visit->is_trusted = true;
+    LIST_INSERT_HEAD(&server->trusted, visit, others);
+    watch_expiry(server, token);
+    if (server->daemon->service == SERVICE_COLLECTOR) {
+        tell_revocations(visit);
+    }
+    return peer;
+}
+
 static void admit(struct visit *visit, const struct account *account)
 {
-    const struct site *site = visit->server->site;
     const struct token *token = channel_token(visit->channel);
 
     visit->is_admitted = true;
-    channel_admit(visit->channel, token ? policy_token_peer(site, token, account)
-                                        : policy_local_peer(site, account));
+    channel_admit(visit->channel, token ? judge_token(visit, token, account)
+                                        : policy_local_peer(visit->server->site, account));
 }
 
 static void look_up(void *context)
@@ -97,7 +162,7 @@ static void identify(struct visit *visit)
         admit(visit, &known->account);
     } else {
         visit->is_being_looked_up = true;
-        worker_run(server->lookups, look_up, on_looked_up, visit);
+        worker_run(server->daemon->lookups, look_up, on_looked_up, visit);
     }
 }
 
@@ -119,6 +184,9 @@ static void on_closed(struct channel *channel, const struct error *why, void *co
     const struct channel_owner *owner = &visit->server->owner;
 
     visit->channel = NULL;
+    if (visit->is_trusted) {
+        LIST_REMOVE(visit, others);
+    }
     if (visit->is_being_looked_up) {
         return;
     }
@@ -142,13 +210,32 @@ static struct visit *begin_visit(struct server *server, int fd, struct tls *tls)
     return visit;
 }
 
-struct server *server_new(const struct site *site, const struct signing_key *key,
-                          struct worker *lookups, const struct channel_owner *owner)
+struct server *server_new(const struct daemon *daemon, const struct channel_owner *owner)
 {
     struct server *server = NEW(struct server);
 
-    *server = (struct server){ .site = site, .key = key, .lookups = lookups, .owner = *owner };
+    *server = (struct server){
+        .daemon = daemon,
+        .site = &daemon->site,
+        .owner = *owner,
+        .review = timer_new(review, server),
+    };
     return server;
+}
+
+void server_review(struct server *server)
+{
+    timer_soon(server->review);
+}
+
+void server_spread_revocations(struct server *server)
+{
+    const struct visit *visit = NULL;
+
+    LIST_FOREACH(visit, &server->trusted, others)
+    {
+        tell_revocations(visit);
+    }
 }
 
 void server_take_local(int fd, void *server)
@@ -169,11 +256,11 @@ static struct token *recompute_token(const char *identity, void *context, struct
 {
     const struct server *server = context;
 
-    if (server->key == NULL) {
+    if (server->daemon->key == NULL) {
         error_set(error, "this host does not hold the pool's signing key");
         return NULL;
     }
-    return token_from_identity(server->key, identity, error);
+    return token_from_identity(server->daemon->key, identity, error);
 }
 
 void server_take_remote(struct server *server, int fd)

@@ -195,7 +195,7 @@ def test_doubtful_line_gets_one_warning(shell, line, finding):
     ("SCHEDD.DENY_WRITE = $CHOICE(5, x, y)", "the index is 5"),
     ("HOSTALLOW_WRITE = *.example.org", "restricts access"),
     ("DENY_WRITE_STARTD = eve@*", "restricts access"),
-    ("SEC_TOKEN_REVOCATION_EXPR = iat < 5", "restricts access"),
+    ("DENY_READ = */10.0.0.0/8", "names the host 10.0.0.0/8"),
     ("some words", "cannot read"),
 ])
 def test_bad_line_gets_one_error(shell, line, finding):

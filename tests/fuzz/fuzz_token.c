@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char issuer[] = "example.org";
-    const struct signing_key key = { { 1 }, issuer };
+    char name[] = POOL_KEY_NAME;
+    const struct signing_key key = { { 1 }, .issuer = issuer, .name = name };
     AUTO_FREE char *text = xstrndup((const char *)data, size);
     struct address address;
     struct error error;

@@ -109,7 +109,8 @@ def remote(user):
         user.write("tokens/mine", token + "\n")
         return user.run(f"{command} -pool localhost:{port or port_of(user.pool)}", env={
             "_CONDOR_SEC_TOKEN_DIRECTORY": str(user.dir / "tokens"),
-            "_CONDOR_SEC_TOKEN_POOL_SIGNING_KEY_FILE": "/nonexistent"})
+            "_CONDOR_SEC_TOKEN_POOL_SIGNING_KEY_FILE": "/nonexistent",
+            "_CONDOR_RUN": "/nonexistent"})
 
     return run
 
@@ -130,7 +131,7 @@ def test_only_a_sound_token_of_this_pool_is_let_in(user, remote, claims):
         (make_token(b"another key", **claims), "authentication failed"),
         (f"{header}.{payload}.{signature}", "authentication failed"),
         (make_token(key, "none", **claims), "no token"),
-        (make_token(key, **claims, exp=int(time.time()) - 1), "authentication failed"),
+        (make_token(key, **claims, exp=int(time.time()) - 1), "the token has expired"),
         (make_token(key, **claims | {"iss": "elsewhere"}), "authentication failed"),
         (make_token(key, **claims | {"sub": "someone@else"}), "personal pool"),
         (make_token(key, **claims, scope="kuntur:/CLAIM"), "permission denied"),

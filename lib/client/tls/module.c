@@ -3,26 +3,37 @@
 
 #include <signal.h>
 
-static struct token *find_token(const struct tls_credentials *credentials, struct error *error)
+#include "lib/auth/token_file.h"
+#include "lib/base/text.h"
+
+static void read_tokens(const char *folder, const char *issuer, struct strings *ours,
+                        struct strings *others)
 {
-    const struct token_field fields[] = { { "sub", credentials->user }, { 0 } };
-    struct error unreadable;
-    struct token *token = token_find(credentials->token_folder, credentials->issuer, error);
+    AUTO_TOKENS tokens = { 0 };
 
-    if (token != NULL) {
-        return token;
+    token_folder_read(folder, &tokens);
+    ARRAY_FOREACH(token, &tokens) {
+        strings_add(text_equal(token_get(*token, "iss", ""), issuer) ? ours : others,
+                    token_text(*token));
     }
-
-    AUTO(signing_key) *key =
-        signing_key_load(credentials->key_path, credentials->issuer, &unreadable);
-
-    return key ? token_issue(key, fields, error) : NULL;
 }
 
-static struct tls *open_client(int fd, const struct tls_credentials *credentials,
-                               const char *server_name, struct error *error)
+static void issue_token(const struct key_place *place, const char *user, struct strings *tokens)
 {
-    AUTO(token) *token = tls_prepare(error) < 0 ? NULL : find_token(credentials, error);
+    const struct token_field fields[] = { { "sub", user }, { 0 } };
+    struct error unreadable;
+    AUTO(signing_key) *key = signing_key_load(place, &unreadable);
+    AUTO(token) *token = key ? token_issue(key, fields, &unreadable) : NULL;
+
+    if (token != NULL) {
+        strings_add(tokens, token_text(token));
+    }
+}
+
+static struct tls *open_client(int fd, const char *text, const char *server_name,
+                               struct error *error)
+{
+    AUTO(token) *token = tls_prepare(error) < 0 ? NULL : token_parse(text, error);
 
     return token ? tls_client_new(fd, token, server_name) : NULL;
 }
@@ -39,6 +50,8 @@ static ssize_t write_without_signal(struct tls *tls, const void *bytes, size_t l
 }
 
 __attribute__((visibility("default"))) const struct tls_module kuntur_tls_module = {
+    .read_tokens = read_tokens,
+    .issue_token = issue_token,
     .open = open_client,
     .handshake = tls_handshake,
     .read = tls_read,

@@ -15,8 +15,8 @@ enum {
 };
 
 static char issuer[] = "example.org";
-static struct signing_key ours = { { 1 }, issuer };
-static struct signing_key theirs = { { 2 }, issuer };
+static struct signing_key ours = { { 1 }, .issuer = issuer, .name = issuer };
+static struct signing_key theirs = { { 2 }, .issuer = issuer, .name = issuer };
 
 static struct token *issue(const struct signing_key *key)
 {
