@@ -101,6 +101,7 @@ configure() {
     cat >"$CONDOR_CONFIG" <<CONFIG
 LOCAL_DIR = $work
 LOCAL_CONFIG_DIR = \$(LOCAL_DIR)/config.d
+USER_CONFIG_FILE =
 CONFIG
     cat >"$work/config.d/10-pilot.conf" <<CONFIG
 SERVE_OTHER_USERS = true

@@ -6,9 +6,10 @@ import subprocess
 
 import pytest
 
+from tests.bench.driver import TimedPool
 from tests.bench.subjects import htcondor
 from tests.support.accounts import UNPRIVILEGED
-from tests.support.pool import Pool, stop_master
+from tests.support.pool import stop_master
 from tests.support.processes import Process
 from tests.support.programs import CHECKOUT, discard, scratch_folder
 from tests.support.shell import Shell, bare_environment
@@ -46,8 +47,7 @@ def test_each_pool_runs_its_own_jobs(installed):
     (prefix / "etc/condor/config.d/role.conf").write_text(
         (prefix / "share/kuntur/roles/all-in-one.conf").read_text())
 
-    peer = htcondor(tuned=True)
-    with Pool(peer.config, binaries=peer.programs) as other:
+    with TimedPool(htcondor(tuned=True), "") as other:
         theirs = Shell(UNPRIVILEGED, other.dir / "work", other.admin.env)
         ours.out(f"{prefix}/sbin/condor_master -pidfile master.pid")
         try:
