@@ -26,7 +26,8 @@ over, and it starts a job in milliseconds.
 
 %build
 %set_build_flags
-%make_build all man-pages
+# A warning from a distribution's own flags is no reason to have no package.
+%make_build CFLAGS="$CFLAGS -Wno-error" all man-pages
 
 %install
 %make_install PREFIX=/usr

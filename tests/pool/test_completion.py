@@ -1,0 +1,21 @@
+"""The words that bash's completion gets from a pool."""
+
+import pytest
+
+from tests.support.programs import CHECKOUT
+from tests.support.user import SLEEPER
+
+
+@pytest.fixture
+def complete(user):
+    user.write("completion.sh", (CHECKOUT / "packaging/completion.sh").read_text())
+    script = '. ./completion.sh; _kuntur "$0" "$1"; echo "${COMPREPLY[@]}"'
+    return lambda command, typed: user.out(["bash", "-c", script, command, typed]).split()
+
+
+def test_jobs_hosts_and_knobs_are_offered(user, complete):
+    cluster = user.submit(SLEEPER, "hold = true\nqueue 2")
+    assert complete("condor_release", "") == [f"{cluster}.0", f"{cluster}.1"]
+    assert complete("condor_drain", "") == user.out("condor_config_val FULL_HOSTNAME").split()
+    assert "NUM_CPUS" in complete("condor_config_val", "NUM_C")
+    assert complete("condor_submit", "") == []  # which leaves it to bash to offer files
