@@ -43,8 +43,8 @@ getent passwd condor >/dev/null || useradd --system --gid condor --home-dir /var
 %preun
 %{?systemd_preun:%systemd_preun condor.service}
 
-# An upgrade stops nothing: the master notices the new programs.
 %postun
+# An upgrade stops nothing: the master notices the new programs.
 %{?systemd_postun:%systemd_postun condor.service}
 
 %files

@@ -21,6 +21,12 @@ from tests.support.waiting import eventually
 DEB = Path(os.environ["KUNTUR_DEB"]).resolve()
 WAITING = 10000
 QUEUE = "condor_q -allusers -af:j Owner JobStatus QDate Args"
+SITE_CONFIG = """\
+NUM_CPUS = 4
+MEMORY = 4096
+MASTER_NEW_BINARY_RESTART = PEACEFUL
+MASTER_CHECK_NEW_EXEC_INTERVAL = 1
+MASTER_NEW_BINARY_DELAY = 3"""
 PATH = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
 
 
@@ -134,7 +140,7 @@ def test_units_are_sound(machine):
 
 def test_pool_serves_as_soon_as_the_unit_has_started(machine):
     machine.out("cp /usr/share/kuntur/roles/all-in-one.conf /etc/condor/config.d")
-    machine.configure("site.conf", "NUM_CPUS = 4\nMEMORY = 4096")
+    machine.configure("site.conf", SITE_CONFIG)
     machine.out("systemctl enable --now condor && condor_q")
     assert "schedd" in machine.unit("StatusText").lower()
     assert machine.job("id -un") == "alice"
@@ -198,13 +204,14 @@ def test_upgrade_keeps_the_queue_the_configuration_and_a_running_job(machine):
     assert len(before[0].splitlines()) == WAITING + 1
 
     machine.out("dpkg --install /srv/later.deb")
-    machine.out("condor_restart -schedd")
-    eventually(lambda: "reconnected" in machine.out("cat long.log", "alice"))
+    eventually(lambda: "programs are new" in machine.out("cat /var/log/condor/MasterLog"))
     assert [machine.out(command) for command in kept] == before
     machine.out("touch go && condor_wait -wait 60 long.log", "alice")
     assert machine.out("grep -c 'Job executing' long.log", "alice") == "1"
 
-    machine.out("systemctl restart condor")
+    program = f"readlink /proc/{machine.unit('MainPID')}/exe"
+    eventually(lambda: machine.out(program) == "/usr/libexec/kuntur/condor_master"
+               and machine.unit("ActiveState") == "active")
     assert machine.out(QUEUE).splitlines() == before[0].splitlines()[1:]
     assert machine.job("echo upgraded") == "upgraded"
 
