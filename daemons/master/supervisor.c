@@ -311,14 +311,6 @@ static void on_order(void *context)
 
 static int check_daemon_list(struct config *config, struct error *error)
 {
-    AUTO_STRINGS names = { 0 };
-
-    config_list(config, "DAEMON_LIST", &names);
-    ARRAY_FOREACH(name, &names) {
-        if (service_named(*name) == SERVICE_COUNT) {
-            log_warning("DAEMON_LIST names %s, which Kuntur does not have; it is skipped", *name);
-        }
-    }
     if (service_is_listed(config, SERVICE_NEGOTIATOR) &&
         !service_is_listed(config, SERVICE_COLLECTOR)) {
         return error_set(error, "DAEMON_LIST has NEGOTIATOR without COLLECTOR; run both on the "

@@ -88,6 +88,11 @@ One command makes one edit.
 *-delete* _SUBMITTER_
 	Forget the submitter's priority, settings and total usage.
 
+*-import* _FILE_
+	Give each submitter in _FILE_, which is what HTCondor's *condor_userprio
+	-allusers -long* printed, that priority, factor, floor, ceiling and total usage.
+	See docs/moving.md.
+
 *-name* _NAME_
 	Ask this negotiator.
 

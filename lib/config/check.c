@@ -89,13 +89,17 @@ static void check_items(struct check *check, const struct macro *macro, const st
                         const char *text)
 {
     AUTO_STRINGS items = { 0 };
+    AUTO_BUFFER lacking = { 0 };
 
     text_split(text, LIST_SEPARATORS, &items);
     ARRAY_FOREACH(item, &items) {
         if (!is_one_of(knob->items, *item)) {
-            tell_of(check, CONFIG_WARNING, macro, "%s names %s, which Kuntur does not have",
-                    macro->name, *item);
+            buffer_printf(&lacking, "%s, ", *item);
         }
+    }
+    if (lacking.length > 0) {
+        tell_of(check, CONFIG_WARNING, macro, "%s names %swhich Kuntur does not have and skips",
+                macro->name, buffer_text(&lacking));
     }
 }
 

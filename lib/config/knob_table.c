@@ -124,8 +124,7 @@ const struct knob knob_table[] = {
     /* The master */
     TEXT("DAEMON_LIST", "MASTER, COLLECTOR, NEGOTIATOR, SCHEDD, STARTD",
          "the daemons of this host; a list that extends itself starts from MASTER alone",
-         .referred_value = "MASTER",
-         .items = "MASTER, COLLECTOR, NEGOTIATOR, SCHEDD, STARTD, SHARED_PORT"),
+         .referred_value = "MASTER", .items = "MASTER, COLLECTOR, NEGOTIATOR, SCHEDD, STARTD"),
     TEXT("MASTER_NAME", NULL, "the master's name, if not the host's"),
     INTEGER("MASTER_BACKOFF_CONSTANT", "9", 0, MANY,
             "seconds in every wait before restarting a daemon that keeps dying"),

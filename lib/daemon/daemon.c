@@ -48,11 +48,12 @@ void daemon_exit(void)
     exit(EXIT_SUCCESS);
 }
 
+/* The router shares the log of the master, which has given the same warnings. */
 static void log_finding(enum config_severity severity, const char *message, void *context)
 {
-    (void)severity;
-    (void)context;
-    log_warning("%s", message);
+    if (severity == CONFIG_ERROR || ((const struct daemon *)context)->service != SERVICE_MASTER) {
+        log_warning("%s", message);
+    }
 }
 
 static void describe(struct daemon *daemon)
@@ -86,7 +87,7 @@ void daemon_begin(struct daemon *daemon, enum service service, char **argv, cons
     daemon->address = address_format(&address, service_names[service].name);
     log_info("%s of Kuntur %s is starting at %s", program_invocation_short_name, KUNTUR_VERSION,
              daemon->address);
-    if (config_check(daemon->config, log_finding, NULL) > 0) {
+    if (config_check(daemon->config, log_finding, daemon) > 0) {
         error_set(&error, "the configuration has errors; condor_config_val -check lists them");
         daemon_give_up(&error);
     }
@@ -160,7 +161,6 @@ static int handle_query_config(struct request *request, struct error *error)
 
     const char *value = config_text(daemon->config, name);
 
-    classad_set_integer(reply_header(request->reply), "Time", clock_wall_s());
     if (value != NULL) {
         const char *source = config_source(daemon->config, name);
 

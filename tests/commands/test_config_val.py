@@ -169,7 +169,7 @@ def test_sample_configuration_is_correct(shell, role, daemons):
     ("Site = two words\nSTARTD_ATTRS = Site", "a string needs double quotes"),
     ("UNREAD = $INT(words)", "does not evaluate to a number"),
     ("SCHEDD.MAX_JOBS_RUNNING = $(N) * 2\nSCHEDD.N = 4", "has to be a number"),
-    ("DAEMON_LIST = MASTER, SHARED_PORT, DEFRAG", "names DEFRAG, which Kuntur does not have"),
+    ("DAEMON_LIST = MASTER, SHARED_PORT, DEFRAG", "names SHARED_PORT, DEFRAG, which Kuntur does"),
     ("HIBERNATE = KeyboardIdle > 7200", "Kuntur does not act on HIBERNATE"),
     ("PREEMPT = isUndefnied(Owner)", "calls isUndefnied, which is no function"),
     ("Site = {1, [a = nope()]}\nSTARTD_ATTRS = Site", "Site calls nope"),

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 
 import pytest
 
@@ -159,10 +160,8 @@ def install(folder, *names):
 
 def test_upgrade_of_manager_and_access_point_kills_no_job(own_programs, running):
     pool = running(Pool("""
-        DAEMON_LIST = MASTER COLLECTOR NEGOTIATOR SCHEDD SHARED_PORT DEFRAG GANGLIAD
         MASTER_CHECK_NEW_EXEC_INTERVAL = 1
         MASTER_NEW_BINARY_DELAY = 0
-        DAEMON_LIST = $(DAEMON_LIST) STARTD
     """, binaries=own_programs))
     user = User(pool)
     user.script("job.sh", "echo >> starts; until [ -e go ]; do sleep 0.05; done")
@@ -204,3 +203,41 @@ def test_only_an_administrator_operates_and_no_setting_reaches_root(system_pool,
     root.out(f"condor_backup -restore {path}")
     root.out("condor_on -schedd")
     assert alice.statuses(held) == [HELD]
+
+
+def test_doctor_passes_a_sound_pool_and_its_remedies_work(system_pool, alice):
+    root = system_pool.admin
+    report = root.out("condor_doctor")
+    for topic in ("folders", "secrets", "daemons", "manager"):
+        assert f"ok       {topic}: " in report
+    assert "cgroups: " in report and "another account's" in alice.out("condor_doctor")
+
+    os.chown(system_pool.dir / "log", 0, 0)
+    (system_pool.dir / "execute").chmod(0o777)
+    (system_pool.dir / "passwords.d" / "POOL").chmod(0o644)
+    root.out("condor_off -negotiator")
+    done = root.run("condor_doctor")
+    remedies = re.findall(r"To mend it: ((?:chown|chmod|condor_on) .*)", done.stdout)
+    assert done.returncode == 1 and "Errors: 3." in done.stdout and len(remedies) == 4
+    for remedy in remedies:
+        root.out(remedy)
+    assert root.out("condor_doctor") == report
+
+
+@pytest.mark.parametrize("config, findings", [
+    ("COLLECTOR_HOST = 127.0.0.1:{taken}\nNUM_CPU = 2",
+     ["did you mean NUM_CPUS", "master is not running", "port {taken} of 127.0.0.1 cannot be had"]),
+    ("COLLECTOR_HOST = 127.0.0.1:{closed}\nDAEMON_LIST = MASTER STARTD\nSPOOL = /proc/spool",
+     ["cannot be made in /proc", "condor_join", "ERROR    manager: "]),
+    ("if", ["ERROR    configuration: "]),
+])
+def test_doctor_says_why_a_host_would_not_work(config, findings):
+    with socket.create_server(("127.0.0.1", 0)) as taken, socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        ports = {"taken": taken.getsockname()[1], "closed": closed.getsockname()[1]}
+        pool = Pool(config.format(**ports))
+        done = pool.admin.run("condor_doctor")
+    discard(pool.root)
+    assert done.returncode == 1
+    for finding in findings:
+        assert finding.format(**ports) in done.stdout

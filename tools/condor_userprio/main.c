@@ -3,6 +3,7 @@
 #include "lib/base/tool.h"
 #include "lib/report/constraint.h"
 #include "tools/condor_userprio/hours.h"
+#include "tools/condor_userprio/import.h"
 #include "tools/condor_userprio/priorities.h"
 
 #define NUMBER .shape = { .is_right_aligned = true, .fits = true }
@@ -21,11 +22,16 @@ static const struct column_spec claim_columns[] = {
     { 0 },
 };
 
+static struct destination negotiator_of(const struct settings *settings)
+{
+    return (struct destination){ SERVICE_NEGOTIATOR, .name = settings->negotiator,
+                                 .pool = settings->report.pool };
+}
+
 static int ask(const struct settings *settings, struct classad *request, struct ad_list *ads,
                struct error *error)
 {
-    const struct destination negotiator = { SERVICE_NEGOTIATOR, .name = settings->negotiator,
-                                            .pool = settings->report.pool };
+    const struct destination negotiator = negotiator_of(settings);
     AUTO(config) *config = NULL;
 
     return ad_query(&config, &negotiator, request, ad_list_take, ads, NULL, error);
@@ -82,6 +88,11 @@ static int run(struct settings *settings, struct error *error)
 {
     AUTO_AD_LIST ads = { 0 };
 
+    if (settings->import_path != NULL) {
+        const struct destination negotiator = negotiator_of(settings);
+
+        return import_accounts(settings->import_path, &negotiator, error);
+    }
     if (settings->edit != NULL) {
         if (ask(settings, settings->edit, &ads, error) < 0) {
             return -1;

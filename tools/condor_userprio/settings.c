@@ -98,6 +98,14 @@ static int delete_record(struct option_use *use, struct error *error)
     return 0;
 }
 
+static int set_import(struct option_use *use, struct error *error)
+{
+    struct settings *settings = use->target;
+
+    settings->import_path = use->value;
+    return choose_action(settings, use->row->name, error);
+}
+
 static int set_listing(struct option_use *use, struct error *error)
 {
     struct settings *settings = use->target;
@@ -219,6 +227,8 @@ static const struct option_row options[] = {
       .help = "set the total usage to nothing" },
     { "resetall", 6, .apply = reset_usage, .help = "do that for every submitter" },
     { "delete", 3, .value = "SUBMITTER", .apply = delete_record, .help = "forget a submitter" },
+    { "import", 2, .value = "FILE", .apply = set_import,
+      .help = "take usage and factors from HTCondor's -allusers -long" },
     { "name", 2, .value = "NAME", .apply = option_set_text, AT(negotiator),
       .help = "ask this negotiator" },
     { "negotiator", 3, .apply = change_nothing, .help = "ask the negotiator, as is always done" },

@@ -21,6 +21,7 @@ struct settings {
 
     struct classad *edit; /* the request */
     char *edit_done;      /* what to say after it */
+    const char *import_path;
     const char *claims_of;
     bool wants_limits;
 
