@@ -66,7 +66,7 @@ def test_bad_file_imports_nothing(user, text, complaint):
 
 
 def test_needless_daemons_and_flocking_are_each_warned_of_once(pool):
-    log = pool.log("MasterLog")
+    log = pool.log("MasterLog").split(" has asked for ")[0]  # a reconfiguration repeats them
     assert log.count("SHARED_PORT, DEFRAG, GANGLIAD") == log.count("DEFRAG") == 1
     assert log.count("does not act on FLOCK_TO") == 1
 
