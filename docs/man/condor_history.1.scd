@@ -21,7 +21,8 @@ named, and prints them as they are found. The latest to leave comes first.
 *-file* _FILE_
 	Read a history file that HTCondor wrote, of any size, or ads as *-long*,
 	*-json* or *-xml* print them. The last in the file counts as the latest. From
-	a pipe, it reads up to 1 GiB.
+	a pipe, it reads up to 1 GiB. A damaged job is warned of and left out, and
+	the exit status is then 1.
 
 *-submitter* _USER_
 	Show the jobs of this user or accounting group.

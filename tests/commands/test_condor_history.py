@@ -100,3 +100,11 @@ def test_damage_is_a_failure_with_its_place(shell):
     assert done.returncode == 1 and not done.stdout.endswith("]\n")
     assert "history" in done.stderr and f"line {HISTORY.count(chr(10)) + 1}" in done.stderr
     assert "nowhere" in shell.refusal("condor_history -file nowhere")
+
+
+def test_torn_job_hides_no_other(shell):
+    shell.write("torn", "".join(f"ClusterId = {n}\nCmd = {cmd}\n*** Offset = 0\n"
+                                for n, cmd in enumerate(['"a"', '"bProcId = 0', '"c"'], 1)))
+    done = shell.run("condor_history -file torn -af ClusterId")
+    assert (done.returncode, done.stdout) == (1, "3\n1\n")
+    assert "counting from line 4" in done.stderr and "1 of the jobs in torn" in done.stderr

@@ -6,11 +6,15 @@
 #include <sys/stat.h>
 
 #include "lib/base/file.h"
+#include "lib/base/tool.h"
 #include "lib/classad/ad_reader.h"
 #include "lib/report/fetch.h"
 
 /* A pipe cannot be read from its end, so all of it is kept in memory. */
 static const size_t pipe_limit_bytes = (size_t)1 << 30;
+
+/* Finding a record's line reads the file up to it, so only so many damaged ones are named. */
+static const int named_damage_limit = 10;
 
 struct reading {
     const char *path;
@@ -20,6 +24,7 @@ struct reading {
     history_job_fn *each;
     void *context;
     bool is_stopped;
+    int damaged_count;
 };
 
 static const char *next_line(const struct reading *reading, const char *line)
@@ -58,14 +63,16 @@ static const char *banner_before(const struct reading *reading, const char *line
 }
 
 /* The reader counts lines from the start of a record, so the message says where that is. */
-static int locate(const struct reading *reading, const char *record, struct error *error)
+static void locate(const struct reading *reading, const char *record, struct error *error)
 {
     size_t number = 1;
 
     for (const char *line = reading->start; line < record; line = next_line(reading, line)) {
         number++;
     }
-    return number == 1 ? -1 : error_prefix(error, "counting from line %zu", number);
+    if (number > 1) {
+        error_prefix(error, "counting from line %zu", number);
+    }
 }
 
 static int read_record(struct reading *reading, const char *start, const char *end,
@@ -80,7 +87,7 @@ static int read_record(struct reading *reading, const char *start, const char *e
         ARRAY_PUSH(&jobs, job);
     }
     if (status < 0) {
-        return locate(reading, start, error);
+        return -1;
     }
     for (size_t i = 0; i < jobs.count && !reading->is_stopped; i++) {
         job = jobs.items[reading->is_forwards ? i : jobs.count - 1 - i];
@@ -101,12 +108,14 @@ static int read_records(struct reading *reading, struct error *error)
         const char *previous = banner_before(reading, banner);
         const char *start = previous ? next_line(reading, previous) : reading->start;
 
-        if (read_record(reading, start, banner, AD_FORM_LONG, error) < 0) {
-            return -1;
+        if (read_record(reading, start, banner, AD_FORM_LONG, error) < 0 &&
+            ++reading->damaged_count <= named_damage_limit) {
+            locate(reading, start, error);
+            tool_warn("%s", error->message);
         }
         banner = reading->is_forwards ? banner_from(reading, next_line(reading, banner)) : previous;
     }
-    return 0;
+    return reading->damaged_count;
 }
 
 int history_file_read(const char *path, bool is_forwards, history_job_fn *each, void *context,

@@ -9,5 +9,7 @@
 /* Gets each job, borrowed. Returning false ends the reading. */
 typedef bool history_job_fn(struct classad *job, void *context);
 
+/* A crash or a full disk can tear a job of a long history, which must not hide the others. Such are
+ * warned of and passed over. Returns how many, or -1. */
 int history_file_read(const char *path, bool is_forwards, history_job_fn *each, void *context,
                       struct error *error);

@@ -199,9 +199,13 @@ static int run(struct search *search, struct error *error)
         report_add_view(report, columns);
     }
     report_start(report, stdout);
-    if (search->path != NULL
+
+    const int damaged_count =
+        search->path != NULL
             ? history_file_read(search->path, search->is_forwards, take_from_file, search, error)
-            : ask_schedd(search, error)) {
+            : ask_schedd(search, error);
+
+    if (damaged_count < 0) {
         return -1;
     }
     report_flush(report);
@@ -209,6 +213,10 @@ static int run(struct search *search, struct error *error)
     /* Unlike condor_q, HTCondor's condor_history prints an array even if it found no job. */
     if (report->form == AD_FORM_JSON && report->writer.count == 0) {
         puts("[\n]");
+    }
+    if (damaged_count > 0) {
+        return error_set(error, "%d of the jobs in %s cannot be read, and are left out",
+                         damaged_count, search->path);
     }
     return 0;
 }
