@@ -170,9 +170,16 @@ static int handle_query_config(struct request *request, struct error *error)
     return 0;
 }
 
+/* The time lets a host that may read nothing else find that its clock is wrong. */
+static int handle_timed_ping(struct request *request, struct error *error)
+{
+    classad_set_integer(reply_header(request->reply), "Time", clock_wall_s());
+    return handle_ping(request, error);
+}
+
 static const struct command common_commands[] = {
     { .name = "query-config", .access = ACCESS_READ, .handle = handle_query_config },
-    { .name = "ping", .access = ACCESS_ANYONE, .handle = handle_ping },
+    { .name = "ping", .access = ACCESS_ANYONE, .handle = handle_timed_ping },
     { .name = "fetch-token", .access = ACCESS_READ, .handle = handle_fetch_token },
     { .name = "set-config", .access = ACCESS_ADMINISTRATOR, .handle = handle_set_config },
     { 0 },

@@ -209,14 +209,15 @@ static int run(struct search *search, struct error *error)
         return -1;
     }
     report_flush(report);
+    /* JSON and XML stay unclosed, so that no reader takes them for the whole. */
+    if (damaged_count > 0) {
+        return error_set(error, "%d of the jobs in %s cannot be read, and are left out",
+                         damaged_count, search->path);
+    }
     report_finish(report);
     /* Unlike condor_q, HTCondor's condor_history prints an array even if it found no job. */
     if (report->form == AD_FORM_JSON && report->writer.count == 0) {
         puts("[\n]");
-    }
-    if (damaged_count > 0) {
-        return error_set(error, "%d of the jobs in %s cannot be read, and are left out",
-                         damaged_count, search->path);
     }
     return 0;
 }
