@@ -140,16 +140,18 @@ static int add_setting(struct buffer *text, const char *knob, const char *value,
 static int compose_config(const struct join *join, const struct classad *answer,
                           struct buffer *text, struct error *error)
 {
-    AUTO_FREE char *place = address_format(&join->manager, NULL);
+    const struct address *manager = &join->manager;
+    AUTO_FREE char *place = strchr(manager->host, ':')
+                                ? xasprintf("[%s]:%d", manager->host, manager->port)
+                                : xasprintf("%s:%d", manager->host, manager->port);
     AUTO(token) *token = token_parse(classad_string(answer, "Token", ""), error);
 
-    place[strlen(place) - 1] = '\0';
     buffer_printf(text,
                   "# Written by condor_join. To change a setting, give it in a later file.\n"
                   "DAEMON_LIST = MASTER %s\n",
                   join->is_access_point ? "SCHEDD" : "STARTD");
-    if (token == NULL || add_setting(text, "CONDOR_HOST", join->manager.host, error) < 0 ||
-        add_setting(text, "COLLECTOR_HOST", place + 1, error) < 0 ||
+    if (token == NULL || add_setting(text, "CONDOR_HOST", manager->host, error) < 0 ||
+        add_setting(text, "COLLECTOR_HOST", place, error) < 0 ||
         add_setting(text, "TRUST_DOMAIN", token_get(join->invitation, "iss", ""), error) < 0 ||
         add_setting(text, "UID_DOMAIN", classad_string(answer, "UidDomain", ""), error) < 0 ||
         add_setting(text, "NETWORK_HOSTNAME", join->name, error) < 0) {

@@ -10,6 +10,12 @@
 #include "lib/base/text.h"
 #include "lib/wire/service.h"
 
+/* Of an IPv6 address. That of an IPv4 address is one more. */
+enum {
+    MERIT_LOOPBACK = 1,
+    MERIT_OUTWARD = 3,
+};
+
 static bool family_is_enabled(struct config *config, int family)
 {
     const char *setting = config_text(config, family == AF_INET ? "ENABLE_IPV4" : "ENABLE_IPV6");
@@ -39,7 +45,8 @@ static int merit_of(struct config *config, const struct ifaddrs *interface,
     if (!is_wanted) {
         return 0;
     }
-    return ((interface->ifa_flags & IFF_LOOPBACK) != 0 ? 1 : 3) + (place->sa_family == AF_INET);
+    return ((interface->ifa_flags & IFF_LOOPBACK) != 0 ? MERIT_LOOPBACK : MERIT_OUTWARD) +
+           (place->sa_family == AF_INET);
 }
 
 /* NETWORK_INTERFACE is an IP address, or patterns for interfaces' names and addresses. */
@@ -47,10 +54,13 @@ static int choose_address(struct config *config, struct address *address, struct
 {
     AUTO_STRINGS patterns = { 0 };
     struct ifaddrs *interfaces = NULL;
+    char ipv6[INET6_ADDRSTRLEN] = "";
     int best = 0;
 
     config_list(config, "NETWORK_INTERFACE", &patterns);
-    if (patterns.count == 1 && address_parse(patterns.items[0], 0, address, error) == 0) {
+    /* getaddrinfo would take a lone "*" for the loopback. */
+    if (patterns.count == 1 && !text_equal(patterns.items[0], "*") &&
+        address_parse(patterns.items[0], 0, address, error) == 0) {
         AUTO(addrinfo) *literal = address_resolve(address, AI_NUMERICHOST, error);
 
         if (literal != NULL) {
@@ -68,6 +78,12 @@ static int choose_address(struct config *config, struct address *address, struct
             best = merit;
             *address = candidate;
         }
+        if (merit == MERIT_OUTWARD && *ipv6 == '\0') {
+            snprintf(ipv6, sizeof(ipv6), "%.*s", (int)sizeof(ipv6) - 1, candidate.host);
+        }
+    }
+    if (best > MERIT_OUTWARD && config_boolean(config, "BIND_ALL_INTERFACES")) {
+        memcpy(address->ipv6, ipv6, sizeof(ipv6));
     }
     freeifaddrs(interfaces);
     return best > 0 ? 0 : error_set(error, "no network interface fits NETWORK_INTERFACE");
@@ -79,10 +95,12 @@ static int listen_at(struct config *config, struct port *port, struct error *err
     struct sockaddr_in6 taken = { 0 }; /* the port is at the same place in both families */
     socklen_t size = sizeof(taken);
     const int yes = 1;
+    const int is_ipv6_only = !family_is_enabled(config, AF_INET);
 
     if (config_boolean(config, "BIND_ALL_INTERFACES")) {
         snprintf(bound.host, sizeof(bound.host), "%s",
-                 strchr(port->address.host, ':') ? "::" : "0.0.0.0");
+                 strchr(port->address.host, ':') || *bound.ipv6 != '\0' ? "::" : "0.0.0.0");
+        *bound.ipv6 = '\0';
     }
 
     AUTO(addrinfo) *place = address_resolve(&bound, AI_NUMERICHOST, error);
@@ -94,6 +112,8 @@ static int listen_at(struct config *config, struct port *port, struct error *err
     AUTO_CLOSE int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes)) < 0 ||
+        (place->ai_family == AF_INET6 &&
+         setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &is_ipv6_only, sizeof(is_ipv6_only)) < 0) ||
         bind(fd, place->ai_addr, place->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0 ||
         getsockname(fd, (struct sockaddr *)&taken, &size) < 0) {
         return error_set_errno(error,

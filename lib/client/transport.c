@@ -123,8 +123,14 @@ struct transport *transport_open_remote(struct config *config, enum service serv
     AUTO(addrinfo) *places = address_resolve(address, 0, error);
 
     for (const struct addrinfo *place = places; place != NULL; place = place->ai_next) {
-        if (connect_to(transport, place, error) == 0) {
+        struct error failure;
+
+        if (connect_to(transport, place, &failure) == 0) {
             return secure(transport, token, service, error) < 0 ? NULL : TAKE(transport);
+        }
+        /* That this host lacks one family says less than why the other failed. */
+        if (place == places || failure.number != ENETUNREACH) {
+            *error = failure;
         }
     }
     return NULL;

@@ -15,6 +15,24 @@ enum {
     PROBE_INTERVAL_S = 10,
 };
 
+static void replace(char *text, char from, char to)
+{
+    while ((text = strchr(text, from)) != NULL) {
+        *text = to;
+    }
+}
+
+/* HTCondor lists a host's addresses as addrs=10.0.0.2-9618+[fd00--2]-9618. */
+static void find_ipv6(const char *text, struct address *address)
+{
+    const char *list = strstr(text, "addrs=");
+    const char *start = list ? strstr(list, "+[") : NULL;
+
+    start = start ? start + strlen("+[") : "";
+    snprintf(address->ipv6, sizeof(address->ipv6), "%.*s", (int)strcspn(start, "]"), start);
+    replace(address->ipv6, '-', ':');
+}
+
 int address_parse(const char *text, int default_port, struct address *address, struct error *error)
 {
     const char *start = text + (*text == '<');
@@ -40,15 +58,28 @@ int address_parse(const char *text, int default_port, struct address *address, s
     }
     snprintf(address->host, sizeof(address->host), "%s", host);
     address->port = (int)port;
+    find_ipv6(text, address);
     return 0;
 }
 
 char *address_format(const struct address *address, const char *daemon)
 {
     const bool is_ipv6 = strchr(address->host, ':') != NULL;
+    AUTO_FREE char *ipv6 = xstrdup(address->ipv6);
+    AUTO_BUFFER text = { 0 };
 
-    return xasprintf("<%s%s%s:%d%s%s>", is_ipv6 ? "[" : "", address->host, is_ipv6 ? "]" : "",
-                     address->port, daemon ? "?sock=" : "", daemon ? daemon : "");
+    buffer_printf(&text, "<%s%s%s:%d", is_ipv6 ? "[" : "", address->host, is_ipv6 ? "]" : "",
+                  address->port);
+    if (*ipv6 != '\0') {
+        replace(ipv6, ':', '-');
+        buffer_printf(&text, "?addrs=%s-%d+[%s]-%d", address->host, address->port, ipv6,
+                      address->port);
+    }
+    if (daemon != NULL) {
+        buffer_printf(&text, "%csock=%s", *ipv6 != '\0' ? '&' : '?', daemon);
+    }
+    buffer_add_char(&text, '>');
+    return buffer_take(&text);
 }
 
 bool address_equal(const struct address *a, const struct address *b)
@@ -107,19 +138,37 @@ int address_read_file(const char *path, struct address *address, struct error *e
     return 0;
 }
 
-struct addrinfo *address_resolve(const struct address *address, int flags, struct error *error)
+static struct addrinfo *resolve(const char *host, int port_number, int flags, struct error *error)
 {
     const struct addrinfo hints = { .ai_socktype = SOCK_STREAM,
                                     .ai_flags = flags | AI_NUMERICSERV };
-    AUTO_FREE char *port = xasprintf("%d", address->port);
+    AUTO_FREE char *port = xasprintf("%d", port_number);
     struct addrinfo *results = NULL;
-    const int status = getaddrinfo(address->host, port, &hints, &results);
+    const int status = getaddrinfo(host, port, &hints, &results);
 
     if (status != 0) {
-        error_set(error, "cannot look up %s: %s", address->host, gai_strerror(status));
+        error_set(error, "cannot look up %s: %s", host, gai_strerror(status));
         return NULL;
     }
     return results;
+}
+
+/* Connecting a datagram socket sends nothing. */
+static bool has_route(const struct addrinfo *place)
+{
+    AUTO_CLOSE int fd = socket(place->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+    return fd >= 0 && connect(fd, place->ai_addr, place->ai_addrlen) == 0;
+}
+
+struct addrinfo *address_resolve(const struct address *address, int flags, struct error *error)
+{
+    AUTO(addrinfo) *places = resolve(address->host, address->port, flags, error);
+
+    if (places != NULL && address->ipv6[0] != '\0' && !has_route(places)) {
+        return resolve(address->ipv6, address->port, AI_NUMERICHOST, error);
+    }
+    return TAKE(places);
 }
 
 void address_results_free(struct addrinfo *results)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <netdb.h>
+#include <netinet/in.h>
 
 #include "lib/config/config.h"
 
 struct address {
     char host[256]; /* a name, or an IP address without brackets */
     int port;
+    char ipv6[INET6_ADDRSTRLEN]; /* the same host's, if `host` is IPv4; or "" */
 };
 
 /* Reads HOST, HOST:PORT, [IPV6]:PORT, or HTCondor's <HOST:PORT?...>. */
@@ -29,7 +31,8 @@ int address_of_collector(struct config *config, const char *pool, struct address
 char *address_file_of_host(struct config *config);
 int address_read_file(const char *path, struct address *address, struct error *error);
 
-/* getaddrinfo for TCP, with its `flags`. It blocks unless they have AI_NUMERICHOST. */
+/* getaddrinfo for TCP, with its `flags`. It blocks unless they have AI_NUMERICHOST. It takes
+ * the IPv6 address if there is no route to the other. */
 struct addrinfo *address_resolve(const struct address *address, int flags, struct error *error);
 
 void address_results_free(struct addrinfo *results);
