@@ -89,7 +89,8 @@ static int begin_cluster(struct request *request, struct error *error)
     const struct peer *peer = request->peer;
     struct classad *answer = reply_header(request->reply);
 
-    if (site_check_job_owner(&schedd->daemon.site, &peer->account, error) < 0) {
+    if (site_check_job_owner(&schedd->daemon.site, &peer->account, error) < 0 ||
+        site_check_person(&schedd->daemon.site, peer->account.name, error) < 0) {
         return error_prefix(error, "%s cannot submit", peer->user);
     }
     if (schedd->is_exiting || schedd->last_cluster_id >= HIGHEST_CLUSTER_ID) {

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "daemons/startd/accounts.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
@@ -37,6 +38,9 @@ static void end(struct claim *claim, const char *reason)
     timer_free(claim->review);
     free(claim->end_reason);
     token_free(claim->token);
+    if (map_get(&startd->lent_accounts, claim->account) == claim) {
+        map_remove(&startd->lent_accounts, claim->account);
+    }
     free(claim->account);
     free(claim);
     if (--startd->claim_count == 0 && startd->exit != NULL) {
@@ -174,32 +178,12 @@ void claim_wake_at(const struct claim *claim, int64_t time_ms)
     }
 }
 
-/* The account that a user's jobs run as here, which the caller frees. */
-static char *account_for(const struct site *site, const char *user, struct error *error)
-{
-    const char *at = strrchr(user, '@');
-    AUTO_FREE char *account = at ? xstrndup(user, at - user) : NULL;
-
-    if (guests_are_served(site->config)) {
-        return xstrdup(site->account.name);
-    }
-    if (at == NULL || !text_equal_nocase(at + 1, site_text(site, "UID_DOMAIN"))) {
-        error_set(error, "%s is not of this host's UID_DOMAIN", user);
-        return NULL;
-    }
-    if (site->is_personal && !text_equal(account, site->account.name)) {
-        error_set(error, "this host runs jobs for %s alone", site->account.name);
-        return NULL;
-    }
-    return TAKE(account);
-}
-
 static int take_match(struct startd *startd, const struct classad *match, const struct classad *job,
                       struct error *error)
 {
     AUTO(token) *token = token_parse(classad_string(match, "Token", ""), error);
     const char *user = token ? token_get(token, "sub", "") : NULL;
-    AUTO_FREE char *account = token ? account_for(&startd->daemon.site, user, error) : NULL;
+    AUTO_FREE char *account = token ? account_for(startd, user, error) : NULL;
 
     if (account == NULL || guests_check(startd, user, error) < 0 ||
         troubles_check(&startd->troubles, account, clock_steady_ms(), error) < 0) {
@@ -228,6 +212,7 @@ static int take_match(struct startd *startd, const struct classad *match, const 
     tenancy_show_terms(slot, job);
     claim->token = TAKE(token);
     map_put(&claim->schedd->claims, claim->id, claim);
+    map_put(&startd->lent_accounts, claim->account, claim);
     startd->claim_count++;
     guests_note_claims(startd, user);
     timer_after(claim->timer, OFFER_PATIENCE_MS);

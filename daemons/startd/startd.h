@@ -23,7 +23,9 @@ struct startd {
     struct unique_id start_id;
     struct map schedds; /* of struct schedd, by address */
     size_t claim_count;
-    char *sole_user; /* whose they all are, if it serves guests and has any */
+    struct map lent_accounts; /* the latest claim to run as each, which for a slot account is the
+                                 only one */
+    char *sole_user;          /* whose they all are, if it serves guests and has any */
     struct troubles troubles;
     struct input_cache *input_cache;
 

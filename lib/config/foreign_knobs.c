@@ -28,8 +28,9 @@ static const struct foreign_knob foreign_knobs[] = {
     { "SYSTEM_PROTECTED_JOB_ATTRS", NULL, true, NULL },
     { "AUTH_SSL_REQUIRE_CLIENT_CERTIFICATE", "False", true, NULL },
     { "LIMIT_DIRECTORY_ACCESS", NULL, true, NULL },
-    { "SLOT<n>_USER", NULL, true, NULL },
-    { "STARTER_ALLOW_RUNAS_OWNER", "True", true, NULL },
+    { "SLOT<n>_USER", NULL, true, "list those accounts in SLOT_ACCOUNTS" },
+    { "STARTER_ALLOW_RUNAS_OWNER", "True", true,
+      "to run every job as one of the SLOT_ACCOUNTS, give this host a UID_DOMAIN of its own" },
     { "START_VANILLA_UNIVERSE", "True", true, NULL },
 };
 

@@ -119,6 +119,7 @@ const struct knob knob_table[] = {
     TEXT("DENY_<level>", NULL, "who never has it"),
     TEXT("QUEUE_SUPER_USERS", "root, condor", "who may act on everyone's jobs"),
     TEXT("SERVICE_ACCOUNTS", NULL, "accounts below MIN_JOB_UID that may own jobs"),
+    TEXT("SLOT_ACCOUNTS", NULL, "accounts, one a claim, for the jobs of users outside UID_DOMAIN"),
     INTEGER("MIN_JOB_UID", "1000", 1, MANY, "the lowest uid of an ordinary account"),
 
     /* The master */

@@ -92,16 +92,25 @@ struct expr *site_formula(const struct site *site, const char *knob)
     return expr;
 }
 
-static bool is_named_service_account(struct config *config, const char *name)
+static bool is_named_in(struct config *config, const char *knob, const char *name)
 {
     AUTO_STRINGS names = { 0 };
     bool is_named = false;
 
-    config_list(config, "SERVICE_ACCOUNTS", &names);
+    config_list(config, knob, &names);
     ARRAY_FOREACH(listed, &names) {
         is_named |= text_equal(*listed, name);
     }
     return is_named;
+}
+
+int site_check_person(const struct site *site, const char *account, struct error *error)
+{
+    if (is_named_in(site->config, "SLOT_ACCOUNTS", account)) {
+        return error_set(error, "%s is one of the SLOT_ACCOUNTS, which only run others' jobs",
+                         account);
+    }
+    return 0;
 }
 
 int site_check_job_owner(const struct site *site, const struct account *owner, struct error *error)
@@ -121,7 +130,8 @@ int site_check_job_owner(const struct site *site, const struct account *owner, s
                          owner->name);
     }
     if (owner->uid < config_integer(site->config, "MIN_JOB_UID") &&
-        !is_named_service_account(site->config, owner->name)) {
+        !is_named_in(site->config, "SERVICE_ACCOUNTS", owner->name) &&
+        !is_named_in(site->config, "SLOT_ACCOUNTS", owner->name)) {
         return error_set(error,
                          "%s is a system account; to let it run jobs, name it in "
                          "SERVICE_ACCOUNTS",

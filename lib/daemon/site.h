@@ -26,5 +26,8 @@ const char *site_text(const struct site *site, const char *knob);
 /* A knob that is an expression, for the caller to own; NULL if it is unset. */
 struct expr *site_formula(const struct site *site, const char *knob);
 
+/* Fails for a slot account, which one user after another has, and so can own nothing. */
+int site_check_person(const struct site *site, const char *account, struct error *error);
+
 /* Fails, saying why, unless jobs may run as that account here. */
 int site_check_job_owner(const struct site *site, const struct account *owner, struct error *error);

@@ -210,7 +210,8 @@ int handle_fetch_token(struct request *request, struct error *error)
         return error_set(error, "%s is no user's account, so it gets no token",
                          request->peer->user);
     }
-    if (choose_scope(request, shown, &scope, error) < 0) {
+    if (site_check_person(&daemon->site, request->peer->account.name, error) < 0 ||
+        choose_scope(request, shown, &scope, error) < 0) {
         return -1;
     }
 
