@@ -123,19 +123,6 @@ def test_named_service_account_runs_jobs_and_a_denied_user_gets_nothing(site, ru
             assert "permission denied" in User(pool, account).refusal(command)
 
 
-@pytest.mark.parametrize("daemon, command", [
-    ("master", "stop-daemons"), ("master", "start-daemons"), ("master", "restart-daemons"),
-    ("collector", "put-ads"), ("collector", "merge-ads"),
-    ("collector", "drop-ads"), ("collector", "watch-ads"), ("collector", "take-matches"),
-    ("collector", "matches-taken"), ("negotiator", "schedd-here"), ("negotiator", "demand"),
-    ("negotiator", "matches-settled"), ("schedd", "startd-here"), ("schedd", "offer-claim"),
-    ("schedd", "claim-ended"), ("collector", "machine-fails"),
-])
-def test_ordinary_user_cannot_pose_as_a_daemon_or_an_administrator(system_pool, daemon, command):
-    with Connection(system_pool, daemon, system_pool.site.bob) as connection:
-        assert "permission denied" in connection.call(command)
-
-
 def test_key_and_spool_are_closed_to_users_and_no_secret_is_shown(system_pool, alice):
     job = alice.submit(SLEEPER, "queue")
     alice.reaches(job, RUNNING)

@@ -10,6 +10,7 @@ import re
 import select
 import socket
 import struct
+import subprocess
 import threading
 from collections.abc import Callable
 
@@ -68,8 +69,42 @@ class Connection:
         assert reply is not None
         return reply
 
+    def ask(self, command: str, header: str = "") -> str | None:
+        """Sends a request, and returns the last frame of its answer; None if it was hung up on."""
+        with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+            self.socket.sendall(frame(f'Command="{command}"\nId=1\n{header}\n'))
+        while (reply := self.receive()) and ("ReplyTo=" not in reply or "More=true" in reply):
+            pass
+        return reply
+
     def is_hung_up_on(self) -> bool:
         return all("Error" in reply for reply in iter(self.receive, None))
+
+
+class TlsConnection(Connection):
+    """To the pool's port with a token, through OpenSSL's own client."""
+
+    def __init__(self, pool: Pool, daemon: str, token: str, port: int = 0) -> None:
+        identity, signature = token.rsplit(".", 1)
+        self.socket, far_end = socket.socketpair()
+        self.socket.settimeout(DEADLINE)
+        with far_end:
+            self.client = subprocess.Popen(
+                ["openssl", "s_client", "-quiet", "-tls1_3", "-no-CAfile", "-no-CApath",
+                 "-connect", f"127.0.0.1:{port or port_of(pool)}", "-servername", daemon,
+                 "-ciphersuites", "TLS_AES_128_GCM_SHA256", "-psk_identity", identity,
+                 "-psk", base64.urlsafe_b64decode(f"{signature}=").hex()],
+                stdin=far_end.fileno(), stdout=far_end.fileno(), stderr=subprocess.DEVNULL)
+        self.input = self.socket.makefile("rb")
+        if "hello" not in (self.receive() or ""):
+            self.__exit__()
+            raise ConnectionRefusedError(f"the {daemon} did not take the token")
+        self.socket.sendall(frame(HELLO))
+
+    def __exit__(self, *_: object) -> None:
+        self.client.kill()
+        self.client.wait()
+        super().__exit__()
 
 
 def signing_key(pool: Pool) -> bytes:
