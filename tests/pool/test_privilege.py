@@ -5,8 +5,6 @@ import os
 import re
 import signal
 
-import pytest
-
 from tests.support.accounts import UNPRIVILEGED
 from tests.support.pool import Pool, SystemPool
 from tests.support.processes import Process

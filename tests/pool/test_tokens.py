@@ -208,4 +208,5 @@ def test_key_is_changed_under_a_running_job(own_pool, newcomer):
     assert "which this host does not hold" in user.pool.log("CollectorLog")
     assert user.rows("condor_q -af JobStatus NumShadowStarts") == [["2", "1"]]
     user.out(f"condor_rm {job}")
-    assert "node1" in user.finishes(user.submit("executable = /bin/true", "queue"))["LastRemoteHost"]
+    ad = user.finishes(user.submit("executable = /bin/true", "queue"))
+    assert ad["LastRemoteHost"].endswith("@node1")
