@@ -74,7 +74,7 @@ void check_daemons(struct doctor *doctor)
 /* It binds without listening, which takes the port from nobody. */
 static int try_port(struct config *config, int port, struct error *error)
 {
-    struct address address = { "0.0.0.0", port };
+    struct address address = { .host = "0.0.0.0", .port = port };
     const int yes = 1;
 
     if (!config_boolean(config, "BIND_ALL_INTERFACES")) {
