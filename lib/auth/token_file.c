@@ -20,6 +20,18 @@ void tokens_release(struct tokens *tokens)
     ARRAY_RELEASE(tokens);
 }
 
+/* A line ends in LF, CRLF or CR. `*rest` is NULL after the last. */
+static const char *take_line(char **rest)
+{
+    const bool is_crlf = text_after(*rest + strcspn(*rest, "\r\n"), "\r\n") != NULL;
+    char *line = strsep(rest, "\r\n");
+
+    if (is_crlf) {
+        (*rest)++;
+    }
+    return text_trim(line);
+}
+
 int token_file_read_fd(int fd, const char *name, struct tokens *tokens, struct error *error)
 {
     AUTO_BUFFER text = { 0 };
@@ -38,7 +50,7 @@ int token_file_read_fd(int fd, const char *name, struct tokens *tokens, struct e
     char *rest = text.data;
 
     for (int number = 1; rest != NULL; number++) {
-        const char *line = text_trim(strsep(&rest, "\n"));
+        const char *line = take_line(&rest);
         struct error fault;
 
         if (*line == '\0' || *line == '#') {

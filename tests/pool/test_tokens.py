@@ -92,8 +92,9 @@ def test_tokens_are_stored_privately_and_listed_without_their_secrets(alice):
     alice.write("open")
     assert "chmod 600" in alice.refusal("condor_token_fetch -file open")
     assert "succeeded" in verdict(alice, f"\ufeff# mine\r\n\r\n {first} \r\n".encode())
-    alice.write("bad/cut", f"{first}\n{second[:-9]}\n")
-    assert "bad/cut, line 2" in alice.refusal("condor_token_list -dir bad")
+    for end in ("\n", "\r\n", "\r"):
+        alice.write("bad/cut", end.join(["# mine", first, second[:-9]]).encode())
+        assert "bad/cut, line 3" in alice.refusal("condor_token_list -dir bad")
     alice.write("bad/cut", first.encode("utf-16"))
     assert "UTF-16" in alice.refusal("condor_token_list -dir bad")
 
