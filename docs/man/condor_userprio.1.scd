@@ -89,9 +89,9 @@ One command makes one edit.
 	Forget the submitter's priority, settings and total usage.
 
 *-import* _FILE_
-	Give each submitter in _FILE_, which is what HTCondor's *condor_userprio
-	-allusers -long* printed, that priority, factor, floor, ceiling and total usage.
-	See docs/moving.md.
+	Give each submitter in _FILE_, which is what HTCondor's
+	*condor_userprio -allusers -long* printed, that priority, factor, floor,
+	ceiling and total usage. See docs/moving.md.
 
 *-name* _NAME_
 	Ask this negotiator.
