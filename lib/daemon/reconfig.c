@@ -46,6 +46,7 @@ int reconfig_try(struct daemon *daemon, struct strings *warnings, struct error *
     AUTO(config) *config = read_and_check(&part, warnings, error);
 
     user_maps_free(part.maps);
+    badge_release(&part.badge);
     return config ? 0 : -1;
 }
 
