@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "daemons/master/upgrades.h"
 #include "daemons/master/ward.h"
 #include "lib/config/reload.h"
 #include "lib/daemon/log.h"
@@ -132,6 +133,12 @@ static void on_reported(const struct error *why, void *context)
     advance(supervisor);
 }
 
+static bool has_left(const struct ward *ward, int wait_status)
+{
+    return ward->service == SERVICE_STARTD && WIFEXITED(wait_status) &&
+           WEXITSTATUS(wait_status) == EXIT_LEAVING;
+}
+
 static void on_child(void *context)
 {
     struct supervisor *supervisor = context;
@@ -139,7 +146,11 @@ static void on_child(void *context)
 
     for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
         WARD_FOREACH(ward, &supervisor->household) {
-            if (ward->pid == pid) {
+            if (ward->pid == pid && has_left(ward, wait_status)) {
+                log_info("stopping, since the startd has left the pool");
+                stop_all(supervisor, PHASE_STOPPING, MANNER_FORCED);
+                ward_note_end(ward, 0);
+            } else if (ward->pid == pid) {
                 ward_note_end(ward, wait_status);
             }
         }
@@ -242,6 +253,24 @@ static int switch_daemons(struct supervisor *supervisor, const struct master_ord
     return 0;
 }
 
+static int restart_for_upgrade(enum service service, enum manner manner, void *context,
+                               struct error *error)
+{
+    struct supervisor *supervisor = context;
+    const struct master_order order = { .kind = ORDER_RESTART,
+                                        .service = service,
+                                        .manner = manner };
+
+    if (supervisor->phase != PHASE_RUNNING) {
+        return error_set(error, "the master is starting or stopping");
+    }
+    if (switch_daemons(supervisor, &order, error) < 0) {
+        return -1;
+    }
+    advance(supervisor);
+    return 0;
+}
+
 static int obey(struct supervisor *supervisor, const struct master_order *order,
                 struct error *error)
 {
@@ -282,14 +311,6 @@ static void on_order(void *context)
 
 static int check_daemon_list(struct config *config, struct error *error)
 {
-    AUTO_STRINGS names = { 0 };
-
-    config_list(config, "DAEMON_LIST", &names);
-    ARRAY_FOREACH(name, &names) {
-        if (service_named(*name) == SERVICE_COUNT) {
-            log_warning("DAEMON_LIST names %s, which Kuntur does not have; it is skipped", *name);
-        }
-    }
     if (service_is_listed(config, SERVICE_NEGOTIATOR) &&
         !service_is_listed(config, SERVICE_COLLECTOR)) {
         return error_set(error, "DAEMON_LIST has NEGOTIATOR without COLLECTOR; run both on the "
@@ -326,6 +347,7 @@ int supervisor_start(const struct site *site, const struct port *port,
         return error_set_errno(error, "cannot make a socket");
     }
     watch_enable(watch_new(household->order_fds[0], WATCH_READ, on_order, supervisor), true);
+    upgrades_watch(household, restart_for_upgrade, supervisor);
 
     WARD_FOREACH(ward, household) {
         if (ward_prepare(ward, household, error) < 0) {

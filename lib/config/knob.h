@@ -16,6 +16,7 @@ enum knob_type {
     KNOB_INTEGER,
     KNOB_REAL,
     KNOB_EXPRESSION, /* read as text; checked to be a ClassAd expression */
+    KNOB_LOG_LIMIT,  /* read as text; see log_limit.h */
     KNOB_NEEDLESS,   /* Kuntur meets its purpose with no setting, so any value is accepted */
 };
 
@@ -49,6 +50,7 @@ struct foreign_knob {
     /* A value that asks for nothing but what Kuntur does anyway, or NULL. It is the default too. */
     const char *harmless_value;
     bool restricts_access;
+    const char *replacement; /* what to do instead; may be NULL */
 };
 
 /* Only those with a harmless value or that restrict access have a row. NULL for the others. */

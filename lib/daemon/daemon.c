@@ -17,17 +17,17 @@
 #include "lib/daemon/inheritance.h"
 #include "lib/daemon/listener.h"
 #include "lib/daemon/log.h"
-#include "lib/daemon/policy.h"
 #include "lib/daemon/privilege.h"
 #include "lib/daemon/reconfig.h"
 #include "lib/daemon/server.h"
+#include "lib/daemon/setting.h"
+#include "lib/daemon/trust.h"
 #include "lib/wire/local.h"
 
 /* A daemon that is serving. */
 struct service_state {
     struct daemon *daemon;
     const struct daemon_role *role;
-    struct server *server;
 };
 
 static void tell_master(const char *message)
@@ -48,11 +48,12 @@ void daemon_exit(void)
     exit(EXIT_SUCCESS);
 }
 
+/* The router shares the log of the master, which has given the same warnings. */
 static void log_finding(enum config_severity severity, const char *message, void *context)
 {
-    (void)severity;
-    (void)context;
-    log_warning("%s", message);
+    if (severity == CONFIG_ERROR || ((const struct daemon *)context)->service != SERVICE_MASTER) {
+        log_warning("%s", message);
+    }
 }
 
 static void describe(struct daemon *daemon)
@@ -86,42 +87,12 @@ void daemon_begin(struct daemon *daemon, enum service service, char **argv, cons
     daemon->address = address_format(&address, service_names[service].name);
     log_info("%s of Kuntur %s is starting at %s", program_invocation_short_name, KUNTUR_VERSION,
              daemon->address);
-    if (config_check(daemon->config, log_finding, NULL) > 0) {
+    if (config_check(daemon->config, log_finding, daemon) > 0) {
         error_set(&error, "the configuration has errors; condor_config_val -check lists them");
         daemon_give_up(&error);
     }
     describe(daemon);
     loop_open();
-}
-
-/* A host with the signing key issues its daemons their tokens. Any other has been given one. */
-static int get_credentials(struct daemon *daemon, unsigned rights, struct error *error)
-{
-    const struct site *site = &daemon->site;
-    const char *key_path = site_text(site, "SEC_TOKEN_POOL_SIGNING_KEY_FILE");
-    const char *issuer = site_text(site, "TRUST_DOMAIN");
-    const bool needs_key = daemon->service != SERVICE_STARTD && daemon->service != SERVICE_MASTER;
-
-    daemon->key = signing_key_load(key_path, issuer, error);
-    if (daemon->key == NULL && (needs_key || error->number != ENOENT)) {
-        return -1;
-    }
-    if (daemon->key == NULL) {
-        daemon->token = token_find(site_text(site, "SEC_TOKEN_SYSTEM_DIRECTORY"), issuer, error);
-        return daemon->token ? 0 : error_prefix(error, "there is no signing key %s", key_path);
-    }
-
-    AUTO_FREE char *subject = xasprintf("condor@%s", issuer);
-    AUTO_FREE char *scope = policy_scope(rights);
-    const struct token_field fields[] = {
-        { "sub", subject },
-        { "scope", scope },
-        { "daemon", service_names[daemon->service].name },
-        { 0 },
-    };
-
-    daemon->token = token_issue(daemon->key, fields, error);
-    return daemon->token ? 0 : -1;
 }
 
 static void raise_descriptor_limit(void)
@@ -138,9 +109,10 @@ void daemon_settle(struct daemon *daemon, unsigned rights)
 {
     struct error error;
 
+    daemon->rights = rights;
     if (privilege_become_service(&daemon->site, &error) < 0 ||
-        policy_check(&daemon->site, &error) < 0 || tls_prepare_for_many(&error) < 0 ||
-        get_credentials(daemon, rights, &error) < 0) {
+        settings_adopt_stored(daemon, &error) < 0 || tls_prepare_for_many(&error) < 0 ||
+        trust_open(daemon, &error) < 0) {
         daemon_give_up(&error);
     }
 
@@ -198,8 +170,24 @@ static int handle_query_config(struct request *request, struct error *error)
     return 0;
 }
 
+/* The time lets a host that may read nothing else find that its clock is wrong. */
+static int handle_timed_ping(struct request *request, struct error *error)
+{
+    classad_set_integer(reply_header(request->reply), "Time", clock_wall_s());
+    return handle_ping(request, error);
+}
+
 static const struct command common_commands[] = {
     { .name = "query-config", .access = ACCESS_READ, .handle = handle_query_config },
+    { .name = "ping", .access = ACCESS_ANYONE, .handle = handle_timed_ping },
+    { .name = "fetch-token", .access = ACCESS_READ, .handle = handle_fetch_token },
+    { .name = "set-config", .access = ACCESS_ADMINISTRATOR, .handle = handle_set_config },
+    { 0 },
+};
+
+static const struct command relayed_commands[] = {
+    { .name = "set-config", .access = ACCESS_PARTNER, .handle = handle_set_config },
+    { .name = "revocations", .access = ACCESS_PARTNER, .handle = handle_revocations },
     { 0 },
 };
 
@@ -220,7 +208,7 @@ static void on_routed(void *context)
     if (fd >= 0 && text_equal(name, RECONFIG_NAME)) {
         reconfig_take_part(state->daemon, take_fd(&fd));
     } else if (fd >= 0 && claim_id == NULL) {
-        server_take_remote(state->server, take_fd(&fd));
+        server_take_remote(state->daemon->server, take_fd(&fd));
     } else if (fd >= 0 && role->take_claim_connection != NULL) {
         role->take_claim_connection(claim_id, take_fd(&fd), role->context);
     }
@@ -269,11 +257,13 @@ static void do_nothing(void *context)
     (void)context;
 }
 
-static void start_advertising(struct daemon *daemon, const struct daemon_role *role)
+static void start_advertising(struct daemon *daemon, const struct daemon_role *role,
+                              const struct channel_owner *relayed)
 {
     struct dial_plan plan = daemon_dial_plan(daemon, SERVICE_COLLECTOR, role->context);
 
     plan.commands = role->collector_commands;
+    plan.more_commands = relayed;
     plan.connected = role->collector_connected;
     plan.failed = role->collector_lost;
     daemon->advertiser = advertiser_new(&plan, role->refresh ? role->refresh : do_nothing,
@@ -284,25 +274,23 @@ static void start_advertising(struct daemon *daemon, const struct daemon_role *r
 void daemon_serve(struct daemon *daemon, const struct daemon_role *role)
 {
     const struct channel_owner common = { .commands = common_commands, .context = daemon };
+    const struct channel_owner relayed = { .commands = relayed_commands, .context = daemon };
     const struct channel_owner owner = { .commands = role->commands,
                                          .context = role->context,
                                          .closed = role->peer_left,
                                          .next = &common };
-    struct service_state state = {
-        .daemon = daemon,
-        .role = role,
-        .server = server_new(&daemon->site, daemon->key, daemon->lookups, &owner),
-    };
+    struct service_state state = { .daemon = daemon, .role = role };
 
+    daemon->server = server_new(daemon, &owner);
     daemon->role = role;
     ASSERT(fcntl(FD_ROUTE, F_SETFL, O_NONBLOCK) == 0);
-    listener_start(FD_LISTENER, server_take_local, state.server);
+    listener_start(FD_LISTENER, server_take_local, daemon->server);
     watch_enable(watch_new(FD_ROUTE, WATCH_READ, on_routed, &state), true);
     loop_on_signal(SIGTERM, on_terminate, &state);
     loop_on_signal(SIGQUIT, on_quit, &state);
     loop_on_signal(SIGNAL_PEACEFUL, on_peaceful, &state);
     loop_on_signal(SIGNAL_DRAIN, on_drain, &state);
-    start_advertising(daemon, role);
+    start_advertising(daemon, role, &relayed);
     tell_master(READY_MESSAGE);
     loop_run();
 }

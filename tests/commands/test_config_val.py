@@ -82,7 +82,9 @@ def test_dump_selects_by_pattern(site):
 
 @pytest.mark.parametrize("options, cause", [
     ("", "name a knob"),
-    ("-set 'A = 1'", "does not have HTCondor's option -set"),
+    ("-trace", "does not have HTCondor's option -trace"),
+    ("-set A", '"NAME = value", in quotes'),
+    ("-set 'A = 1' -unset B", "only one of -set and -unset"),
     ("-dump '('", "not a regular expression"),
     ("-dump -summary", "only one of"),
     ("-schedd -dump", "only for values by name"),
@@ -162,6 +164,10 @@ def test_sample_configuration_is_correct(shell, role, daemons):
     ("NUM_CPU = 4", "NUM_CPU is not a knob, and nothing refers to it; did you mean NUM_CPUS?"),
     ("DAEMON_LSIT = $(DAEMON_LSIT) X", "did you mean DAEMON_LIST?"),
     ("SCHEDD.MAX_JOB_RUNNING = 4", "did you mean MAX_JOBS_RUNNING?"),
+    ("ALLOW_WRITE = *.example.org", "write *@$(UID_DOMAIN) or USER@DOMAIN"),
+    ("SCHEDD.ALLOW_READ = ana@example.org/10.0.*", "write ana@example.org for"),
+    ("ALLOW_DAEMON = condor_pool@*/*", "no pool password"),
+    ("SEC_PASSWORD_FILE = /etc/pool", "condor_join"),
     ("DENY_WRTIE = eve@*", "did you mean DENY_WRITE?"),
     ("NUM_SLOT_TYPE_2 = 4", "did you mean NUM_SLOTS_TYPE_2?"),
     ("FLOCK_T0 = far", "did you mean FLOCK_TO?"),
@@ -175,7 +181,7 @@ def test_sample_configuration_is_correct(shell, role, daemons):
     ("Site = two words\nSTARTD_ATTRS = Site", "a string needs double quotes"),
     ("UNREAD = $INT(words)", "does not evaluate to a number"),
     ("SCHEDD.MAX_JOBS_RUNNING = $(N) * 2\nSCHEDD.N = 4", "has to be a number"),
-    ("DAEMON_LIST = MASTER, SHARED_PORT, DEFRAG", "names DEFRAG, which Kuntur does not have"),
+    ("DAEMON_LIST = MASTER, SHARED_PORT, DEFRAG", "names SHARED_PORT, DEFRAG, which Kuntur does"),
     ("HIBERNATE = KeyboardIdle > 7200", "Kuntur does not act on HIBERNATE"),
     ("PREEMPT = isUndefnied(Owner)", "calls isUndefnied, which is no function"),
     ("Site = {1, [a = nope()]}\nSTARTD_ATTRS = Site", "Site calls nope"),
@@ -209,8 +215,8 @@ def test_doubtful_line_gets_one_warning(shell, line, finding):
     ("SCHEDD.DENY_WRITE = $CHOICE(5, x, y)", "the index is 5"),
     ("HOSTALLOW_WRITE = *.example.org", "restricts access"),
     ("DENY_WRITE_STARTD = eve@*", "restricts access"),
-    ("SEC_TOKEN_REVOCATION_EXPR = iat < 5", "restricts access"),
     ("GROUP_NAMES = a.b\nGROUP_QUOTA_a.b = 1", "has a.b, but not its parent; add a"),
+    ("DENY_READ = */10.0.0.0/8", "names the host 10.0.0.0/8"),
     ("some words", "cannot read"),
 ])
 def test_bad_line_gets_one_error(shell, line, finding):
