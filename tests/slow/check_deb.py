@@ -7,7 +7,6 @@ made already, of which a copy is used.
 import os
 import shutil
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
@@ -88,8 +87,11 @@ def fill(root):
 @pytest.fixture(scope="module")
 def in_own_cgroups():
     """The start of a command that keeps the container beneath cgroups of this check's own."""
-    made = [Path(tempfile.mkdtemp(prefix="kuntur-root-", dir=str(folder).replace("name=", "")))
+    # On a hybrid host, systemd-nspawn wants one name in both hierarchies.
+    made = [Path(str(folder).replace("name=", ""), f"kuntur-root-{os.getpid()}")
             for name, folder in own_cgroups().items() if name in ("", "name=systemd")]
+    for folder in made:
+        folder.mkdir()
     moves = "".join(f"echo $$ >{folder}/cgroup.procs && " for folder in made)
     yield ["sh", "-c", moves + 'exec "$@"', "sh"]
     for top in made:
