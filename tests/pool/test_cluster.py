@@ -62,7 +62,9 @@ def test_first_job_of_the_guide(network):
 
 def test_one_port_on_a_manager_or_access_point_and_none_elsewhere(network):
     for name, host in network.hosts.items():
-        ports = [line.split()[3].rsplit(":")[-1] for line in host.out("ss -Hltn").splitlines()]
+        # A starter serves chirp on loopback, which no other host reaches.
+        listeners = [line.split()[3] for line in host.out("ss -Hltn").splitlines()]
+        ports = [at.rsplit(":")[-1] for at in listeners if not at.startswith("127.0.0.1:")]
         assert ports == ([] if name in NODES else ["9618"])
         assert (host.out("ls /var/lib/condor/passwords.d") == "") == (name in NODES)
     for name, is_reachable in (("node1", True), ("node3", False)):
