@@ -7,7 +7,7 @@ BUILD ?= build
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # Each library uses only those before it.
-LIBRARIES := base classad match macro config job transfer eventlog wire auth client daemon submit dag report
+LIBRARIES := base classad match macro config job transfer eventlog wire auth client daemon submit dag report why
 
 CFLAGS ?= -O2 -g
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I.
