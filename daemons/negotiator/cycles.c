@@ -4,6 +4,7 @@
 
 #include "daemons/negotiator/negotiator.h"
 #include "lib/base/clock.h"
+#include "lib/daemon/metrics.h"
 
 enum {
     /* For the schedds of before a restart to come back, so that the first does not take all. */
@@ -85,6 +86,7 @@ static void run_pass(struct negotiator *negotiator, bool is_routine)
     const struct listener listener = { negotiator, tenure_issue, order_recall, order_eviction,
                                        publish_verdict };
     const int64_t began_ms = clock_steady_ms();
+    const int64_t began_us = metrics_clock_us();
     const enum pass_kind kind =
         is_routine || began_ms >= negotiator->next_review_ms ? PASS_REVIEW : PASS_QUICK;
     struct past_cycle past = { .start_ms = clock_wall_ms() };
@@ -108,6 +110,9 @@ static void run_pass(struct negotiator *negotiator, bool is_routine)
     matchmaker_set_doubt(negotiator->matchmaker, is_any_awaited || is_any_unrecorded);
     past.cycle = matchmaker_pass(matchmaker_now(negotiator), kind, &listener);
     past.end_ms = clock_wall_ms();
+    if (past.cycle.idle_jobs > 0) {
+        metrics_count_since(METRIC_MATCH_PASS, began_us);
+    }
     pace_reviews(negotiator, kind, began_ms, &past.cycle);
     tenures_flush(negotiator);
     MAP_FOREACH(entry, &negotiator->schedds) {

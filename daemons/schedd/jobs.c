@@ -14,6 +14,7 @@
 #include "daemons/schedd/sweeping.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
+#include "lib/daemon/metrics.h"
 
 enum {
     LONGEST_REST_EXPONENT = 8,
@@ -73,6 +74,24 @@ void job_place(struct schedd *schedd, struct job *job)
     }
 }
 
+static void count_since(enum metric metric, const struct classad *job, const char *attribute,
+                        int64_t now_ms)
+{
+    const int64_t then_ms = classad_integer(job, attribute, 0);
+
+    if (then_ms > 0 && then_ms <= now_ms) {
+        metrics_count(metric, (now_ms - then_ms) * 1000);
+    }
+}
+
+static void count_start(const struct classad *job, int64_t now_ms)
+{
+    count_since(METRIC_LAUNCH, job, "JobCurrentStartDateMs", now_ms);
+    if (classad_integer(job, "NumJobStarts", 0) == 0) {
+        count_since(METRIC_START_LATENCY, job, "QDateMs", now_ms);
+    }
+}
+
 void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
                const struct classad *details)
 {
@@ -84,6 +103,9 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
     if (kind == HAPPENED_EDITED || kind == HAPPENED_MISSED) {
         autoclusters_remove(&schedd->autoclusters, job);
         demand_note_change(schedd->demand, ADVERTISE_NOW);
+    }
+    if (kind == HAPPENED_STARTED && !life_has_started(job->ad)) {
+        count_start(job->ad, now_ms);
     }
     life_apply(job->ad, &(struct happening){ kind, details, now_ms / 1000 },
                job_logs_want(schedd->logs, job->ad) ? &events : NULL);

@@ -13,6 +13,7 @@
 #include "lib/classad/codec.h"
 #include "lib/daemon/database.h"
 #include "lib/daemon/log.h"
+#include "lib/daemon/metrics.h"
 #include "lib/daemon/queue_file.h"
 #include "lib/daemon/worker.h"
 
@@ -120,6 +121,7 @@ struct store {
     bool is_stalled; /* by a full disk */
     char *spool;
     struct transaction open;
+    int64_t sealed_us;
 
     bool is_committing; /* the writer then owns what follows */
     struct transaction sealed;
@@ -180,6 +182,9 @@ static void on_committed(void *context)
         error_prefix(&store->error, "cannot commit to the job queue");
         log_fatal(&store->error);
     }
+    if (done->changes.count > 0) {
+        metrics_count_since(METRIC_COMMIT, store->sealed_us);
+    }
     ARRAY_FOREACH(sequel, &done->sequels) {
         sequel->run(sequel->context, sequel->job, NULL);
     }
@@ -205,6 +210,7 @@ static void on_kick(void *context)
         return;
     }
     store->is_committing = true;
+    store->sealed_us = metrics_clock_us();
     store->sealed = store->open;
     store->open = (struct transaction){ 0 };
     start_commit(store);

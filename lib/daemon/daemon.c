@@ -17,6 +17,7 @@
 #include "lib/daemon/inheritance.h"
 #include "lib/daemon/listener.h"
 #include "lib/daemon/log.h"
+#include "lib/daemon/metrics.h"
 #include "lib/daemon/privilege.h"
 #include "lib/daemon/reconfig.h"
 #include "lib/daemon/server.h"
@@ -170,6 +171,17 @@ static int handle_query_config(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_query_metrics(struct request *request, struct error *error)
+{
+    const struct daemon *daemon = request->context;
+    AUTO_BUFFER histograms = { 0 };
+
+    (void)error;
+    metrics_encode(daemon->service, &histograms);
+    reply_finish(request_defer(request), &histograms);
+    return 0;
+}
+
 /* The time lets a host that may read nothing else find that its clock is wrong. */
 static int handle_timed_ping(struct request *request, struct error *error)
 {
@@ -179,6 +191,7 @@ static int handle_timed_ping(struct request *request, struct error *error)
 
 static const struct command common_commands[] = {
     { .name = "query-config", .access = ACCESS_READ, .handle = handle_query_config },
+    { .name = "query-metrics", .access = ACCESS_READ, .handle = handle_query_metrics },
     { .name = "ping", .access = ACCESS_ANYONE, .handle = handle_timed_ping },
     { .name = "fetch-token", .access = ACCESS_READ, .handle = handle_fetch_token },
     { .name = "set-config", .access = ACCESS_ADMINISTRATOR, .handle = handle_set_config },

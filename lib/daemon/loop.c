@@ -7,6 +7,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/error.h"
 #include "lib/classad/evaluate.h"
+#include "lib/daemon/metrics.h"
 
 #define NOT_DUE INT64_MAX
 
@@ -27,6 +28,7 @@ struct watch {
 };
 
 static struct event_base *loop;
+static int64_t turn_began_us; /* 0 while the loop waits */
 
 void loop_open(void)
 {
@@ -37,7 +39,12 @@ void loop_open(void)
 
 void loop_run(void)
 {
-    event_base_loop(loop, EVLOOP_NO_EXIT_ON_EMPTY);
+    while (event_base_loop(loop, EVLOOP_ONCE | EVLOOP_NO_EXIT_ON_EMPTY) == 0) {
+        if (turn_began_us != 0) {
+            metrics_count_since(METRIC_LOOP_LAG, turn_began_us);
+            turn_began_us = 0;
+        }
+    }
     assertion_failed("the event loop runs", __FILE__, __LINE__);
 }
 
@@ -46,6 +53,7 @@ static void on_event(evutil_socket_t fd, short what, void *argument)
     const struct callback *callback = argument;
 
     (void)fd;
+    turn_began_us = turn_began_us ?: metrics_clock_us();
     if ((what & EV_TIMEOUT) != 0) {
         ((struct timer *)argument)->due_ms = NOT_DUE;
     }

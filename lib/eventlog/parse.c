@@ -189,6 +189,11 @@ int64_t event_time_s(const struct event *event, int64_t now_s)
     return this_year <= latest ? this_year : time_in_year(event, calendar.tm_year - 1);
 }
 
+int64_t event_time_ms(const struct event *event, int64_t now_s)
+{
+    return event_time_s(event, now_s) * 1000 + event->milliseconds;
+}
+
 static bool take_duration(struct cursor *cursor, int64_t *seconds)
 {
     int days = 0;
@@ -365,8 +370,7 @@ void event_restyle(const struct event *event, const struct event_style *style, i
                    struct buffer *out)
 {
     const struct event_heading heading = { event->kind, event->id, event->subproc,
-                                           event_time_s(event, now_s) * 1000 +
-                                               event->milliseconds };
+                                           event_time_ms(event, now_s) };
 
     /* Lines that are not understood are kept. */
     if (event->form == EVENTS_AS_TEXT && style->form == EVENTS_AS_TEXT) {

@@ -28,6 +28,7 @@ bool event_parse_markup(const char *text, size_t length, enum event_form form, s
 
 /* Since 1970. A date without a year is taken as the latest that is not a day past `now_s`. */
 int64_t event_time_s(const struct event *event, int64_t now_s);
+int64_t event_time_ms(const struct event *event, int64_t now_s);
 
 /* The details that event.h lists for its kind; lines that are not known are passed over. Escaped
  * control characters stay escaped. The caller owns the result. */
