@@ -6,6 +6,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/options.h"
+#include "lib/base/progress.h"
 #include "lib/base/text.h"
 #include "lib/base/tool.h"
 #include "lib/classad/evaluate.h"
@@ -36,9 +37,11 @@ struct settings {
 struct progress {
     /* The jobs that have not ended. A value is a bit for each of a run of procs. */
     struct map waiting;
+    int64_t waiting_count; /* of those, without factories */
     int64_t mentions;
     int64_t ended;
     int64_t wanted_events;
+    struct meter meter;
 };
 
 static int take_job(struct settings *settings, const char *text, struct error *error)
@@ -182,6 +185,9 @@ static void set_waiting(struct progress *progress, const struct event *event, bo
     const uintptr_t before = (uintptr_t)map_get(&progress->waiting, key);
     const uintptr_t after = is_waiting ? before | bit : before & ~bit;
 
+    if (after != before && event->id.proc >= 0) {
+        progress->waiting_count += is_waiting ? 1 : -1;
+    }
     if (after != 0) {
         map_put(&progress->waiting, key, (void *)after);
     } else {
@@ -243,23 +249,43 @@ static void follow(const struct settings *settings, const struct event *event,
     progress->wanted_events += event->kind == settings->event_kind;
 }
 
+/* The lines of -status and -echo show progress by themselves. */
+static void show_progress(const struct settings *settings, struct progress *progress)
+{
+    if (!settings->shows_status && !settings->debugs && !settings->echoes) {
+        meter_update(&progress->meter, progress->ended,
+                     settings->job_count ?: progress->ended + progress->waiting_count);
+    }
+}
+
+PRINTF_LIKE(3, 4)
+static int conclude(struct progress *progress, int status, const char *format, ...)
+{
+    va_list arguments;
+
+    meter_clear(&progress->meter);
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    return status;
+}
+
 /* Each of these two returns the exit status, or STILL_WAITING. */
-static int judge_counts(const struct settings *settings, const struct progress *progress)
+static int judge_counts(const struct settings *settings, struct progress *progress)
 {
     if (settings->job_count > 0 && progress->ended >= settings->job_count) {
         /* Scripts look for HTCondor's spelling. */
-        printf("Specifed number of jobs (%" PRId64 ") done.\n", settings->job_count);
-        return EXIT_SUCCESS;
+        return conclude(progress, EXIT_SUCCESS, "Specifed number of jobs (%" PRId64 ") done.\n",
+                        settings->job_count);
     }
     if (settings->event_kind != ANY && progress->wanted_events >= settings->event_count) {
-        printf("Got %" PRId64 " events of id %" PRId64 "\n", progress->wanted_events,
-               settings->event_kind);
-        return EXIT_SUCCESS;
+        return conclude(progress, EXIT_SUCCESS, "Got %" PRId64 " events of id %" PRId64 "\n",
+                        progress->wanted_events, settings->event_kind);
     }
     return STILL_WAITING;
 }
 
-static int judge_end_of_log(const struct settings *settings, const struct progress *progress)
+static int judge_end_of_log(const struct settings *settings, struct progress *progress)
 {
     struct error error;
 
@@ -273,8 +299,7 @@ static int judge_end_of_log(const struct settings *settings, const struct progre
     }
     if (settings->job_count == 0 && settings->event_kind == ANY &&
         map_count(&progress->waiting) == 0) {
-        puts("All jobs done.");
-        return EXIT_SUCCESS;
+        return conclude(progress, EXIT_SUCCESS, "All jobs done.\n");
     }
     return STILL_WAITING;
 }
@@ -297,11 +322,13 @@ static int catch_up(const struct settings *settings, struct event_reader *reader
             }
             break;
         case EVENT_SKIPPED:
+            meter_clear(&progress->meter);
             tool_warn("%s", error.message);
             break;
         case EVENT_NOT_YET:
             return judge_end_of_log(settings, progress);
         case EVENT_FAILED:
+            meter_clear(&progress->meter);
             return tool_fail(&error);
         }
     }
@@ -312,18 +339,18 @@ static int wait_for_jobs(const struct settings *settings, struct event_reader *r
 {
     const bool has_limit = settings->wait_s != ANY && settings->wait_s <= INT32_MAX;
     const int64_t end_ms = has_limit ? clock_steady_ms() + settings->wait_s * 1000 : INT64_MAX;
-    struct progress progress = { 0 };
+    struct progress progress = { .meter = { .label = "Waiting", .unit = PROGRESS_JOBS } };
     int status = STILL_WAITING;
 
     while ((status = catch_up(settings, reader, &progress)) == STILL_WAITING) {
         const int64_t left_ms = end_ms - clock_steady_ms();
 
         if (left_ms <= 0) {
-            puts("Time expired.");
-            status = EXIT_FAILURE;
+            status = conclude(&progress, EXIT_FAILURE, "Time expired.\n");
             break;
         }
         (void)fflush(stdout);
+        show_progress(settings, &progress);
         event_reader_wait(reader, left_ms);
     }
     map_release(&progress.waiting);

@@ -1,9 +1,11 @@
 #include "lib/submit/spooling.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "lib/base/file.h"
+#include "lib/base/progress.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/spool.h"
@@ -24,6 +26,9 @@ struct upload {
     int unanswered;
     bool has_failed;
     struct error failure; /* the schedd's own words */
+    struct meter *meter;
+    int64_t sent_bytes; /* with those that frame the files */
+    int64_t total_bytes;
 };
 
 int spooling_begin(struct spooling *spooling, struct client *client, int32_t cluster,
@@ -208,16 +213,23 @@ static int write_piece(void *context, const void *bytes, size_t length, struct e
         upload->failure = *error;
         return -1;
     }
+    upload->sent_bytes += (int64_t)length;
+    meter_update(upload->meter, MIN(upload->sent_bytes, upload->total_bytes), upload->total_bytes);
     return 0;
 }
 
 int spooling_send(const struct spooling *spooling, struct client *client, struct error *error)
 {
-    struct upload upload = { .client = client };
+    AUTO_METER meter = { .label = "Spooling", .unit = PROGRESS_BYTES };
+    struct upload upload = { .client = client, .meter = &meter };
     AUTO_STREAM stream = { .conduit = { .context = &upload, .write = write_piece },
                            .side = "on this host",
                            .is_one_way = true };
 
+    ARRAY_FOREACH(parcel, &spooling->parcels) {
+        upload.total_bytes += S_ISREG(parcel->mode) ? parcel->size : 0;
+    }
+    meter_update(&meter, 0, upload.total_bytes);
     if (transfer_send(&stream, &spooling->parcels, false, error) < 0 ||
         send_piece(&upload, NULL, error) < 0) {
         *error = upload.has_failed ? upload.failure : *error;

@@ -21,7 +21,8 @@ int spooling_begin(struct spooling *spooling, struct client *client, int32_t clu
 struct classad *spooling_add(struct spooling *spooling, const struct classad *job,
                              struct error *error);
 
-/* Returns once the schedd has all the files on disk. No other reply may be outstanding. */
+/* Returns once the schedd has all the files on disk, and shows a terminal its progress meanwhile.
+ * No other reply may be outstanding. */
 int spooling_send(const struct spooling *spooling, struct client *client, struct error *error);
 
 void spooling_release(struct spooling *spooling);

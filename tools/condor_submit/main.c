@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/terminal.h"
 #include "lib/base/text.h"
 #include "lib/base/tool.h"
 #include "lib/classad/evaluate.h"
@@ -33,7 +34,7 @@ struct run {
 
 static void show_progress(struct run *run, int32_t jobs)
 {
-    if (jobs > 0 && jobs % PROGRESS_EVERY_JOBS == 0 && isatty(STDERR_FILENO)) {
+    if (jobs > 0 && jobs % PROGRESS_EVERY_JOBS == 0 && terminal_is_lively(STDERR_FILENO)) {
         fprintf(stderr, "\rSubmitting: %" PRId32 " jobs so far", jobs);
         run->shows_progress = true;
     }

@@ -111,18 +111,24 @@ static int fetch_all(const struct settings *settings, struct config *config, str
     AUTO(client) *client = client_open(config, &settings->schedd, &error);
     int status = EXIT_SUCCESS;
     size_t unfinished_count = 0;
+    struct haul haul = { .meter = { .label = "Fetching", .unit = PROGRESS_BYTES } };
 
     if (client == NULL || find_jobs(client, settings, found, &error) < 0) {
         return tool_fail(&error);
     }
     puts("Fetching data files...");
+    (void)fflush(stdout);
+    ARRAY_FOREACH(job, &found->jobs) {
+        haul.expected_bytes += classad_integer(*job, "TransferOutputBytes", 0);
+    }
     ARRAY_FOREACH(job, &found->jobs) {
         const struct job_id id = job_id_of(*job);
 
         if (client == NULL && (client = client_open(config, &settings->schedd, &error)) == NULL) {
             return tool_fail(&error);
         }
-        if (retrieve(client, *job, &error) < 0) {
+        if (retrieve(client, *job, &haul, &error) < 0) {
+            meter_clear(&haul.meter);
             error_prefix(&error, "cannot fetch the files of job %d.%d", id.cluster, id.proc);
             status = tool_fail(&error);
             client_free(TAKE(client));
@@ -130,6 +136,7 @@ static int fetch_all(const struct settings *settings, struct config *config, str
             unfinished_count += classad_integer(*job, "JobStatus", 0) != JOB_COMPLETED;
         }
     }
+    meter_clear(&haul.meter);
     if (unfinished_count > 0) {
         tool_warn("%zu of the jobs had not completed; fetch their files again once they have",
                   unfinished_count);

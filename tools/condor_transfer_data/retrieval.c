@@ -21,6 +21,7 @@ enum {
 struct retrieval {
     struct client *client;
     const struct classad *job;
+    struct haul *haul;
     struct transfer_plan *plan; /* of the job as it was submitted */
     char *log_copy;             /* where its events are put at first */
     struct message part;        /* of the schedd's reply, with what is unread of it */
@@ -66,6 +67,7 @@ static int read_bytes(void *context, void *bytes, size_t length, struct error *e
 {
     struct retrieval *retrieval = context;
     struct message *part = &retrieval->part;
+    struct haul *haul = retrieval->haul;
 
     for (size_t done = 0; done < length;) {
         if (part->body == part->end && next_part(retrieval, error) < 0) {
@@ -78,6 +80,9 @@ static int read_bytes(void *context, void *bytes, size_t length, struct error *e
         part->body += count;
         done += count;
     }
+    haul->bytes += (int64_t)length;
+    meter_update(&haul->meter, haul->bytes,
+                 haul->expected_bytes > 0 ? MAX(haul->expected_bytes, haul->bytes) : 0);
     return 0;
 }
 
@@ -192,7 +197,8 @@ static int bring_back(struct retrieval *retrieval, struct error *error)
     return 0;
 }
 
-int retrieve(struct client *client, const struct classad *job, struct error *error)
+int retrieve(struct client *client, const struct classad *job, struct haul *haul,
+             struct error *error)
 {
     AUTO(classad) *original = as_submitted(job);
     AUTO(transfer_plan) *plan = plan_new(original, error);
@@ -203,7 +209,7 @@ int retrieve(struct client *client, const struct classad *job, struct error *err
 
     AUTO_FREE char *log_copy = xasprintf("%s/%s.log", plan->folder, plan->drafts_name);
     struct retrieval retrieval = {
-        .client = client, .job = job, .plan = plan, .log_copy = log_copy
+        .client = client, .job = job, .haul = haul, .plan = plan, .log_copy = log_copy
     };
     const int status = bring_back(&retrieval, error);
 
