@@ -6,6 +6,7 @@
 #include "daemons/schedd/intake.h"
 #include "daemons/schedd/job_logs.h"
 #include "daemons/schedd/jobs.h"
+#include "daemons/schedd/news.h"
 #include "daemons/schedd/origin.h"
 #include "daemons/schedd/stock.h"
 #include "lib/base/clock.h"
@@ -202,6 +203,7 @@ static void close_down(struct factory *factory)
                         mode_of(factory) == MODE_REMOVED ? COMPLETION_INCOMPLETE
                                                          : COMPLETION_COMPLETE);
     log_event(factory, EVENT_CLUSTER_REMOVE, event);
+    news_note_end(schedd->news, cluster, cluster->ad);
     factory_abort(factory);
     store_drop_factory(schedd->store, cluster->id);
     store_drop_cluster(schedd->store, cluster->id);

@@ -9,6 +9,7 @@
 #include "daemons/schedd/factory.h"
 #include "daemons/schedd/local_run.h"
 #include "daemons/schedd/locals.h"
+#include "daemons/schedd/news.h"
 #include "daemons/schedd/run_figures.h"
 #include "daemons/schedd/schedule.h"
 #include "daemons/schedd/sweeping.h"
@@ -38,6 +39,9 @@ static void leave(void *context, struct job_id id, const char *failure)
         history_add(&schedd->history, job);
         sweeping_note_job(schedd, job);
         factory_note_change(job->cluster->factory);
+        if (tally_total(&job->cluster->tally) == 1 && job->cluster->factory == NULL) {
+            news_note_end(schedd->news, job->cluster, job->ad);
+        }
         queue_remove_job(&schedd->queue, job);
         timer_soon(schedd->figures);
     }
@@ -111,6 +115,7 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
                job_logs_want(schedd->logs, job->ad) ? &events : NULL);
     figures_note_time(job->ad, kind, now_ms);
     queue_recount_job(&schedd->queue, job);
+    news_note(schedd->news, job->cluster);
     factory_note_change(job->cluster->factory);
     store_put_job(schedd->store, job_id(job), job->ad);
     job_logs_add(&batch, job->ad, job->claim ? claim_slot(job->claim) : NULL, now_ms, &events);
@@ -197,6 +202,7 @@ bool job_has_run_briefly(const struct job *job)
 size_t jobs_announce(struct schedd *schedd, struct cluster *cluster, int32_t end,
                      const struct sequel *written)
 {
+    news_note(schedd->news, cluster);
     if (cluster->announced >= end) {
         return 0;
     }

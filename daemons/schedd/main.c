@@ -10,6 +10,7 @@
 #include "daemons/schedd/hosts.h"
 #include "daemons/schedd/job_query.h"
 #include "daemons/schedd/locals.h"
+#include "daemons/schedd/news.h"
 #include "daemons/schedd/outcomes.h"
 #include "daemons/schedd/pacer.h"
 #include "daemons/schedd/recovery.h"
@@ -94,6 +95,7 @@ static void on_peer_left(struct channel *channel, const struct error *why, void 
     spooling_abandon(visitor->spooling);
     host_disconnected(visitor->host, why);
     watcher_free(visitor->watcher);
+    subscriber_free(visitor->subscriber);
 }
 
 static void exit_when_idle(void *context)
@@ -207,6 +209,7 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->journal = journal_new(schedd->store, schedd->spawner);
     schedd->logs = job_logs_new(schedd->journal, config);
     schedd->watchers = watchers_new(schedd->journal);
+    schedd->news = news_new(schedd);
     schedd->settings = classad_new();
     schedd->hosts.ignores_case = true;
     schedd->claims = claims_new(schedd);
@@ -226,6 +229,8 @@ static int set_up(struct schedd *schedd, struct error *error)
 static const struct command commands[] = {
     { .name = "query-jobs", .access = ACCESS_READ, .handle = handle_query_jobs },
     { .name = "query-history", .access = ACCESS_READ, .handle = handle_query_history },
+    { .name = "watch-clusters", .access = ACCESS_READ, .handle = handle_watch_clusters },
+    { .name = "news-taken", .access = ACCESS_READ, .handle = handle_news_taken },
     { .name = "submit-begin", .access = ACCESS_WRITE, .handle = handle_submit_begin },
     { .name = "submit-jobs", .access = ACCESS_WRITE, .handle = handle_submit_jobs },
     { .name = "spool-begin", .access = ACCESS_WRITE, .handle = handle_spool_begin },

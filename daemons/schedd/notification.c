@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/mail_address.h"
+#include "lib/job/standing.h"
 
 enum {
     /* A mail server may refuse a line of more than 998 bytes. */
@@ -23,12 +24,6 @@ static bool is_held_on_purpose(const struct classad *job)
     return code == 1 || code == 15 || code == 16;
 }
 
-static bool has_failed(const struct classad *job)
-{
-    return classad_boolean(job, "ExitBySignal", false) ||
-           classad_integer(job, "ExitCode", 0) != classad_integer(job, "JobSuccessExitCode", 0);
-}
-
 static bool is_wanted(const struct classad *job, enum event_kind kind)
 {
     const int64_t level = classad_integer(job, "JobNotification", NOTIFY_NEVER);
@@ -38,7 +33,7 @@ static bool is_wanted(const struct classad *job, enum event_kind kind)
         return level == NOTIFY_START && classad_integer(job, "NumJobStarts", 0) == 1;
     case EVENT_TERMINATED:
         return level == NOTIFY_ALWAYS || level == NOTIFY_COMPLETE ||
-               (level == NOTIFY_ERROR && has_failed(job));
+               (level == NOTIFY_ERROR && job_has_failed(job));
     case EVENT_HELD:
         return (level == NOTIFY_ALWAYS || level == NOTIFY_ERROR) && !is_held_on_purpose(job);
     default:

@@ -69,6 +69,16 @@ static int32_t priority_in(const struct classad *ad)
     return job_priority_within(classad_integer(ad, "JobPrio", 0));
 }
 
+static void take_standing(struct job *job)
+{
+    struct cluster *cluster = job->cluster;
+
+    job->standing = job_standing(job->ad, job->status);
+    if (cluster->standings[job->standing]++ == 0 && job->standing == STANDING_FAILED) {
+        cluster->first_failure = (int16_t)job_ending(job->ad);
+    }
+}
+
 struct job *queue_add_job(struct queue *queue, struct cluster *cluster, int32_t proc,
                           struct classad *ad)
 {
@@ -92,6 +102,7 @@ struct job *queue_add_job(struct queue *queue, struct cluster *cluster, int32_t 
     }
     ARRAY_PUSH(&cluster->jobs, job);
     cluster->tally.of[job->status]++;
+    take_standing(job);
     cluster->owner->job_count++;
     queue->job_count++;
     return job;
@@ -201,7 +212,9 @@ static void count_job(struct queue *queue, const struct job *job, int change)
 void queue_recount_job(struct queue *queue, struct job *job)
 {
     count_job(queue, job, -1);
+    job->cluster->standings[job->standing]--;
     job->status = status_in(job->ad);
+    take_standing(job);
     job->submitter = submitter_of(queue, job);
     if (job->autocluster == NULL) { /* in one, its place depends on this */
         job->priority = priority_in(job->ad);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/base/heap.h"
-#include "lib/job/job_id.h"
+#include "lib/job/standing.h"
 
 struct autocluster;
 struct claim;
@@ -40,6 +40,7 @@ struct job {
     int32_t proc;
     int32_t priority;
     uint8_t status;        /* what the tallies count it as */
+    uint8_t standing;      /* and what its cluster's `standings` do */
     uint8_t failed_starts; /* in a row */
     bool is_local;         /* of the scheduler or the local universe */
     bool is_swept;         /* its OtherJobRemoveRequirements has been acted on */
@@ -60,6 +61,10 @@ struct cluster {
     ARRAY(struct job *) jobs; /* by proc; NULL for one that has left */
     size_t first_proc;        /* of those that are left */
     struct factory *factory;  /* may be NULL; with one, the cluster stays even with no jobs */
+    /* Of its jobs, with those that have left since the schedd started. */
+    int32_t standings[STANDING_COUNT];
+    int16_t first_failure; /* the ending of the first of those that failed */
+    bool has_news;
 };
 
 struct queue_entry {

@@ -15,6 +15,7 @@ struct schedd {
     struct store *store;
     struct journal *journal;
     struct watchers *watchers;
+    struct news *news;
     struct job_logs *logs;
     struct history history;
 
@@ -45,6 +46,7 @@ struct visitor {
     struct spooling *spooling;
     struct host *host;
     struct watcher *watcher;
+    struct subscriber *subscriber;
 };
 
 struct visitor *visitor_of(struct channel *channel);

@@ -113,9 +113,8 @@ static struct job *next_in_cluster(const struct selection *selection, const stru
     return NULL;
 }
 
-/* The first cluster with that id or a higher one that may be selected, or NULL. */
-static struct cluster *candidate_from(const struct selection *selection, const struct queue *queue,
-                                      int32_t id)
+struct cluster *selection_candidate_from(const struct selection *selection,
+                                         const struct queue *queue, int32_t id)
 {
     if (selection->ids.count == 0 || selection->owners.count > 0) {
         return queue_cluster_from(queue, id);
@@ -130,10 +129,10 @@ struct cluster *selection_factory_from(const struct selection *selection, const 
                                        int32_t id)
 {
     struct cluster *cluster =
-        queue->factory_count > 0 ? candidate_from(selection, queue, id) : NULL;
+        queue->factory_count > 0 ? selection_candidate_from(selection, queue, id) : NULL;
 
     while (cluster != NULL && (cluster->factory == NULL || !selection_covers(selection, cluster))) {
-        cluster = candidate_from(selection, queue, cluster->id + 1);
+        cluster = selection_candidate_from(selection, queue, cluster->id + 1);
     }
     return cluster;
 }
@@ -141,7 +140,8 @@ struct cluster *selection_factory_from(const struct selection *selection, const 
 struct job *selection_next(struct selection *selection, const struct queue *queue)
 {
     for (;; selection_skip_cluster(selection)) {
-        const struct cluster *cluster = candidate_from(selection, queue, selection->next.cluster);
+        const struct cluster *cluster =
+            selection_candidate_from(selection, queue, selection->next.cluster);
 
         if (cluster == NULL) {
             return NULL;

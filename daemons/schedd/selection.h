@@ -26,6 +26,10 @@ struct job *selection_next(struct selection *selection, const struct queue *queu
 bool selection_covers(const struct selection *selection, const struct cluster *cluster);
 void selection_skip_cluster(struct selection *selection);
 
+/* The first cluster with that id or a higher one that may be selected, or NULL. */
+struct cluster *selection_candidate_from(const struct selection *selection,
+                                         const struct queue *queue, int32_t id);
+
 /* The first selected cluster with a factory and that id or a higher one, or NULL. */
 struct cluster *selection_factory_from(const struct selection *selection, const struct queue *queue,
                                        int32_t id);

@@ -186,17 +186,30 @@ int client_fd(const struct client *client)
     return transport_fd(client->transport);
 }
 
-int client_drop_notices(struct client *client, struct error *error)
+int client_next_notice(struct client *client, struct message *notice, struct error *error)
 {
     while (client->consumed < client->input.length ||
            poll(&(struct pollfd){ client_fd(client), POLLIN, 0 }, 1, 0) > 0) {
-        AUTO_MESSAGE notice = { 0 };
-
-        if (receive_frame(client, &notice, error) < 0) {
+        message_release(notice);
+        if (receive_frame(client, notice, error) < 0) {
             return lost(client, error);
+        }
+        if (classad_lookup(notice->header, "ReplyTo") == NULL) {
+            return 1;
         }
     }
     return 0;
+}
+
+int client_drop_notices(struct client *client, struct error *error)
+{
+    AUTO_MESSAGE notice = { 0 };
+    int status = 1;
+
+    while (status > 0) {
+        status = client_next_notice(client, &notice, error);
+    }
+    return status;
 }
 
 int client_query(struct client *client, struct classad *header, client_ad_fn *each, void *context,

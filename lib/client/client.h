@@ -40,6 +40,8 @@ bool client_is_lost(const struct client *client);
 
 /* For a client that waits for notices: becomes readable when one comes, or the daemon goes. */
 int client_fd(const struct client *client);
+/* Returns 1 and the next notice if one has come, and otherwise 0. Replies are passed over. */
+int client_next_notice(struct client *client, struct message *notice, struct error *error);
 /* Passes over the notices that have come, without waiting. No reply may be outstanding. */
 int client_drop_notices(struct client *client, struct error *error);
 
