@@ -132,7 +132,7 @@ void shares_release(struct shares *shares)
  * those who have nothing yet. */
 static double counted(const struct share *share, double more)
 {
-    return fmax(share->taken - share->refund + more, 0) + 0.5;
+    return fmax(share->taken - share->refund - share->arrears + more, 0) + 0.5;
 }
 
 static double standing(const struct share *share, double more)
@@ -141,31 +141,36 @@ static double standing(const struct share *share, double more)
 }
 
 /* Up to the first group that is counted already, or may have no more. */
-static void count_hunger(const struct share *share)
+static void count_hunger(struct share *share)
 {
     for (bool is_first = true; is_first && share->parent && share->taken < share->capacity;
          share = share->parent) {
         is_first = share->parent->hungry_claim == 0;
+        share->claim = 1 / share->stride;
         share->parent->hungry_taken += counted(share, 0);
-        share->parent->hungry_claim += 1 / share->stride;
+        share->parent->hungry_claim += share->claim;
     }
 }
 
-static void forget_hunger(struct quota_group *group)
+static void forget_hunger(struct share *share)
 {
-    group->share.hungry_taken = group->members.hungry_taken = 0;
-    group->share.hungry_claim = group->members.hungry_claim = 0;
+    share->claim = share->hungry_taken = share->hungry_claim = 0;
 }
 
 static void count_all_hunger(struct shares *shares)
 {
-    const struct submitter *submitter = NULL;
+    struct submitter *submitter = NULL;
 
-    forget_hunger(shares->pool);
+    forget_hunger(&shares->pool->share);
+    forget_hunger(&shares->pool->members);
     MAP_FOREACH(entry, &shares->groups) {
-        forget_hunger(map_value(entry));
+        struct quota_group *group = map_value(entry);
+
+        forget_hunger(&group->share);
+        forget_hunger(&group->members);
     }
     TAILQ_FOREACH(submitter, &shares->active, among_active) {
+        forget_hunger(&submitter->share);
         if (submitter->appetite > 0 && !submitter->is_modest) {
             count_hunger(&submitter->share);
         }
@@ -209,6 +214,7 @@ void shares_advance(struct shares *shares)
             above->refund += submitter->share.refund;
         }
     }
+    shares_settle_arrears(shares);
     count_all_hunger(shares);
     for (int round = 0; round < LEVELLING_ROUNDS && find_modest(shares); round++) {
         count_all_hunger(shares);

@@ -32,11 +32,15 @@ struct share {
     /* The weight of reservations, smoothed as priorities are. It was taken and not had, and so is
      * made up for. */
     double refund;
+    double arrears; /* more weight that it is to have, or less, for what it lately had */
+    double use;     /* weight times seconds, since arrears were settled */
+    double claim;   /* what it adds to its parent's `hungry_claim` */
 
     /* Sums over the children that want more, whose quotient is the standing that they would all
      * have if they shared what they have fairly. */
     double hungry_taken;
     double hungry_claim;
+    double hungry_use;
 
     /* The first in line of those whom the capacity holds back, and how much they need. */
     struct demand *suitor;
@@ -98,6 +102,7 @@ struct submitter {
 struct shares {
     const struct rulebook *rules;
     int64_t now_ms;
+    int64_t settled_ms;
     double pool_weight;
     size_t hungry_count; /* of the submitters that have an appetite */
     struct quota_group *pool;
@@ -133,6 +138,11 @@ bool submitter_is_owed(const struct submitter *submitter, double more);
 bool submitter_is_level(const struct submitter *submitter);
 /* True if `a` is owed, and has a smaller part of its share than `b`. */
 bool submitter_is_owed_more(const struct submitter *a, const struct submitter *b);
+
+/* arrears.c */
+
+/* For the time since the last call. Every active submitter has to be up to date. */
+void shares_settle_arrears(struct shares *shares);
 
 /* submitter.c */
 

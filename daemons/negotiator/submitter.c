@@ -104,6 +104,7 @@ void submitter_unref(struct submitter *submitter)
         return;
     }
     TAILQ_REMOVE(&submitter->all->active, submitter, among_active);
+    submitter->share.arrears = submitter->share.use = submitter->share.claim = 0;
     if (!submitter->has_record) {
         map_remove(&submitter->all->submitters, submitter->share.name);
         free(submitter->share.name);
@@ -130,6 +131,9 @@ void submitter_advance(struct submitter *submitter)
         submitter->share.refund += (1 - decay) * (submitter->reserved - submitter->share.refund);
         record->priority *= decay;
         accrue(submitter, submitter->in_use, seconds);
+        for (struct share *share = &submitter->share; share->parent; share = share->parent) {
+            share->use += submitter->in_use.weight * seconds;
+        }
         submitter->advanced_ms = submitter->all->now_ms;
     }
     record->priority = fmax(record->priority, BEST_PRIORITY);
