@@ -241,6 +241,7 @@ struct search {
     struct demand *demand;
     struct candidates candidates;
     bool has_waiting_elder; /* an earlier demand of the submitter's is left waiting for slots */
+    const struct reservation *given_up; /* if the search succeeds; may be NULL */
 };
 
 /* placement.c */
@@ -301,6 +302,8 @@ int64_t slot_time_of_room(const struct slot *slot, const struct size *size, enum
 
 /* Has jobs evicted for one of the demand's, if the rules let it. */
 bool preempt_next(struct search *search);
+/* The same for jobs that wait with a reservation, which the rules may let by now. */
+void preempt_for_holders(struct pass *pass);
 /* True if none of the claims that it evicts is still in its slot. */
 bool preemption_is_done(const struct reservation *reservation);
 /* False once one of the claims that it evicts is not what it was chosen as. */
@@ -308,6 +311,8 @@ bool preemption_still_holds(const struct reservation *reservation);
 
 /* reasons.c */
 
+/* Sets the demand's `eligible`. Returns WAIT_BUSY, or else why there are none. */
+enum wait_reason find_eligible(struct demand *demand);
 /* Works out where the demand's jobs could run, and why they do not. True if they lack only room. */
 bool diagnose(struct demand *demand);
 /* Notes that the demand waits for that share, and puts it in line there. */

@@ -181,6 +181,7 @@ static void end_review(struct pass *pass)
     struct matchmaker *matchmaker = pass->matchmaker;
     AUTO_BITMAP wanted = { 0 };
 
+    preempt_for_holders(pass);
     review_claims(pass);
     tell_verdicts(pass);
     matchmaker->preemption_round += pass->preemption_budget > 0;

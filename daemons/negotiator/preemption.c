@@ -123,7 +123,7 @@ static int compare_victims(const void *left, const void *right)
 }
 
 /* What the slot will lack once the evictions under way are done, and their jobs have started. */
-static struct shortfall shortfall_to_come(const struct slot *slot, struct demand *demand,
+static struct shortfall shortfall_to_come(const struct slot *slot, const struct search *search,
                                           const struct size *size)
 {
     struct shortfall shortfall = slot_shortfall(slot, size);
@@ -131,7 +131,8 @@ static struct shortfall shortfall_to_come(const struct slot *slot, struct demand
     const struct claim *claim = NULL;
 
     TAILQ_FOREACH(reservation, &slot->reservations, on_slot) {
-        if (reservation->evicts || reservation_binds(reservation, demand)) {
+        if (reservation != search->given_up &&
+            (reservation->evicts || reservation_binds(reservation, search->demand))) {
             shortfall_add(&shortfall, &reservation->size, 1);
         }
     }
@@ -199,7 +200,7 @@ static bool make_plan(struct plan *plan, struct search *search, const struct slo
     }
 
     const double rank = demand_rank_on(demand, slot);
-    struct shortfall shortfall = shortfall_to_come(slot, demand, &plan->size);
+    struct shortfall shortfall = shortfall_to_come(slot, search, &plan->size);
 
     plan->charge = demand_charge(demand, slot, &plan->size);
     TAILQ_FOREACH(claim, &slot->claims, on_slot) {
@@ -234,14 +235,23 @@ static bool rate(struct candidate *candidate, void *context)
 
 /* Looking at claims is dear, so a review looks at only so many. Each demand then has its turn once
  * in a round of reviews. */
+static bool has_turn(const struct search *search)
+{
+    const struct matchmaker *matchmaker = search->pass->matchmaker;
+    const struct rulebook *rules = matchmaker->rules;
+
+    return rules->considers_preemption && search->pass->preemption_budget > 0 &&
+           search->demand->preemption_round != matchmaker->preemption_round &&
+           (rules->preemption_requirements != NULL || !bitmap_is_empty(&matchmaker->choosy));
+}
+
 static bool gather(struct search *search)
 {
     const struct matchmaker *matchmaker = search->pass->matchmaker;
     struct demand *demand = search->demand;
     AUTO_BITMAP places = { 0 };
 
-    if (!matchmaker->rules->considers_preemption || search->pass->preemption_budget <= 0 ||
-        demand->preemption_round == matchmaker->preemption_round) {
+    if (!has_turn(search)) {
         return false;
     }
     demand->preemption_round = matchmaker->preemption_round;
@@ -278,6 +288,28 @@ bool preempt_next(struct search *search)
         return true;
     }
     return false;
+}
+
+void preempt_for_holders(struct pass *pass)
+{
+    for (struct reservation *each = TAILQ_FIRST(&pass->matchmaker->reservations), *next;
+         each != NULL; each = next) {
+        struct search search = { .pass = pass, .demand = each->demand, .given_up = each };
+
+        next = TAILQ_NEXT(each, all);
+        if (each->evicts || !has_turn(&search) || find_eligible(each->demand) != WAIT_BUSY) {
+            continue;
+        }
+        charge_apply(&each->charge, -1);
+
+        const bool is_needless = preempt_next(&search);
+
+        charge_apply(&each->charge, 1);
+        candidates_release(&search.candidates);
+        if (is_needless) {
+            reservation_free(each);
+        }
+    }
 }
 
 bool preemption_is_done(const struct reservation *reservation)

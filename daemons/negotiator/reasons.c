@@ -73,7 +73,7 @@ static void narrow_wholes(const struct demand *demand, enum match_side side, str
     bitmap_unite(places, &vacant);
 }
 
-static enum wait_reason find_eligible(struct demand *demand)
+enum wait_reason find_eligible(struct demand *demand)
 {
     const struct matchmaker *matchmaker = demand->matchmaker;
     struct bitmap *eligible = &demand->eligible;

@@ -672,6 +672,78 @@ static void preemption_evicts_no_more_than_the_share_in_any_order_of_news(void *
     }
 }
 
+static int count_evicted(void)
+{
+    int count = 0;
+
+    ARRAY_FOREACH(run, &runs) {
+        count += (*run)->is_evicted;
+    }
+    return count;
+}
+
+static void job_with_a_reservation_preempts_once_the_policy_lets_it(void **state)
+{
+    (void)state;
+    begin("PREEMPTION_REQUIREMENTS = TotalJobRunTime > 3600", 1, 4);
+    (void)submit("hog", 100, 1, "");
+    settle(0);
+    record_of("hog@x")->priority = 100;
+
+    const struct jobs *large = submit("new", 1, 3, "");
+
+    settle(1);
+    assert_true(large->booking_count == 1 && count_evicted() == 0);
+    ARRAY_FOREACH(run, &runs) {
+        classad_set_integer((*run)->own.ad, "TotalJobRunTime", 3601);
+    }
+    settle(1);
+    assert_true(large->booking_count == 1 && count_evicted() == 3);
+}
+
+static void job_that_comes_before_its_victims_have_begun_preempts_them(void **state)
+{
+    (void)state;
+    begin("", 0, 0);
+    add_machines(1, 4, "Rank = TARGET.RequestCpus > 1");
+    (void)submit("hog", 100, 1, "");
+    assert_int_equal(pass(PASS_QUICK), 4);
+
+    const struct jobs *large = submit("new", 1, 4, "");
+
+    settle(0);
+    settle(0);
+    assert_int_equal(count_evicted(), 4);
+    while (large->running == 0 && runs.count > 0) {
+        finish(0);
+        settle(0);
+    }
+    assert_true(large->running == 1 && queue[0].running == 0);
+}
+
+static void group_that_was_kept_short_is_repaid_but_one_that_stayed_away_is_not(void **state)
+{
+    for (int has_waited = 0; has_waited < 2; has_waited++) {
+        begin("GROUP_NAMES = a, b\nGROUP_QUOTA_a = 50\nGROUP_QUOTA_b = 50\n"
+              "GROUP_ACCEPT_SURPLUS = true",
+              10, 10);
+        (void)submit("a.ana", 1000, 1, "");
+        settle(0);
+
+        struct jobs *late = submit("b.ben", has_waited ? 1000 : 0, 1, "");
+
+        settle(0);
+        settle(86400);
+        add_jobs(late, 1000);
+        while (runs.count > 0) {
+            finish(0);
+        }
+        settle(0);
+        assert_int_equal(late->running, has_waited ? 55 : 50);
+        (void)end(state);
+    }
+}
+
 static void slot_that_refuses_is_passed_over_until_verdicts_are_forgotten(void **state)
 {
     (void)state;
@@ -711,6 +783,9 @@ int main(void)
         cmocka_unit_test(reservation_yields_only_if_its_holder_has_no_right_left),
         ON_A_POOL(users_who_have_just_their_shares_leave_each_other_alone),
         cmocka_unit_test(preemption_evicts_no_more_than_the_share_in_any_order_of_news),
+        ON_A_POOL(job_with_a_reservation_preempts_once_the_policy_lets_it),
+        ON_A_POOL(job_that_comes_before_its_victims_have_begun_preempts_them),
+        cmocka_unit_test(group_that_was_kept_short_is_repaid_but_one_that_stayed_away_is_not),
         ON_A_POOL(slot_that_refuses_is_passed_over_until_verdicts_are_forgotten),
     };
 
