@@ -108,7 +108,7 @@ def print_table(rows: list[dict[str, Any]], peer: str) -> None:
 
 
 def read_command_line() -> argparse.Namespace:
-    listing = "".join(f"\n  {name:16}N={case.size}: {case.about or case.measure.__doc__}"
+    listing = "".join(f"\n  {name:21}N={case.size}: {case.about or case.measure.__doc__}"
                       for name, case in CASES.items())
     parser = argparse.ArgumentParser(
         prog="make bench BENCH=", description=__doc__, epilog="cases:" + listing,
