@@ -38,10 +38,16 @@ $(REPLAYERS): $(BUILD)/tests/fuzz/replay_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o \
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(ARCHIVES)
 	$(call link,-pie -fsanitize=fuzzer)
 
+# A fuzzer cannot guess names that are looked up by their hash. It gets the short strings of
+# ClassAds, and of the libraries whose headers its target includes.
+$(FUZZERS:%=%.dict): $(BUILD)/%.dict: %.c $(BUILD)/%
+	@grep -ohE '"[][:alnum:] _.:=<>/$$(){}[-]{2,40}"' lib/classad/*.c \
+	    $$(grep -o 'lib/[a-z]*/' $< | grep -v base | sed 's/$$/*.c/') | sort -u >$@
+
 # New inputs go to a corpus under the build folder, which the next run takes up.
-$(FUZZ_NAMES:%=run-fuzzer-%): run-fuzzer-%: $(BUILD)/tests/fuzz/fuzz_%
+$(FUZZ_NAMES:%=run-fuzzer-%): run-fuzzer-%: $(BUILD)/tests/fuzz/fuzz_% $(BUILD)/tests/fuzz/fuzz_%.dict
 	@mkdir -p $(BUILD)/corpus/$*
-	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(BUILD)/$*- \
+	@$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -dict=$<.dict -artifact_prefix=$(BUILD)/$*- \
 	    $(BUILD)/corpus/$* tests/fuzz/seeds/$* >$(BUILD)/$*.log 2>&1 \
 	    || { tail -n 80 $(BUILD)/$*.log; exit 1; }
 	@echo "  FUZZ  $*: $$(grep '^Done' $(BUILD)/$*.log)"

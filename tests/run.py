@@ -62,10 +62,10 @@ def run_unit_tests(program: Path) -> Count:
 
 def replay_seeds(program: Path) -> Count:
     folder = TESTS / "fuzz" / "seeds" / program.name.removeprefix("replay_")
-    results = [run_program(program, seed)[0] for seed in sorted(folder.glob("*"))]
-    if not results:
+    seeds = sorted(folder.glob("*"))
+    if not seeds:
         print(f"FAILED: {folder} holds no seeds", flush=True)
-    return Count(results.count(True), results.count(False)).given(succeeded=True)
+    return Count(passed=1) if seeds and run_program(program, *seeds)[0] else Count(failed=1)
 
 
 def run_pytest(build: Path, jobs: int) -> Count:
@@ -99,7 +99,7 @@ def main() -> int:
     total = Count()
     with ThreadPoolExecutor(options.jobs) as threads:
         for kind, run, programs in (("unit tests", run_unit_tests, units),
-                                    ("fuzz seeds", replay_seeds, replayers)):
+                                    ("fuzz targets", replay_seeds, replayers)):
             count = sum(threads.map(run, programs), Count()).given(succeeded=True)
             print(f"Of the {kind}, {count}.", flush=True)
             total += count
