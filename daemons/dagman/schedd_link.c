@@ -57,8 +57,9 @@ int schedd_link_open(struct schedd_link *link, struct error *error)
         return 0;
     }
     link->was_refused = false;
-    link->client =
-        client_open(link->config, &(struct destination){ .service = SERVICE_SCHEDD }, error);
+    link->client = client_open(
+        link->config, &(struct destination){ .service = SERVICE_SCHEDD, .never_repeats = true },
+        error);
     if (link->client == NULL) {
         return -1;
     }

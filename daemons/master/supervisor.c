@@ -1,5 +1,6 @@
 #include "daemons/master/supervisor.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -113,8 +114,21 @@ static void advance(struct supervisor *supervisor)
     }
 }
 
+/* Commands that find no socket wait while this mark is there. */
+static void mark_restart(const struct household *household, bool is_restarting)
+{
+    AUTO_FREE char *path = local_restart_mark_path(household->site->config);
+
+    if (is_restarting) {
+        AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
+    } else {
+        (void)unlink(path);
+    }
+}
+
 static void stop_all(struct supervisor *supervisor, enum phase phase, enum manner manner)
 {
+    mark_restart(&supervisor->household, phase == PHASE_RESTARTING);
     supervisor->phase = phase;
     WARD_FOREACH(ward, &supervisor->household) {
         ward_want_stop(ward, manner, true);
@@ -354,6 +368,7 @@ int supervisor_start(const struct site *site, const struct port *port,
             return -1;
         }
     }
+    mark_restart(household, false);
     WARD_FOREACH(ward, household) {
         struct error why;
 

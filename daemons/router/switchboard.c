@@ -25,6 +25,7 @@ struct caller {
     int awaited_bytes;
     struct watch *readable;
     struct timer *deadline;
+    TAILQ_ENTRY(caller) line;
 };
 
 /* Gives up the caller but for its socket. */
@@ -32,6 +33,8 @@ static int caller_end(struct caller *caller)
 {
     const int fd = caller->fd;
 
+    TAILQ_REMOVE(&caller->switchboard->callers, caller, line);
+    caller->switchboard->caller_count--;
     watch_free(caller->readable);
     timer_free(caller->deadline);
     free(caller);
@@ -97,15 +100,22 @@ static void on_readable(void *context)
 
 static void on_accepted(int fd, void *context)
 {
+    struct switchboard *switchboard = context;
     struct caller *caller = NEW(struct caller);
 
+    /* An honest caller speaks at once, so the one that has been silent longest makes room. */
+    if (switchboard->caller_count >= listener_capacity()) {
+        hang_up(TAILQ_FIRST(&switchboard->callers));
+    }
     *caller = (struct caller){
-        .switchboard = context,
+        .switchboard = switchboard,
         .fd = fd,
         .awaited_bytes = 1,
         .readable = watch_new(fd, WATCH_READ, on_readable, caller),
         .deadline = timer_new(hang_up, caller),
     };
+    TAILQ_INSERT_TAIL(&switchboard->callers, caller, line);
+    switchboard->caller_count++;
     watch_enable(caller->readable, true);
     timer_after(caller->deadline, GREETING_TIMEOUT_MS);
 }
@@ -115,6 +125,7 @@ void switchboard_start(struct switchboard *switchboard, struct config *config)
     int is_listening = 0;
     socklen_t size = sizeof(is_listening);
 
+    TAILQ_INIT(&switchboard->callers);
     for (enum service service = 0; service < SERVICE_COUNT; service++) {
         switchboard->routes[service] =
             service_is_listed(config, service) ? postbox_new(FD_FIRST_ROUTE + (int)service) : NULL;

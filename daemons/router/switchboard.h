@@ -4,11 +4,15 @@
  * a live TLS connection cannot change process. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "lib/daemon/postbox.h"
 #include "lib/wire/service.h"
 
 struct switchboard {
     struct postbox *routes[SERVICE_COUNT]; /* NULL for a daemon that this host does not run */
+    TAILQ_HEAD(, caller) callers;          /* who have yet to say which, the oldest first */
+    size_t caller_count;
 };
 
 /* Fills the switchboard, which has to last as long as the process. */

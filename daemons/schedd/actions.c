@@ -38,32 +38,81 @@ struct action {
     const struct owner *caller;
     bool is_super_user;
     ARRAY(struct factory *) factories; /* those that it has acted on */
+    int64_t factory_count;             /* with those of an earlier schedd */
     bool is_done;
     int64_t verdicts[VERDICT_COUNT];
+
+    struct receipt *receipt;
+    struct classad *progress;
+    bool is_resumed;
 };
+
+static const char *const verdict_names[VERDICT_COUNT] = { "Done", "Denied", "AlreadyDone",
+                                                          "BadStatus", "TooLarge" };
+
+static void put_verdicts(const struct action *action, struct classad *ad)
+{
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        classad_set_integer(ad, verdict_names[verdict], action->verdicts[verdict]);
+    }
+}
+
+/* In the progress, the first job of a factory that has the action's effect from its birth. */
+static char *factory_mark(const struct cluster *cluster)
+{
+    return xasprintf("Factory%d", cluster->id);
+}
+
+/* Until something has changed, a repeat may as well begin afresh. */
+static void note_progress(const struct action *action)
+{
+    if (action->receipt != NULL && action->verdicts[VERDICT_DONE] + action->factory_count > 0) {
+        put_verdicts(action, action->progress);
+        job_id_put(action->selection.next, action->progress);
+        classad_set_integer(action->progress, "FactoryCount", action->factory_count);
+        classad_set_boolean(action->progress, "IsDone", action->is_done);
+        receipt_note(action->receipt, action->progress);
+    }
+}
+
+static void resume(struct action *action, const struct classad *progress)
+{
+    classad_update(action->progress, progress);
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        action->verdicts[verdict] = classad_integer(progress, verdict_names[verdict], 0);
+    }
+    action->selection.next = job_id_of(progress);
+    action->factory_count = classad_integer(progress, "FactoryCount", 0);
+    action->is_done = classad_boolean(progress, "IsDone", true);
+    action->is_resumed = true;
+}
+
+/* A factory keeps still while it is acted on, but not between a crash and the request's repeat. */
+static bool was_made_meanwhile(const struct action *action, const struct job *job)
+{
+    AUTO_FREE char *mark = action->is_resumed ? factory_mark(job->cluster) : NULL;
+
+    return mark != NULL && job->proc >= classad_integer(action->progress, mark, INT64_MAX);
+}
 
 static void finish(struct action *action)
 {
-    static const char *const names[VERDICT_COUNT] = { "Done", "Denied", "AlreadyDone", "BadStatus",
-                                                      "TooLarge" };
-
     ARRAY_FOREACH(factory, &action->factories) {
         factory_keep_still(*factory, false);
     }
-    if (action->verdicts[VERDICT_DONE] == 0 && action->factories.count > 0) {
-        action->verdicts[VERDICT_DONE] = (int64_t)action->factories.count;
+    if (action->verdicts[VERDICT_DONE] == 0 && action->factory_count > 0) {
+        action->verdicts[VERDICT_DONE] = action->factory_count;
         action->verdicts[VERDICT_ALREADY_DONE] = action->verdicts[VERDICT_BAD_STATUS] = 0;
     }
     ARRAY_RELEASE(&action->factories);
     if (action->reply == NULL) {
         store_then(action->schedd->store, action->sequel);
     } else {
-        for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-            classad_set_integer(reply_header(action->reply), names[verdict],
-                                action->verdicts[verdict]);
-        }
+        put_verdicts(action, reply_header(action->reply));
         reply_finish(action->reply, NULL);
     }
+    receipt_close(action->receipt);
+    classad_unref(action->progress);
     classad_unref(action->details);
     selection_release(&action->selection);
     query_release(&action->query);
@@ -86,12 +135,14 @@ static void act_on_slice(void *context, struct job_id unused, const char *failur
         struct job *job = selection_next(&action->selection, &action->schedd->queue);
 
         action->is_done = job == NULL;
-        if (job != NULL && query_admits(&action->query, job->ad)) {
+        if (job != NULL && !was_made_meanwhile(action, job) &&
+            query_admits(&action->query, job->ad)) {
             const bool is_allowed = job->cluster->owner == action->caller || action->is_super_user;
 
             action->verdicts[is_allowed ? action->act(action, job) : VERDICT_DENIED]++;
         }
     }
+    note_progress(action);
     store_then(action->schedd->store, (struct sequel){ .run = act_on_slice, .context = action });
 }
 
@@ -104,6 +155,10 @@ static void act_on_factories(struct action *action, factory_action_fn *act)
         if (cluster->owner != action->caller && !action->is_super_user) {
             action->verdicts[VERDICT_DENIED] += tally_total(&cluster->tally) == 0;
         } else if (act(cluster->factory, action->details)) {
+            AUTO_FREE char *mark = factory_mark(cluster);
+
+            classad_set_integer(action->progress, mark, factory_next_proc(cluster->factory));
+            action->factory_count++;
             factory_keep_still(cluster->factory, true);
             ARRAY_PUSH(&action->factories, cluster->factory);
         }
@@ -119,6 +174,7 @@ static int begin(struct request *request, action_fn *act, factory_action_fn *act
     const struct classad *header = request->header;
     const char *jobs = classad_string(header, "Jobs", "");
     const bool names_jobs = jobs[strspn(jobs, " ")] != '\0';
+    struct receipt *receipt = NULL;
 
     if (!names_jobs && !classad_lookup(header, "Constraint") &&
         !classad_boolean(header, "All", false)) {
@@ -127,7 +183,8 @@ static int begin(struct request *request, action_fn *act, factory_action_fn *act
     if (strlen(classad_string(header, "Reason", "")) > LONGEST_REASON) {
         return error_set(error, "a reason can have at most %d bytes", LONGEST_REASON);
     }
-    if (store_check_room(schedd->store, false, error) < 0) {
+    if (store_check_room(schedd->store, false, error) < 0 ||
+        receipt_open(schedd->receipts, request, &receipt, error) < 0) {
         return -1;
     }
 
@@ -140,13 +197,19 @@ static int begin(struct request *request, action_fn *act, factory_action_fn *act
         .reply = request_defer(request),
         .caller = map_get(&schedd->queue.owners, request->peer->user),
         .is_super_user = schedd_is_super_user(schedd, request->peer),
+        .receipt = receipt,
+        .progress = classad_new(),
     };
     query_read(&action->query, header);
     selection_read(&action->selection, header);
     if (!names_jobs && !action->is_super_user) {
         action->selection.only = action->caller ? action->caller : &nobody;
     }
-    act_on_factories(action, act_on_dormant);
+    if (receipt_progress(receipt) != NULL) {
+        resume(action, receipt_progress(receipt));
+    } else {
+        act_on_factories(action, act_on_dormant);
+    }
     act_on_slice(action, (struct job_id){ 0 }, NULL);
     return 0;
 }
@@ -202,6 +265,7 @@ bool actions_remove_dependents(struct schedd *schedd, struct job *job, struct se
         .sequel = then,
         .selection.only = job->cluster->owner,
         .caller = job->cluster->owner,
+        .progress = classad_new(),
     };
     job->is_swept = true;
     classad_set_string(action->details, "Reason", reason);

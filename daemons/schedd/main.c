@@ -206,6 +206,7 @@ static int set_up(struct schedd *schedd, struct error *error)
                  archive_new(spool, config_integer(config, "MAX_HISTORY_LOG"),
                              config_integer(config, "MAX_HISTORY_ROTATIONS")),
                  config_text(config, "PER_JOB_HISTORY_DIR"));
+    schedd->receipts = receipts_new(schedd->store);
     schedd->journal = journal_new(schedd->store, schedd->spawner);
     schedd->logs = job_logs_new(schedd->journal, config);
     schedd->watchers = watchers_new(schedd->journal);
@@ -226,6 +227,13 @@ static int set_up(struct schedd *schedd, struct error *error)
     return recover(schedd, error) < 0 ? -1 : sweeping_begin(schedd, error);
 }
 
+static int handle_answer_taken(struct request *request, struct error *error)
+{
+    (void)error;
+    receipt_discard(((struct schedd *)request->context)->receipts, request);
+    return 0;
+}
+
 static const struct command commands[] = {
     { .name = "query-jobs", .access = ACCESS_READ, .handle = handle_query_jobs },
     { .name = "query-history", .access = ACCESS_READ, .handle = handle_query_history },
@@ -233,6 +241,8 @@ static const struct command commands[] = {
     { .name = "news-taken", .access = ACCESS_READ, .handle = handle_news_taken },
     { .name = "submit-begin", .access = ACCESS_WRITE, .handle = handle_submit_begin },
     { .name = "submit-jobs", .access = ACCESS_WRITE, .handle = handle_submit_jobs },
+    { .name = "submit-confirm", .access = ACCESS_WRITE, .handle = handle_submit_confirm },
+    { .name = "answer-taken", .access = ACCESS_WRITE, .handle = handle_answer_taken },
     { .name = "spool-begin", .access = ACCESS_WRITE, .handle = handle_spool_begin },
     { .name = "spool-inputs", .access = ACCESS_WRITE, .handle = handle_spool_inputs },
     { .name = "fetch-outputs", .access = ACCESS_WRITE, .handle = handle_fetch_outputs },

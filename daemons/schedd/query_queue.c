@@ -1,4 +1,6 @@
 /* query_queue.c - answering condor_q, in slices, and from the counts wherever those will do. */
+#include <sys/param.h>
+
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/factory.h"
@@ -49,6 +51,39 @@ static void put_tally(struct classad *ad, const char *prefix, const struct tally
             AUTO_FREE char *name = xasprintf("%s%s", prefix, status_names[status]);
 
             classad_set_integer(ad, name, tally->of[status]);
+        }
+    }
+}
+
+/* Each part says how a repeat of the query would go on after it. */
+static void send_part(struct queue_query *work, loop_fn *next)
+{
+    struct classad *header = reply_header(work->reply);
+    const struct job_id id = work->summary.first_ad ? work->summary.first : work->selection.next;
+
+    classad_set_integer(header, "ResumeClusterId", id.cluster);
+    classad_set_integer(header, "ResumeProcId", id.proc);
+    classad_set_integer(header, "ResumeLimit", MIN(work->query.room, INT32_MAX));
+    put_tally(header, "Resume", &work->total);
+    reply_send_part(work->reply, &work->query.body, next, work);
+}
+
+static int32_t resumed(const struct classad *header, const char *name, int32_t otherwise)
+{
+    AUTO_FREE char *attribute = xasprintf("Resume%s", name);
+    const int64_t value = classad_integer(header, attribute, otherwise);
+
+    return value >= 0 && value <= INT32_MAX ? (int32_t)value : otherwise;
+}
+
+static void resume(struct queue_query *work, const struct classad *header)
+{
+    work->selection.next =
+        (struct job_id){ resumed(header, "ClusterId", 0), resumed(header, "ProcId", 0) };
+    work->query.room = resumed(header, "Limit", INT32_MAX);
+    for (int status = 0; status < JOB_STATUS_COUNT; status++) {
+        if (status_names[status] != NULL) {
+            work->total.of[status] = resumed(header, status_names[status], 0);
         }
     }
 }
@@ -164,7 +199,7 @@ static void answer_slice(void *context)
     query_begin_slice(query);
     while (query->room > 0 && reply_is_wanted(work->reply)) {
         if (query_slice_is_over(query)) {
-            reply_send_part(work->reply, &query->body, answer_slice, work);
+            send_part(work, answer_slice);
             return;
         }
 
@@ -218,7 +253,7 @@ static void answer_with_factories(void *context)
         query->room > 0 && reply_is_wanted(work->reply) &&
         (cluster = selection_factory_from(&work->selection, &work->schedd->queue, next->cluster))) {
         if (query_slice_is_over(query)) {
-            reply_send_part(work->reply, &query->body, answer_with_factories, work);
+            send_part(work, answer_with_factories);
             return;
         }
         add_factory(work, cluster);
@@ -261,6 +296,9 @@ int handle_query_jobs(struct request *request, struct error *error)
     work->caller = map_get(&schedd->queue.owners, request->peer->user);
     query_read(&work->query, request->header);
     selection_read(&work->selection, request->header);
+    if (classad_lookup(request->header, "ResumeClusterId") != NULL) {
+        resume(work, request->header);
+    }
     work->detail = read_detail(&work->query, request->header);
     work->view = job_view_new(&work->query, request->header);
     if (classad_boolean(request->header, "Mine", false) &&

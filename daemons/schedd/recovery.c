@@ -57,6 +57,11 @@ static void take_claim(void *context, struct classad *ad)
     claims_restore(((struct schedd *)context)->claims, ad);
 }
 
+static void take_receipt(void *context, struct classad *ad)
+{
+    receipts_restore(((struct schedd *)context)->receipts, ad);
+}
+
 static void take_log(void *context, int64_t id, int64_t offset, struct classad *ad)
 {
     journal_restore_log(((struct schedd *)context)->journal, id, offset, ad);
@@ -95,8 +100,8 @@ static void resume_cluster(struct schedd *schedd, struct cluster *cluster)
 int recover(struct schedd *schedd, struct error *error)
 {
     const struct store_reader reader = {
-        schedd,   take_settings, take_cluster, take_factory,
-        take_job, take_claim,    take_log,     take_events,
+        schedd,     take_settings, take_cluster, take_factory, take_job,
+        take_claim, take_receipt,  take_log,     take_events,
     };
     int32_t next_id = 0;
 

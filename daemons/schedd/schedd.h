@@ -4,6 +4,7 @@
 #include "daemons/schedd/autocluster.h"
 #include "daemons/schedd/history.h"
 #include "daemons/schedd/job_logs.h"
+#include "daemons/schedd/receipts.h"
 #include "lib/daemon/daemon.h"
 
 struct schedd {
@@ -13,6 +14,7 @@ struct schedd {
     struct queue queue;
     struct autoclusters autoclusters;
     struct store *store;
+    struct receipts *receipts;
     struct journal *journal;
     struct watchers *watchers;
     struct news *news;

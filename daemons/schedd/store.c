@@ -27,6 +27,7 @@ static const char *const migrations[] = {
     "CREATE TABLE claims (id TEXT PRIMARY KEY, ad TEXT NOT NULL);"
     "CREATE TABLE logs (id INTEGER PRIMARY KEY, start INTEGER NOT NULL, ad TEXT NOT NULL);"
     "CREATE TABLE events (id INTEGER PRIMARY KEY, log INTEGER NOT NULL, text TEXT NOT NULL)",
+    "CREATE TABLE receipts (id TEXT PRIMARY KEY, ad TEXT NOT NULL) WITHOUT ROWID",
     NULL,
 };
 
@@ -36,6 +37,7 @@ enum statement {
     READ_FACTORIES,
     READ_JOBS,
     READ_CLAIMS,
+    READ_RECEIPTS,
     READ_LOGS,
     READ_EVENTS,
     PUT_SETTINGS,
@@ -52,6 +54,8 @@ enum statement {
     READ_DORMANT,
     PUT_CLAIM,
     DROP_CLAIM,
+    PUT_RECEIPT,
+    DROP_RECEIPT,
     PUT_LOG,
     DROP_LOG,
     PUT_EVENTS,
@@ -64,6 +68,7 @@ static const char *const statements[] = {
     [READ_FACTORIES] = "SELECT ads, id FROM factories",
     [READ_JOBS] = "SELECT ad, id FROM jobs ORDER BY id",
     [READ_CLAIMS] = "SELECT ad FROM claims",
+    [READ_RECEIPTS] = "SELECT ad FROM receipts",
     [READ_LOGS] = "SELECT ad, id, start FROM logs",
     [READ_EVENTS] = "SELECT text, id, log FROM events ORDER BY id",
     [PUT_SETTINGS] = "REPLACE INTO settings VALUES (1, ?4)",
@@ -84,6 +89,8 @@ static const char *const statements[] = {
         "SELECT ads, id FROM dormant WHERE id BETWEEN ?1 AND ?2 ORDER BY id DESC LIMIT 1",
     [PUT_CLAIM] = "REPLACE INTO claims VALUES (?3, ?4)",
     [DROP_CLAIM] = "DELETE FROM claims WHERE id = ?3",
+    [PUT_RECEIPT] = "REPLACE INTO receipts VALUES (?3, ?4)",
+    [DROP_RECEIPT] = "DELETE FROM receipts WHERE id = ?3",
     [PUT_LOG] = "REPLACE INTO logs VALUES (?1, ?2, ?4)",
     [DROP_LOG] = "DELETE FROM logs WHERE id = ?1",
     [PUT_EVENTS] = "INSERT INTO events VALUES (?1, ?2, ?4)",
@@ -317,6 +324,8 @@ static int load_row(sqlite3_stmt *row, void *context, struct error *error)
         load_job(loading, id, ad);
     } else if (loading->statement == READ_CLAIMS) {
         reader->claim(reader->context, ad);
+    } else if (loading->statement == READ_RECEIPTS) {
+        reader->receipt(reader->context, ad);
     } else {
         reader->log(reader->context, id, detail, ad);
     }
@@ -446,6 +455,16 @@ void store_put_claim(struct store *store, const char *id, const struct classad *
 void store_drop_claim(struct store *store, const char *id)
 {
     record(store, DROP_CLAIM, (struct parameters){ .name = id }, NULL);
+}
+
+void store_put_receipt(struct store *store, const char *id, const struct classad *ad)
+{
+    record(store, PUT_RECEIPT, (struct parameters){ .name = id }, ad);
+}
+
+void store_drop_receipt(struct store *store, const char *id)
+{
+    record(store, DROP_RECEIPT, (struct parameters){ .name = id }, NULL);
 }
 
 void store_put_log(struct store *store, int64_t id, int64_t offset, const struct classad *ad)

@@ -31,6 +31,7 @@ struct store_reader {
     /* False if the job is of a submit that was never committed. */
     bool (*job)(void *context, struct job_id id, struct classad *ad);
     void (*claim)(void *context, struct classad *ad);
+    void (*receipt)(void *context, struct classad *ad);
     void (*log)(void *context, int64_t id, int64_t offset, struct classad *ad);
     void (*events)(void *context, int64_t number, int64_t log, const char *text);
 };
@@ -70,6 +71,9 @@ void store_read_dormant(struct store *store, struct job_id id, struct dormant_sl
 
 void store_put_claim(struct store *store, const char *id, const struct classad *ad);
 void store_drop_claim(struct store *store, const char *id);
+
+void store_put_receipt(struct store *store, const char *id, const struct classad *ad);
+void store_drop_receipt(struct store *store, const char *id);
 
 /* Everything before `offset` in a log is accounted for, and its stored events belong after that. */
 void store_put_log(struct store *store, int64_t id, int64_t offset, const struct classad *ad);

@@ -1,5 +1,6 @@
 #include "daemons/schedd/submit.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "daemons/schedd/admission.h"
@@ -93,9 +94,12 @@ static int begin_cluster(struct request *request, struct error *error)
         site_check_person(&schedd->daemon.site, peer->account.name, error) < 0) {
         return error_prefix(error, "%s cannot submit", peer->user);
     }
-    if (schedd->is_exiting || schedd->last_cluster_id >= HIGHEST_CLUSTER_ID) {
-        return error_set(error, "the schedd %s",
-                         schedd->is_exiting ? "is stopping" : "has run out of cluster ids");
+    if (schedd->is_exiting) {
+        error_format(error, EAGAIN, "the schedd is stopping");
+        return -1;
+    }
+    if (schedd->last_cluster_id >= HIGHEST_CLUSTER_ID) {
+        return error_set(error, "the schedd has run out of cluster ids");
     }
     if (visitor->submission == NULL) {
         visitor->submission = NEW(struct submission);
@@ -265,6 +269,39 @@ static void commit(struct submission *submission, struct reply *reply)
     on_wait_over(submission, (struct job_id){ 0 }, NULL);
 }
 
+static void close_receipt(void *context, struct job_id job, const char *failure)
+{
+    (void)job;
+    (void)failure;
+    receipt_close(context);
+}
+
+static void note_outcome(struct schedd *schedd, struct receipt *receipt, int32_t queued_cluster)
+{
+    AUTO(classad) *outcome = classad_new();
+
+    classad_set_integer(outcome, "ClusterId", queued_cluster);
+    receipt_note(receipt, outcome);
+    store_then(schedd->store, (struct sequel){ .run = close_receipt, .context = receipt });
+}
+
+static int commit_with_receipt(struct request *request, int32_t cluster, struct error *error)
+{
+    struct schedd *schedd = request->context;
+    struct receipt *receipt = NULL;
+
+    if (receipt_open(schedd->receipts, request, &receipt, error) < 0) {
+        return -1;
+    }
+    if (receipt_progress(receipt) != NULL) {
+        receipt_close(receipt);
+        return error_set(error, "this submit has been settled already");
+    }
+    note_outcome(schedd, receipt, cluster);
+    commit(TAKE(visitor_of(request->channel)->submission), request_defer(request));
+    return 0;
+}
+
 static int take_jobs(struct request *request, struct error *error)
 {
     struct visitor *visitor = visitor_of(request->channel);
@@ -291,8 +328,9 @@ static int take_jobs(struct request *request, struct error *error)
         return -1;
     }
     if (classad_boolean(request->header, "Commit", false)) {
-        commit(TAKE(visitor->submission), request_defer(request));
-    } else if (submission->unpaced_bytes >= FRAME_SLICE_BYTES) {
+        return commit_with_receipt(request, cluster->id, error);
+    }
+    if (submission->unpaced_bytes >= FRAME_SLICE_BYTES) {
         submission->unpaced_bytes = 0;
         reply_after_commit(submission->schedd, request);
     }
@@ -329,4 +367,33 @@ int handle_submit_begin(struct request *request, struct error *error)
 int handle_submit_jobs(struct request *request, struct error *error)
 {
     return abort_if_failed(request, take_jobs(request, error));
+}
+
+int handle_submit_confirm(struct request *request, struct error *error)
+{
+    struct schedd *schedd = request->context;
+    struct receipt *receipt = NULL;
+
+    if (receipt_open(schedd->receipts, request, &receipt, error) < 0) {
+        return -1;
+    }
+
+    const struct classad *outcome = receipt_progress(receipt);
+    const int32_t id = outcome ? job_id_of(outcome).cluster : 0;
+    const struct cluster *cluster = queue_find_cluster(&schedd->queue, id);
+    const struct sequel answer = { .run = send_reply, .context = request_defer(request) };
+
+    classad_set_boolean(reply_header(answer.context), "IsQueued", id > 0);
+    if (outcome == NULL) {
+        note_outcome(schedd, receipt, 0);
+    } else {
+        receipt_close(receipt);
+    }
+    if (cluster != NULL && tally_total(&cluster->tally) > 0 &&
+        !classad_boolean(request->header, "IsHurried", false)) {
+        job_logs_then(schedd->logs, cluster->jobs.items[cluster_last_proc(cluster)], answer);
+    } else {
+        store_then(schedd->store, answer);
+    }
+    return 0;
 }

@@ -8,6 +8,8 @@
 
 command_fn handle_submit_begin;
 command_fn handle_submit_jobs;
+/* Says whether a commit whose reply was lost took place. If not, it never will. */
+command_fn handle_submit_confirm;
 
 /* Undoes a submit that has not been committed. Accepts NULL. */
 void submission_abort(struct submission *submission);

@@ -1,4 +1,7 @@
-/* client.h - a command's connection to a daemon. Every call blocks, for a bounded time. */
+/* client.h - a command's connection to a daemon. Every call blocks, for a bounded time.
+ *
+ * When the daemon is busy or restarts, client_call and client_query connect again and repeat any
+ * request for which that is safe, for up to TOOL_TIMEOUT. */
 #pragma once
 
 #include "lib/config/config.h"
@@ -14,9 +17,11 @@ struct destination {
     const char *pool;    /* HOST[:PORT] of the collector to ask; may be NULL */
     const char *address; /* its MyAddress, if that is known already; may be NULL */
     const char *token;   /* to be shown over TCP, in place of the user's own; may be NULL */
+    bool never_repeats;  /* for a caller that watches client_fd, and recovers by itself */
 };
 
-/* On failure the error says which daemon, where it was looked for and what to do. */
+/* On failure the error says which daemon, where it was looked for and what to do. `config` has
+ * to outlast the client. */
 struct client *client_open(struct config *config, const struct destination *destination,
                            struct error *error);
 
@@ -34,6 +39,13 @@ int client_receive(struct client *client, struct message *reply, struct error *e
 /* client_send, then client_receive. */
 int client_call(struct client *client, struct classad *header, const struct buffer *body,
                 struct message *reply, struct error *error);
+
+/* Has the schedd keep a receipt of this request. client_call does that by itself. */
+void client_put_key(struct client *client, struct classad *header);
+
+/* Asks, on a new connection and as often as need be, what became of the request with that key. */
+int client_call_anew(struct client *client, struct classad *header, struct message *reply,
+                     struct error *error);
 
 /* True if a call has failed for want of a connection, rather than by a refusal. */
 bool client_is_lost(const struct client *client);

@@ -2,15 +2,19 @@
 
 #include <errno.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/link.h"
 #include "lib/daemon/log.h"
 #include "lib/wire/local.h"
 
-/* Enough for someone with no rights to ask, and be told so. */
 enum {
-    STRANGER_FRAME_LIMIT_BYTES = 64 * 1024
+    /* Enough for someone with no rights to ask, and be told so. */
+    STRANGER_FRAME_LIMIT_BYTES = 64 * 1024,
+    /* A long search that finds nothing still sends a part this often. The asker then knows that it
+     * is alive, and we learn if the asker is not. */
+    LONGEST_SILENCE_MS = 2000,
 };
 
 struct channel {
@@ -27,6 +31,7 @@ struct channel {
 struct reply {
     struct channel *channel; /* NULL once that is closed */
     struct classad *header;
+    int64_t spoken_ms;
     loop_fn *next; /* while a part is on its way */
     void *next_context;
     struct timer *wake; /* calls `next` if the channel closes meanwhile */
@@ -129,6 +134,7 @@ static struct reply *owe_reply(struct channel *channel, const struct classad *he
     if (is_request(header)) {
         classad_set_integer(reply->header, "ReplyTo", classad_integer(header, "Id", 0));
         reply->channel = channel;
+        reply->spoken_ms = clock_steady_ms();
         channel->reply = reply;
         link_pause(channel->link);
     }
@@ -318,7 +324,12 @@ void channel_say_goodbye(struct channel *channel, const char *reason)
 
 void channel_dismiss(struct channel *channel, const struct error *why)
 {
-    channel_say_goodbye(channel, why->message);
+    AUTO(classad) *goodbye = goodbye_for(why->message);
+
+    if (why->number == EAGAIN) {
+        classad_set_boolean(goodbye, "TryAgain", true);
+    }
+    channel_send(channel, goodbye, NULL);
     close_and_tell(why, channel);
 }
 
@@ -332,6 +343,11 @@ void channel_turn_away(int fd, const struct error *why)
     (void)message_frame(hello, NULL, &frames, &unused);
     (void)message_frame(goodbye, NULL, &frames, &unused);
     (void)local_send(fd, frames.data, frames.length, -1);
+}
+
+void channel_join(struct channel *channel, struct party *party)
+{
+    link_join(channel->link, party);
 }
 
 const struct token *channel_token(const struct channel *channel)
@@ -369,10 +385,10 @@ void reply_send_part(struct reply *reply, const struct buffer *body, loop_fn *ne
         wake_abandoned(reply);
         return;
     }
-    if (body->length > 0) {
-        AUTO(classad) *header = classad_new();
+    if (body->length > 0 || clock_steady_ms() - reply->spoken_ms >= LONGEST_SILENCE_MS) {
+        AUTO(classad) *header = classad_copy(reply->header);
 
-        classad_set(header, "ReplyTo", classad_lookup(reply->header, "ReplyTo"));
+        reply->spoken_ms = clock_steady_ms();
         classad_set_boolean(header, "More", true);
         channel_send(reply->channel, header, body);
     }
@@ -396,5 +412,8 @@ void reply_finish(struct reply *reply, const struct buffer *body)
 void reply_fail(struct reply *reply, const struct error *error)
 {
     classad_set_string(reply->header, "Error", error->message);
+    if (error->number == EAGAIN) {
+        classad_set_boolean(reply->header, "TryAgain", true);
+    }
     reply_finish(reply, NULL);
 }

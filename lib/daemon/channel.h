@@ -12,6 +12,7 @@
 #include "lib/wire/message.h"
 
 struct channel;
+struct party;
 struct reply;
 
 struct request {
@@ -24,7 +25,7 @@ struct request {
 };
 
 /* Failing refuses a request with the error's text. It closes the channel if the message was a
- * notice or is malformed. */
+ * notice or is malformed. EAGAIN asks for the request again, later and on a new connection. */
 typedef int command_fn(struct request *request, struct error *error);
 
 struct command {
@@ -72,10 +73,14 @@ int channel_take_fd(struct channel *channel);
 
 /* Tells the peer why it is about to be hung up on. */
 void channel_say_goodbye(struct channel *channel, const char *reason);
-/* Says so, hangs up and calls the owner. Not for use from within a handler. */
+/* Says so, hangs up and calls the owner. EAGAIN asks the peer to come back later. Not for use from
+ * within a handler. */
 void channel_dismiss(struct channel *channel, const struct error *why);
 /* Tells the peer on `fd`, which has no channel yet, why it will get no service. */
 void channel_turn_away(int fd, const struct error *why);
+
+/* As link_join. */
+void channel_join(struct channel *channel, struct party *party);
 
 const struct token *channel_token(const struct channel *channel);
 
@@ -88,7 +93,7 @@ struct reply *request_defer(struct request *request);
 
 /* False once nobody waits for the reply. */
 bool reply_is_wanted(const struct reply *reply);
-/* The header of the last part, to be filled. */
+/* The header of the reply, to be filled. Each part carries it as it then stands. */
 struct classad *reply_header(struct reply *reply);
 /* Sends a part. Calls `next` on a later turn of the loop, when that has left or the peer is gone.
  */

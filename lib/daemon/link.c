@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "lib/daemon/metrics.h"
+#include "lib/daemon/party.h"
 #include "lib/wire/local.h"
 
 enum {
@@ -26,6 +28,7 @@ struct link {
     struct tls *tls;
     const struct link_callbacks *callbacks;
     void *context;
+    struct member member;
 
     struct watch *readable;
     struct watch *writable;
@@ -67,6 +70,7 @@ static void discard_output(struct link *link)
 
 static void destroy(struct link *link)
 {
+    party_join(&link->member, NULL);
     watch_free(link->readable);
     watch_free(link->writable);
     timer_free(link->flush);
@@ -193,8 +197,10 @@ static void deliver(struct link *link)
     struct error error;
 
     link->is_delivering = true;
-    while (link->frame_limit > 0 && !link->is_freed) {
+    while (link->frame_limit > 0 && !link->is_freed && used < link->input.length &&
+           party_may_work(&link->member)) {
         AUTO_MESSAGE message = { 0 };
+        const int64_t began_us = metrics_clock_us();
 
         size = message_parse(buffer_text(&link->input) + used, link->input.length - used,
                              link->frame_limit, &message, &error);
@@ -203,9 +209,15 @@ static void deliver(struct link *link)
         }
         used += size;
         link->callbacks->received(&message, link->context);
+        party_charge(link->member.party, began_us);
     }
     link->is_delivering = false;
 
+    /* A request that has paused the link counts as held until it is answered. */
+    if (!party_may_hold(&link->member, link->input.length - (link->frame_limit ? used : 0)) &&
+        size >= 0) {
+        size = error_set(&error, "its user has too many large requests under way");
+    }
     if (link->is_freed) {
         destroy(link);
     } else if (size < 0) {
@@ -240,7 +252,7 @@ static void on_readable(void *context)
         return;
     }
     /* Pausing leaves the watch alone, since most pauses end before more bytes come. */
-    if (link->frame_limit == 0) {
+    if (link->frame_limit == 0 || link->member.is_waiting) {
         watch_enable(link->readable, false);
         return;
     }
@@ -260,9 +272,19 @@ static void on_turn(void *context)
 {
     struct link *link = context;
 
+    if (!party_may_work(&link->member)) {
+        return;
+    }
     if (link->drained != NULL && link->output.length == 0) {
+        struct party *party = link->member.party;
+        const int64_t began_us = metrics_clock_us();
+
         TAKE(link->drained)(link->drained_context);
+        party_charge(party, began_us);
     } else {
+        if (link->frame_limit > 0) {
+            watch_enable(link->readable, true);
+        }
         deliver(link);
     }
 }
@@ -286,6 +308,7 @@ struct link *link_new(int fd, struct tls *tls, const struct link_callbacks *call
         .tls = tls,
         .callbacks = callbacks,
         .context = context,
+        .member = { on_turn, link },
         .readable = watch_new(fd, WATCH_READ, on_readable, link),
         .writable = watch_new(fd, WATCH_WRITE, on_writable, link),
         .flush = timer_new(on_writable, link),
@@ -325,9 +348,17 @@ void link_free(struct link *link)
     }
 }
 
+void link_join(struct link *link, struct party *party)
+{
+    party_join(&link->member, party);
+}
+
 void link_resume(struct link *link, size_t limit_bytes)
 {
     link->frame_limit = limit_bytes;
+    if (!link->is_delivering) {
+        (void)party_may_hold(&link->member, link->input.length);
+    }
     watch_enable(link->readable, true);
     if (link->input.length > 0 && !link->is_delivering) {
         timer_soon(link->turn);

@@ -9,6 +9,7 @@
 #include "lib/wire/message.h"
 
 struct link;
+struct party;
 
 struct link_callbacks {
     loop_fn *secured; /* the TLS handshake is done */
@@ -25,6 +26,10 @@ void link_free(struct link *link);
 
 /* For a link that is secured and unused: frees it, and gives the caller its socket and its TLS. */
 struct tls *link_dissolve(struct link *link, int *fd);
+
+/* From now on its callbacks take turns with the others of that party, and it breaks if they hold
+ * too much input together. For a link that is paused. */
+void link_join(struct link *link, struct party *party);
 
 /* Delivers frames of up to `limit_bytes`, until it is paused. */
 void link_resume(struct link *link, size_t limit_bytes);

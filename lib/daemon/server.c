@@ -1,11 +1,13 @@
 #include "lib/daemon/server.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <sys/param.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
+#include "lib/daemon/crowd.h"
 #include "lib/daemon/log.h"
 #include "lib/daemon/policy.h"
 #include "lib/daemon/trust.h"
@@ -25,6 +27,7 @@ struct server {
     struct map accounts;        /* of struct known_account, by lookup_key */
     LIST_HEAD(, visit) trusted; /* those admitted on a token that counted */
     struct timer *review;
+    struct crowd crowd;
 };
 
 struct known_account {
@@ -36,6 +39,7 @@ struct known_account {
 struct visit {
     struct server *server;
     struct channel *channel; /* NULL if it closed during the look-up */
+    struct seat seat;        /* unless it is one of the pool's daemons */
     bool is_admitted;
     bool is_trusted;
     LIST_ENTRY(visit) others;
@@ -169,8 +173,14 @@ static void identify(struct visit *visit)
 static void on_secured(struct channel *channel, void *context)
 {
     struct visit *visit = context;
+    const struct token *token = channel_token(channel);
 
-    visit->name = policy_token_account(visit->server->site, channel_token(channel));
+    visit->name = policy_token_account(visit->server->site, token);
+    crowd_leave(&visit->seat);
+    if (token_get(token, "daemon", NULL) == NULL) {
+        crowd_enter(&visit->server->crowd, &visit->seat, channel,
+                    token_get(token, "sub", "nobody"));
+    }
     if (visit->name != NULL) {
         identify(visit);
     } else {
@@ -184,15 +194,16 @@ static void on_closed(struct channel *channel, const struct error *why, void *co
     const struct channel_owner *owner = &visit->server->owner;
 
     visit->channel = NULL;
+    crowd_leave(&visit->seat);
     if (visit->is_trusted) {
         LIST_REMOVE(visit, others);
     }
     if (visit->is_being_looked_up) {
         return;
     }
-    if (!visit->is_admitted) {
+    if (!visit->is_admitted && why->number != EAGAIN) {
         log_warning("turned a connection away: %s", why->message);
-    } else if (owner->closed != NULL) {
+    } else if (visit->is_admitted && owner->closed != NULL) {
         owner->closed(channel, why, owner->context);
     }
     visit_free(visit);
@@ -249,7 +260,12 @@ void server_take_local(int fd, void *server)
     struct visit *visit = begin_visit(server, fd, NULL);
 
     visit->uid = local_peer_uid(fd);
+
+    AUTO_FREE char *user = lookup_key(visit);
+
+    crowd_enter(&visit->server->crowd, &visit->seat, visit->channel, user);
     identify(visit);
+    crowd_thin(&((struct server *)server)->crowd);
 }
 
 static struct token *recompute_token(const char *identity, void *context, struct error *error)
@@ -265,5 +281,8 @@ static struct token *recompute_token(const char *identity, void *context, struct
 
 void server_take_remote(struct server *server, int fd)
 {
-    (void)begin_visit(server, fd, tls_server_new(fd, recompute_token, server));
+    struct visit *visit = begin_visit(server, fd, tls_server_new(fd, recompute_token, server));
+
+    crowd_enter(&server->crowd, &visit->seat, visit->channel, NULL);
+    crowd_thin(&server->crowd);
 }

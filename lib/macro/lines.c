@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -30,7 +31,9 @@ struct lines {
     int number;
 };
 
-struct lines *lines_open_fd(int fd, const char *name)
+static bool has_used_a_stream;
+
+static struct lines *lines_new(int fd, const char *name)
 {
     struct lines *lines = NEW(struct lines);
 
@@ -39,8 +42,20 @@ struct lines *lines_open_fd(int fd, const char *name)
     return lines;
 }
 
+struct lines *lines_open_fd(int fd, const char *name)
+{
+    has_used_a_stream = true;
+    return lines_new(fd, name);
+}
+
+bool lines_have_used_a_stream(void)
+{
+    return has_used_a_stream;
+}
+
 struct lines *lines_open_file(const char *path, struct error *error)
 {
+    struct stat status;
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 
     if (fd < 0) {
@@ -48,15 +63,16 @@ struct lines *lines_open_file(const char *path, struct error *error)
         return NULL;
     }
 
-    struct lines *lines = lines_open_fd(fd, path);
+    struct lines *lines = lines_new(fd, path);
 
+    has_used_a_stream |= fstat(fd, &status) < 0 || S_ISFIFO(status.st_mode) || isatty(fd);
     lines->owns_fd = true;
     return lines;
 }
 
 struct lines *lines_open_text(const char *bytes, size_t length, const char *name)
 {
-    struct lines *lines = lines_open_fd(-1, name);
+    struct lines *lines = lines_new(-1, name);
 
     buffer_add(&lines->window, bytes, length);
     lines->is_drained = true;
@@ -136,7 +152,7 @@ struct lines *lines_open_command(const char *command, struct error *error)
     }
 
     AUTO_FREE char *name = xasprintf("the output of `%s`", command);
-    struct lines *lines = lines_open_fd(take_fd(&read_fd), name);
+    struct lines *lines = lines_new(take_fd(&read_fd), name);
 
     lines->owns_fd = true;
     lines->writer = writer;

@@ -5,6 +5,8 @@
  * so a text of any length takes the same memory. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "lib/base/error.h"
 
 /* The longest line, in bytes. */
@@ -31,6 +33,10 @@ DEFINE_AUTO(lines, lines_free)
 /* Returns 1 and sets `*line`, 0 at the end, or -1. The line has no newline, may be changed in
  * place, and is valid until the next call. */
 int lines_next(struct lines *lines, char **line, struct error *error);
+
+/* True if this process has opened a text that it could not read again, such as its standard input.
+ * A command can be run again. */
+bool lines_have_used_a_stream(void);
 
 /* What is being read, or -1 for a text in memory. */
 int lines_fd(const struct lines *lines);

@@ -1,5 +1,7 @@
 #include "lib/submit/transaction.h"
 
+#include <errno.h>
+
 #include "lib/classad/evaluate.h"
 
 enum {
@@ -17,8 +19,9 @@ struct classad *transaction_begin(struct transaction *transaction, struct config
         client_call(transaction->client, header, NULL, &reply, error) < 0) {
         return NULL;
     }
+    transaction->cluster = job_id_of(reply.header).cluster;
     if (transaction->spools && spooling_begin(&transaction->spooling, transaction->client,
-                                              job_id_of(reply.header).cluster, error) < 0) {
+                                              transaction->cluster, error) < 0) {
         return NULL;
     }
     return classad_ref(reply.header);
@@ -43,26 +46,61 @@ static int await_answers(struct transaction *transaction, int left, struct error
     return 0;
 }
 
-static int send_slice(struct transaction *transaction, bool commits, struct error *error)
+static int send_with(struct transaction *transaction, struct classad *header, int left,
+                     struct error *error)
 {
-    AUTO(classad) *header = message_header("submit-jobs");
-
-    if (commits) {
-        classad_set_boolean(header, "Commit", true);
-    }
     if (client_send(transaction->client, header, &transaction->slice, error) < 0) {
         return -1;
     }
     transaction->unanswered++;
     buffer_truncate(&transaction->slice, 0);
-    return await_answers(transaction, commits ? 0 : MOST_UNANSWERED - 1, error);
+    return await_answers(transaction, left, error);
+}
+
+static int send_slice(struct transaction *transaction, struct error *error)
+{
+    AUTO(classad) *header = message_header("submit-jobs");
+
+    return send_with(transaction, header, MOST_UNANSWERED - 1, error);
+}
+
+/* Succeeds if the commit, whose reply has not come, took place. A schedd that was silent may be
+ * waiting for the jobs' log, and is told not to. */
+static int confirm(struct transaction *transaction, struct classad *header, struct error *error)
+{
+    const struct error loss = *error;
+    const bool is_hurried = loss.number == ETIMEDOUT;
+    AUTO_MESSAGE reply = { 0 };
+
+    classad_set_string(header, "Command", "submit-confirm");
+    classad_set_boolean(header, "IsHurried", is_hurried);
+    if (client_call_anew(transaction->client, header, &reply, error) < 0) {
+        if (!is_hurried && error->number == ETIMEDOUT) {
+            return confirm(transaction, header, error);
+        }
+        transaction->outcome = TRANSACTION_IN_DOUBT;
+        return error_prefix(error,
+                            "cluster %d may have been queued; see condor_q before you "
+                            "submit again",
+                            transaction->cluster);
+    }
+    if (!classad_boolean(reply.header, "IsQueued", false)) {
+        transaction->outcome = TRANSACTION_CUT;
+        *error = loss;
+        return -1;
+    }
+    if (is_hurried) {
+        free(transaction->warning);
+        transaction->warning = xstrdup("the jobs are queued, but their log may not say so yet: "
+                                       "its file system or the schedd is very slow");
+    }
+    return 0;
 }
 
 static int add_ad(struct transaction *transaction, const struct classad *job, bool is_first,
                   struct error *error)
 {
-    if (transaction->slice.length >= FRAME_SLICE_BYTES &&
-        send_slice(transaction, false, error) < 0) {
+    if (transaction->slice.length >= FRAME_SLICE_BYTES && send_slice(transaction, error) < 0) {
         return -1;
     }
     if (is_first) {
@@ -88,11 +126,26 @@ int transaction_commit(struct transaction *transaction, struct error *error)
 {
     /* The jobs go first, so that no file is sent for a job that the schedd refuses. */
     if (transaction->spools &&
-        (send_slice(transaction, false, error) < 0 || await_answers(transaction, 0, error) < 0 ||
+        (send_slice(transaction, error) < 0 || await_answers(transaction, 0, error) < 0 ||
          spooling_send(&transaction->spooling, transaction->client, error) < 0)) {
         return -1;
     }
-    return send_slice(transaction, true, error);
+
+    AUTO(classad) *header = message_header("submit-jobs");
+
+    classad_set_boolean(header, "Commit", true);
+    client_put_key(transaction->client, header);
+    if (send_with(transaction, header, 0, error) == 0) {
+        return 0;
+    }
+    return client_is_lost(transaction->client) ? confirm(transaction, header, error) : -1;
+}
+
+bool transaction_was_cut(const struct transaction *transaction)
+{
+    return transaction->outcome == TRANSACTION_CUT ||
+           (transaction->outcome == TRANSACTION_OPEN && transaction->cluster > 0 &&
+            client_is_lost(transaction->client));
 }
 
 void transaction_release(struct transaction *transaction)

@@ -1,6 +1,6 @@
 /* transaction.h - sends a cluster's jobs to the schedd, in slices, with a few on their way at once.
  *
- * Nothing is queued unless transaction_commit succeeds. */
+ * Nothing is queued unless transaction_commit succeeds, or its error says that it cannot tell. */
 #pragma once
 
 #include "lib/submit/spooling.h"
@@ -10,6 +10,12 @@ struct transaction {
     bool spools; /* the jobs' inputs go with them */
     struct spooling spooling;
     struct client *client;
+    int32_t cluster;
+    enum {
+        TRANSACTION_OPEN,
+        TRANSACTION_CUT,
+        TRANSACTION_IN_DOUBT,
+    } outcome; /* of a commit whose reply was lost */
     struct buffer slice;
     int unanswered;
     char *warning; /* the schedd's, once it has committed; may be NULL */
@@ -24,5 +30,9 @@ int transaction_add(struct transaction *transaction, const struct classad *job, 
                     struct error *error);
 
 int transaction_commit(struct transaction *transaction, struct error *error);
+
+/* After a failure: true if the schedd was lost midway and has queued nothing, so that another
+ * transaction may succeed. */
+bool transaction_was_cut(const struct transaction *transaction);
 
 void transaction_release(struct transaction *transaction);

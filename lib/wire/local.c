@@ -22,6 +22,11 @@ char *local_socket_path(struct config *config, enum service service)
     return xasprintf("%s/%s.sock", folder ? folder : ".", service_names[service].name);
 }
 
+char *local_restart_mark_path(struct config *config)
+{
+    return xasprintf("%s/restarting", config_text(config, "RUN") ?: ".");
+}
+
 /* A socket's address has room for 107 bytes, so it is given from its folder, which this opens. */
 static int open_short_address(const char *path, struct sockaddr_un *address)
 {

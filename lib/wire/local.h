@@ -8,6 +8,10 @@
 /* The path of a daemon's socket. The caller frees it. */
 char *local_socket_path(struct config *config, enum service service);
 
+/* The path of a file that exists while the master restarts itself, and so has no sockets. The
+ * caller frees it. */
+char *local_restart_mark_path(struct config *config);
+
 /* Both take a path of any length. The listener does not block, and anyone may connect to it. */
 int local_listen(const char *path, struct error *error);
 int local_connect(const char *path, int timeout_s, struct error *error);

@@ -1,5 +1,6 @@
-"""A disk that fills. It needs the mount namespace that the `site` fixture makes."""
+"""A disk that fills, and one that hangs. They need the mount namespace that the `site` fixture makes."""
 
+import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,3 +18,20 @@ def small_disk(folder: Path, owner: Account) -> Iterator[Path]:
         yield folder
     finally:
         subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+@contextmanager
+def hung_disk(folder: Path) -> Iterator[None]:
+    """Covers the folder with a FUSE mount whose server never answers."""
+    device = os.open("/dev/fuse", os.O_RDWR)
+    options = f"fd={device},rootmode=40000,user_id=0,group_id=0,allow_other"
+    try:
+        subprocess.run(["mount", "--internal-only", "-t", "fuse", "-o", options, "hung", folder],
+                       pass_fds=[device], check=True)
+        try:
+            yield
+        finally:
+            subprocess.run(["umount", "--lazy", "--no-canonicalize", "--internal-only", folder],
+                           check=True)
+    finally:
+        os.close(device)

@@ -32,18 +32,23 @@ def port_of(pool: Pool) -> int:
     return int(found[1])
 
 
+def connect(pool: Pool, daemon: str, account: Account | None = None) -> socket.socket:
+    made = socket.socket(socket.AF_UNIX)
+    made.settimeout(DEADLINE)
+    caller = os.geteuid()
+    os.seteuid((account or pool.account).uid)
+    try:
+        made.connect(str(pool.dir / "run" / f"{daemon}.sock"))
+    finally:
+        os.seteuid(caller)
+    return made
+
+
 class Connection:
     """To a daemon's Unix socket, as that account. It has said hello."""
 
     def __init__(self, pool: Pool, daemon: str, account: Account | None = None) -> None:
-        self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.settimeout(DEADLINE)
-        caller = os.geteuid()
-        os.seteuid((account or pool.account).uid)
-        try:
-            self.socket.connect(str(pool.dir / "run" / f"{daemon}.sock"))
-        finally:
-            os.seteuid(caller)
+        self.socket = connect(pool, daemon, account)
         self.input = self.socket.makefile("rb")
         self.socket.sendall(frame(HELLO))
         assert "hello" in (self.receive() or "")
@@ -62,9 +67,12 @@ class Connection:
                 return self.input.read(struct.unpack(">I", prefix)[0]).decode()
         return None
 
+    def send(self, command: str, header: str = "", body: str = "") -> None:
+        self.socket.sendall(frame(f'Command="{command}"\nId=1\n{header}\n{body}'))
+
     def call(self, command: str, header: str = "", body: str = "") -> str:
         """Sends a request, and returns the first frame of its answer."""
-        self.socket.sendall(frame(f'Command="{command}"\nId=1\n{header}\n{body}'))
+        self.send(command, header, body)
         reply = self.receive()
         assert reply is not None
         return reply
@@ -72,7 +80,7 @@ class Connection:
     def ask(self, command: str, header: str = "") -> str | None:
         """Sends a request, and returns the last frame of its answer; None if it was hung up on."""
         with contextlib.suppress(BrokenPipeError, ConnectionResetError):
-            self.socket.sendall(frame(f'Command="{command}"\nId=1\n{header}\n'))
+            self.send(command, header)
         while (reply := self.receive()) and ("ReplyTo=" not in reply or "More=true" in reply):
             pass
         return reply

@@ -2,6 +2,7 @@
  *
  * Programs parse its standard output, so that is written only once the jobs are queued, and holds
  * exactly what HTCondor's does. */
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include "lib/base/text.h"
 #include "lib/base/tool.h"
 #include "lib/classad/evaluate.h"
+#include "lib/client/patience.h"
 #include "lib/submit/pretence.h"
 #include "lib/submit/transaction.h"
 #include "tools/condor_submit/command_line.h"
@@ -29,6 +31,7 @@ struct run {
     struct classad *stamps; /* what the schedd adds to every job */
     int32_t cluster;
     bool is_factory;
+    struct map warnings; /* those given so far, as keys */
     bool shows_progress; /* on the current line of the terminal */
 };
 
@@ -85,8 +88,12 @@ static int on_job(const struct classad *job, int32_t proc, void *context, struct
 
 static void on_warning(const char *message, void *context)
 {
-    clear_progress(context);
-    tool_warn("%s", message);
+    struct run *run = context;
+
+    if (map_put(&run->warnings, message, run) == NULL) {
+        clear_progress(run);
+        tool_warn("%s", message);
+    }
 }
 
 static void print_dots(int64_t jobs)
@@ -177,14 +184,51 @@ static int open_description(const struct invocation *invocation, struct lines **
     return 0;
 }
 
+static void release_attempt(struct run *run)
+{
+    classad_unref(TAKE(run->stamps));
+    listing_release(&run->verbose);
+    transaction_release(&run->transaction);
+    run->verbose = (struct listing){ .form = LISTING_HEADED };
+    run->transaction = (struct transaction){ .spools = run->invocation.spools };
+}
+
+/* Returns the number of jobs, or -1. */
+static int64_t attempt(struct run *run, struct error *error)
+{
+    AUTO(lines) *description = NULL;
+
+    release_attempt(run);
+    if (open_description(&run->invocation, &description, error) < 0) {
+        return -1;
+    }
+
+    const int64_t jobs = submit_read(&run->invocation.request, description, error);
+
+    return jobs >= 0 && commit(run, jobs, error) == 0 ? jobs : -1;
+}
+
+/* A new attempt gets another cluster id, which the jobs may depend on, so it reads all again. */
+static int64_t attempt_until_settled(struct run *run, struct error *error)
+{
+    struct patience patience = { 0 };
+    int64_t jobs = 0;
+
+    while ((jobs = attempt(run, error)) < 0 && transaction_was_cut(&run->transaction)) {
+        if (error->number == ETIMEDOUT || lines_have_used_a_stream() ||
+            !patience_wait(&patience, run->invocation.request.config, error)) {
+            return error_prefix(error, "no job was queued, so submit again");
+        }
+    }
+    return jobs;
+}
+
 static int submit(struct run *run, char **argv, struct error *error)
 {
     static const struct submit_hooks hooks = { on_begin, on_job, on_warning };
     struct invocation *invocation = &run->invocation;
-    AUTO(lines) *description = NULL;
 
-    if (invocation_parse(invocation, argv, error) < 0 ||
-        open_description(invocation, &description, error) < 0) {
+    if (invocation_parse(invocation, argv, error) < 0) {
         return -1;
     }
     invocation->request.config = config_load(&(struct config_request){ 0 }, error);
@@ -195,17 +239,14 @@ static int submit(struct run *run, char **argv, struct error *error)
     invocation->request.is_for_other_host = invocation->schedd.name || invocation->schedd.address;
     invocation->request.context = run;
     run->dry_run.form = invocation->is_dump ? LISTING_WHOLE : LISTING_DIFFERENCES;
-    run->transaction.spools = invocation->spools;
-    run->verbose.form = LISTING_HEADED;
 
-    const int64_t jobs = submit_read(&invocation->request, description, error);
-    const bool is_done = jobs >= 0 && commit(run, jobs, error) == 0;
+    const int64_t jobs = attempt_until_settled(run, error);
 
     clear_progress(run);
     if (run->transaction.warning != NULL) {
         tool_warn("%s", run->transaction.warning);
     }
-    return is_done ? report(run, jobs, error) : -1;
+    return jobs >= 0 ? report(run, jobs, error) : -1;
 }
 
 int main(int argc, char **argv)
@@ -217,10 +258,9 @@ int main(int argc, char **argv)
 
     const int status = submit(&run, argv, &error) < 0 ? tool_fail(&error) : EXIT_SUCCESS;
 
-    classad_unref(run.stamps);
-    listing_release(&run.verbose);
+    release_attempt(&run);
     listing_release(&run.dry_run);
-    transaction_release(&run.transaction);
+    map_release(&run.warnings);
     config_free(run.invocation.request.config);
     invocation_release(&run.invocation);
     return tool_finish(status);
