@@ -48,7 +48,7 @@ CALLERS = {
 
 def documented(title):
     page = (CHECKOUT / "docs" / "protocol.md").read_text()
-    section = re.search(rf"^## To {title}\n(.*?)^## ", page, re.S | re.M)[1]
+    section = re.search(rf"^## To {title}\n(.*?)^##", page, re.S | re.M)[1]
     special = {"ADVERTISE": ADVERTISERS, "none": None}
     return {name: special.get(level, {level})
             for names, level in re.findall(r"^\| (`.*?) \| (\w+)", section, re.M)
