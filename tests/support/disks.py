@@ -1,4 +1,4 @@
-"""A disk that fills, and one that hangs. They need the mount namespace that the `site` fixture makes."""
+"""Disks that fill or hang. They need the mount namespace that the `site` fixture makes."""
 
 import os
 import subprocess
