@@ -7,7 +7,7 @@ BUILD ?= build
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # Each library uses only those before it.
-LIBRARIES := base classad match macro config job transfer eventlog wire auth client daemon submit dag report why
+LIBRARIES := base classad match macro config job transfer eventlog wire auth client daemon submit dag report why plot
 
 CFLAGS ?= -O2 -g
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I.
@@ -77,6 +77,7 @@ $(TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,tools/$$*.c tools/$$*
 
 $(BUILD)/bin/condor_master: SYSTEM_LIBRARIES += -lsystemd
 $(BUILD)/bin/curl_plugin: SYSTEM_LIBRARIES += -lcurl
+$(BUILD)/bin/condor_dashboard: SYSTEM_LIBRARIES := -levent_extra $(SYSTEM_LIBRARIES)
 
 $(BUILD)/bin/kuntur_tls.so: $(call objects,lib/client/tls/*.c) $(ARCHIVES)
 	$(call link,-shared)
