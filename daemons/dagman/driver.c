@@ -177,8 +177,11 @@ static int advance(struct driver *driver, struct error *error)
 {
     struct dagman *dagman = driver->dagman;
 
-    if (get_in_step(driver, error) < 0 || nodes_log_read(dagman->log, error) < 0 ||
-        take_orders(driver, error) < 0) {
+    if (get_in_step(driver, error) < 0) {
+        return -1;
+    }
+    dagman->run->wall_ms = clock_wall_ms();
+    if (nodes_log_read(dagman->log, error) < 0 || take_orders(driver, error) < 0) {
         return -1;
     }
 

@@ -55,6 +55,17 @@ static void set_defaults(const struct dagman *dagman, const struct dag_node *nod
     }
 }
 
+/* A date of 0 is one from before this DAGMan had caught up with its run. */
+static void set_dates(const struct progress *progress, struct classad *ad)
+{
+    if (progress->turn_ms > 0) {
+        classad_set_integer(ad, "DAGNodeTurnDateMs", progress->turn_ms);
+    }
+    if (progress->ready_ms > progress->turn_ms) {
+        classad_set_integer(ad, "DAGNodeReadyDateMs", progress->ready_ms);
+    }
+}
+
 static int find_raised_memory(struct dagman *dagman, int32_t cluster, struct job_stamp *stamp,
                               struct error *error)
 {
@@ -94,6 +105,7 @@ struct job_stamp *job_stamp_new(struct dagman *dagman, uint32_t node, struct err
     if (dagman->id.cluster > 0) {
         classad_set_integer(stamp->fixed, "DAGManJobId", dagman->id.cluster);
     }
+    set_dates(&dagman->run->nodes[node], stamp->fixed);
     set_defaults(dagman, plan, attempt->retry, stamp->defaults);
     if (attempt->earlier_cluster > 0 &&
         find_raised_memory(dagman, attempt->earlier_cluster, stamp, error) < 0) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "daemons/dagman/ending.h"
+#include "daemons/dagman/narration.h"
 #include "daemons/dagman/schedd_link.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
@@ -103,11 +104,34 @@ int own_job_begin(struct dagman *dagman, struct error *error)
     return edit(dagman, changes, error);
 }
 
+/* Only DAGMan knows of a script or a submit that has failed. The nodes are searched once. */
+static void put_first_failure(struct dagman *dagman, struct classad *ad)
+{
+    static const char name[] = "DAG_FirstFailure";
+    const struct run *run = dagman->run;
+
+    for (uint32_t node = 0; run->counts[NODE_FAILED] > 0 && node < run->dag->nodes.count &&
+                            classad_lookup(dagman->own_ad, name) == NULL;
+         node++) {
+        if (run->nodes[node].state == NODE_FAILED &&
+            dagman_node(dagman, node)->kind != DAG_SERVICE) {
+            AUTO_FREE char *cause = describe_failure(dagman, node);
+            AUTO_FREE char *text = xasprintf("%s: %.2000s", dagman_node(dagman, node)->name, cause);
+
+            classad_set_string(dagman->own_ad, name, text);
+        }
+    }
+    if (classad_lookup(dagman->own_ad, name) != NULL) {
+        classad_set(ad, name, classad_lookup(dagman->own_ad, name));
+    }
+}
+
 int own_job_show_progress(struct dagman *dagman, struct error *error)
 {
     AUTO(classad) *changes = classad_new();
 
     put_progress(dagman->run, changes);
+    put_first_failure(dagman, changes);
     return edit(dagman, changes, error);
 }
 

@@ -65,6 +65,7 @@ static void move_on(struct run *run, uint32_t node, enum node_state state, bool 
 
 static void begin(struct run *run, uint32_t node, bool goes_first)
 {
+    run->nodes[node].turn_ms = run->nodes[node].ready_ms = run->wall_ms;
     move_on(run, node, plan_of(run, node)->scripts[DAG_PRE] ? NODE_PRE : NODE_READY, goes_first);
 }
 
@@ -307,6 +308,7 @@ static void end_pre_script(struct run *run, uint32_t node, int32_t value)
     const struct dag_node *plan = plan_of(run, node);
     struct attempt *attempt = run->nodes[node].attempt;
 
+    run->nodes[node].ready_ms = run->wall_ms;
     attempt->stage = STAGE_PRE;
     attempt->pre_value = attempt->value = value;
     if (value == plan->pre_skip) {

@@ -116,7 +116,9 @@ struct ticket {
 struct progress {
     struct ticket ticket;
     struct attempt *attempt; /* NULL before the first, and once that has succeeded */
-    uint32_t waits;          /* dependencies that are not met */
+    int64_t turn_ms;  /* when its parents were done, or its retry began, by the run's `wall_ms` */
+    int64_t ready_ms; /* and when its PRE script was too */
+    uint32_t waits;   /* dependencies that are not met */
     uint8_t state;
 };
 
@@ -150,6 +152,7 @@ struct run {
     int exit_status;
     bool is_stopped;
     bool is_halted;
+    int64_t wall_ms;  /* the date of the news that follows; it is only noted, and decides nothing */
     uint64_t version; /* rises with every change */
 
     /* SERVICE nodes are in none of these counts. */

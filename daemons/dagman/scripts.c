@@ -91,6 +91,7 @@ static void report_end(struct dagman *dagman, const struct script *script, int32
     narrate_script_end(dagman, script->node, script->kind, value);
     /* These two leave nothing that a later DAGMan has to know. */
     if (script->kind == DAG_HOLD || (script->kind == DAG_PRE && value == 0)) {
+        dagman->run->wall_ms = clock_wall_ms();
         run_script_ended(dagman->run, script->node, script->kind, value);
     } else {
         nodes_log_add_script_end(dagman->log, script->node, script->kind, value);

@@ -11,6 +11,7 @@
 #include "daemons/schedd/machine_attrs.h"
 #include "daemons/schedd/outcomes.h"
 #include "daemons/schedd/pacer.h"
+#include "daemons/schedd/run_figures.h"
 #include "daemons/schedd/tail.h"
 #include "daemons/schedd/throttle.h"
 #include "daemons/schedd/transfer_book.h"
@@ -233,6 +234,7 @@ static void assign(struct claim *claim, struct job *job)
     job->claim = claim;
     stop_lingering(claim);
     timer_cancel(claim->timer);
+    figures_note_wait(job->ad, job->autocluster->verdict, clock_wall_s());
     machine_attrs_record(job->ad, claim->slot,
                          config_text(config, "SYSTEM_JOB_MACHINE_ATTRS") ?: "",
                          config_integer(config, "SYSTEM_JOB_MACHINE_ATTRS_HISTORY_LENGTH"));

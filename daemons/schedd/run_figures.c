@@ -10,6 +10,10 @@
 /* So a job that grows for a week logs hundreds of events, and not hundreds of thousands. */
 #define STEP_OF_A_PEAK 1.01
 
+enum {
+    SHORTEST_WAIT_S = 2 /* whose reason is kept */
+};
+
 static void add(struct classad *job, const char *name, int64_t more)
 {
     classad_set_integer(job, name, MIN(classad_integer(job, name, 0), INT64_MAX - more) + more);
@@ -26,6 +30,25 @@ void figures_begin_run(struct classad *job, int64_t now_s)
     if (classad_lookup(job, "InitialWaitDuration") == NULL) {
         classad_set_integer(job, "InitialWaitDuration",
                             MAX(0, now_s - classad_integer(job, "QDate", now_s)));
+    }
+}
+
+void figures_note_wait(struct classad *job, const struct classad *verdict, int64_t now_s)
+{
+    static const char *const names[][2] = { { "LastWaitReason", "WaitReason" },
+                                            { "LastWaitReasonDetail", "WaitReasonDetail" } };
+    const bool has_waited =
+        verdict != NULL &&
+        now_s - classad_integer(job, "EnteredCurrentStatus", now_s) >= SHORTEST_WAIT_S;
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *text = has_waited ? classad_string(verdict, names[i][1], NULL) : NULL;
+
+        if (text != NULL) {
+            classad_set_string(job, names[i][0], text);
+        } else {
+            classad_inherit(job, names[i][0]);
+        }
     }
 }
 

@@ -6,6 +6,8 @@
 
 /* For a job that has just been given a slot. */
 void figures_begin_run(struct classad *job, int64_t now_s);
+/* Just before that, keeps why the job has waited. The negotiator's `verdict` may be NULL. */
+void figures_note_wait(struct classad *job, const struct classad *verdict, int64_t now_s);
 
 /* Takes the figures of a report or a result (lib/job/usage.h). */
 void figures_book(struct classad *job, const struct classad *usage);

@@ -36,6 +36,7 @@ struct walk {
     struct buffer text;
 
     struct census *census;
+    struct map ran_ns;
     struct map queued_ns;
     int signal_number;
     size_t active_count;
@@ -152,20 +153,39 @@ static void count_process(struct walk *walk, pid_t pid, int fd, const struct tas
     }
 }
 
+/* Of a thread's count of nanoseconds, which is kept in `now` for the next census. */
+static double growth_s(const struct map *before, struct map *now, const char *id, intptr_t count_ns)
+{
+    map_put(now, id, (void *)count_ns);
+    return (double)MAX(0, count_ns - (intptr_t)map_get(before, id)) / 1e9;
+}
+
+static void count_runnable(struct census *census, const char *id)
+{
+    cpu_set_t allowed;
+
+    census->is_runnable = true;
+    if (sched_getaffinity((pid_t)strtol(id, NULL, 10), sizeof(allowed), &allowed) == 0) {
+        CPU_OR(&census->allowed, &census->allowed, &allowed);
+    }
+}
+
 static void count_thread(struct walk *walk, const char *id, int fd)
 {
     struct census *census = walk->census;
-    const char *second_figure = strchrnul(kernel_read(fd, "schedstat", &walk->text), ' ');
-    const intptr_t queued_ns = (intptr_t)kernel_field(second_figure, " ");
-    const intptr_t before_ns = (intptr_t)map_get(&census->queued_ns, id);
+    char *rest = NULL;
+    const intptr_t ran_ns = strtol(kernel_read(fd, "schedstat", &walk->text), &rest, 10);
+    const intptr_t queued_ns = strtol(rest, NULL, 10);
     struct task thread;
 
-    census->queued_s += (double)MAX(0, queued_ns - before_ns) / 1e9;
-    map_put(&walk->queued_ns, id, (void *)queued_ns);
+    census->ran_s += growth_s(&census->ran_ns, &walk->ran_ns, id, ran_ns);
+    census->queued_s += growth_s(&census->queued_ns, &walk->queued_ns, id, queued_ns);
     if (read_task(fd, &walk->text, &thread)) {
-        const enum waiting waiting = waiting_of_thread(fd, thread.state);
+        const enum waiting waiting = waiting_of_thread(fd, thread.state, &census->mount);
 
-        census->is_runnable |= thread.state == 'R';
+        if (thread.state == 'R') {
+            count_runnable(census, id);
+        }
         census->waiting = MAX(census->waiting, waiting);
     }
 }
@@ -175,15 +195,22 @@ void census_take(struct census *census)
     struct walk walk = { count_process, count_thread, .census = census };
 
     census->members.count = 0;
-    *census = (struct census){ .members = census->members, .queued_ns = census->queued_ns };
+    *census = (struct census){ .members = census->members,
+                               .mount = census->mount,
+                               .ran_ns = census->ran_ns,
+                               .queued_ns = census->queued_ns };
     walk_descendants(&walk);
+    map_release(&census->ran_ns);
     map_release(&census->queued_ns);
+    census->ran_ns = walk.ran_ns;
     census->queued_ns = walk.queued_ns;
 }
 
 void census_release(struct census *census)
 {
     ARRAY_RELEASE(&census->members);
+    buffer_release(&census->mount);
+    map_release(&census->ran_ns);
     map_release(&census->queued_ns);
 }
 

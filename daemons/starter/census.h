@@ -1,6 +1,7 @@
 /* census.h - this process's descendants, as /proc shows them at one moment. */
 #pragma once
 
+#include <sched.h>
 #include <sys/types.h>
 
 #include "daemons/starter/waiting.h"
@@ -30,8 +31,12 @@ struct census {
 
     bool is_runnable;     /* some thread is on a CPU, or waits for one */
     enum waiting waiting; /* the most telling wait of the others */
-    double queued_s;      /* how long threads have waited for a CPU since the last census */
-    struct map queued_ns; /* of each thread, ever */
+    cpu_set_t allowed;    /* the CPUs that the runnable threads may use */
+    struct buffer mount;  /* that a thread was last seen waiting for, in any census */
+    double ran_s;         /* how long these threads have been on a CPU since the last census */
+    double queued_s;      /* and how long they have waited for one */
+    struct map ran_ns;    /* of each thread, ever */
+    struct map queued_ns;
 };
 
 void census_take(struct census *census);

@@ -58,7 +58,10 @@ struct meter {
     struct memory_gauge memory;
     struct disk_gauge *disk;
     struct timesheet sheet;
-    char *largest; /* the processes, when memory was near its peak */
+    char *largest;       /* the processes, when memory was near its peak */
+    cpu_set_t allowed;   /* the CPUs that its busy threads were given at most looks */
+    size_t allowed_lead; /* of that set over the others, in looks */
+    bool ended_at_work;
     struct outline told;
 };
 
@@ -74,6 +77,7 @@ void meter_note_reaped(struct meter *meter, const struct rusage *usage)
     meter->reaped.read_kib += usage->ru_inblock / BLOCKS_IN_A_KIB;
     meter->reaped.written_kib += usage->ru_oublock / BLOCKS_IN_A_KIB;
     meter->reaped_memory.ru_minflt += usage->ru_minflt;
+    meter->reaped_memory.ru_majflt += usage->ru_majflt;
     meter->reaped_memory.ru_maxrss = MAX(meter->reaped_memory.ru_maxrss, usage->ru_maxrss);
 }
 
@@ -146,6 +150,18 @@ static void read_memory(struct meter *meter)
     }
 }
 
+/* A majority vote, so that a short phase on other CPUs does not count. */
+static void note_allowed(struct meter *meter)
+{
+    if (CPU_COUNT(&meter->census.allowed) == 0) {
+        return;
+    }
+    if (meter->allowed_lead == 0) {
+        meter->allowed = meter->census.allowed;
+    }
+    meter->allowed_lead += CPU_EQUAL(&meter->allowed, &meter->census.allowed) ? 1 : -1;
+}
+
 /* Goes by the census as it stands. */
 static void bring_up_to_date(struct meter *meter)
 {
@@ -155,6 +171,7 @@ static void bring_up_to_date(struct meter *meter)
 
     update_totals(meter);
     read_memory(meter);
+    note_allowed(meter);
     if (meter->plan.cgroup != NULL && now_ms - meter->plan.start_ms >= FIRST_LOOK_MS) {
         meter->stalled_s = cgroup_memory_stall_s(meter->plan.cgroup);
     }
@@ -162,9 +179,11 @@ static void bring_up_to_date(struct meter *meter)
                                      .wall_s = (double)(now_ms - meter->looked_ms) / 1000,
                                      .was_suspended = meter->is_suspended,
                                      .cpu_s = cpu_s(&meter->totals) - cpu_before_s,
+                                     .seen_cpu_s = meter->census.ran_s,
                                      .queued_s = meter->census.queued_s,
                                      .stalled_s = meter->stalled_s - stalled_before_s,
                                      .is_runnable = meter->census.is_runnable,
+                                     .ended_at_work = meter->ended_at_work,
                                      .waiting = meter->census.waiting,
                                  });
     meter->looked_ms = now_ms;
@@ -282,6 +301,24 @@ void meter_describe_peak(int64_t peak_kib, struct classad *usage)
     classad_set_integer(usage, "MemoryUsage", howmany(peak_kib, 1024));
 }
 
+/* Says nothing of a job that may use all the CPUs that this process may. */
+static void describe_binding(const struct meter *meter, struct classad *usage)
+{
+    AUTO_BUFFER list = { 0 };
+    cpu_set_t own;
+
+    if (CPU_COUNT(&meter->allowed) == 0 || sched_getaffinity(0, sizeof(own), &own) < 0 ||
+        CPU_EQUAL(&own, &meter->allowed)) {
+        return;
+    }
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &meter->allowed)) {
+            buffer_printf(&list, "%s%d", list.length > 0 ? "," : "", cpu);
+        }
+    }
+    classad_set_string(usage, "BoundToCpus", buffer_text(&list));
+}
+
 static void describe_totals(const struct meter *meter, struct classad *usage)
 {
     const double awake_s = (double)(meter->looked_ms - meter->plan.start_ms) / 1000 -
@@ -298,6 +335,10 @@ static void describe_totals(const struct meter *meter, struct classad *usage)
                          round(1000 * cpu_s(&meter->totals) / fmax(awake_s, NOTABLE_S)) / 1000);
         classad_set_string(usage, "LargestProcesses", meter->largest);
         timesheet_describe(&meter->sheet, usage);
+        describe_binding(meter, usage);
+    }
+    if (meter->census.mount.length > 0) {
+        classad_set_string(usage, "RemoteFilesMount", buffer_text(&meter->census.mount));
     }
 }
 
@@ -323,13 +364,13 @@ void meter_describe(const struct meter *meter, struct classad *usage)
 
 void meter_finish(struct meter *meter, struct classad *usage)
 {
-    const bool was_runnable = meter->census.is_runnable;
+    AUTO_BUFFER mount = meter->census.mount;
 
     /* The dead have taken their waits with them. One that was last seen at work was not asleep. */
+    meter->ended_at_work = meter->census.is_runnable;
+    meter->census.mount = (struct buffer){ 0 };
     census_release(&meter->census);
-    meter->census =
-        (struct census){ .is_runnable = true,
-                         .queued_s = was_runnable ? (double)LONGEST_PAUSE_MS / 1000 : 0 };
+    meter->census = (struct census){ .is_runnable = true, .mount = mount };
     bring_up_to_date(meter);
 
     const int64_t ran_ms = meter->looked_ms - meter->plan.start_ms;
@@ -338,6 +379,8 @@ void meter_finish(struct meter *meter, struct classad *usage)
         memory_gauge_read_rusage(&meter->memory, &meter->reaped_memory);
     }
     describe_totals(meter, usage);
+    classad_set_integer(usage, "MinorPageFaults", meter->reaped_memory.ru_minflt);
+    classad_set_integer(usage, "MajorPageFaults", meter->reaped_memory.ru_majflt);
     classad_set_real(usage, "Seconds", (double)ran_ms / 1000);
     describe_disk(disk_gauge_finish(meter->disk), usage);
     timer_free(meter->look);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #define MOST_AHEAD_S 0.02
+#define TICKS_OF_DOUBT_S 0.02
 
 /* Returns what did not fit. */
 static double book(struct timesheet *sheet, enum time_use use, double seconds, double *left_s)
@@ -12,6 +13,19 @@ static double book(struct timesheet *sheet, enum time_use use, double seconds, d
     sheet->seconds[use] += booked_s;
     *left_s -= booked_s;
     return fmax(seconds - booked_s, 0);
+}
+
+/* Processes that came and went between two looks have taken their waits with them. They are taken
+ * to have waited as much for each second of CPU as those that were seen. */
+static double queued_in(const struct stretch *stretch)
+{
+    const double unseen_s = stretch->cpu_s - stretch->seen_cpu_s;
+
+    if (stretch->seen_cpu_s <= 0 || unseen_s < TICKS_OF_DOUBT_S) {
+        return stretch->queued_s;
+    }
+    return stretch->queued_s + fmin(unseen_s * stretch->queued_s / stretch->seen_cpu_s,
+                                    fmax(stretch->wall_s - stretch->cpu_s - stretch->queued_s, 0));
 }
 
 void timesheet_add(struct timesheet *sheet, const struct stretch *stretch)
@@ -34,7 +48,11 @@ void timesheet_add(struct timesheet *sheet, const struct stretch *stretch)
     (void)book(sheet, TIME_STALLED_ON_MEMORY, stretch->stalled_s, &left_s);
     sheet->cpu_ahead_s =
         fmin(book(sheet, TIME_ON_CPU, stretch->cpu_s + sheet->cpu_ahead_s, &left_s), MOST_AHEAD_S);
-    (void)book(sheet, TIME_WAITING_FOR_CPU, stretch->queued_s, &left_s);
+
+    const double queued_s = stretch->ended_at_work ? left_s : queued_in(stretch);
+
+    sheet->thread_queued_s += queued_s;
+    (void)book(sheet, TIME_WAITING_FOR_CPU, queued_s, &left_s);
     sheet->seconds[uses[sheet->last_wait]] += left_s;
 }
 
@@ -53,4 +71,6 @@ void timesheet_describe(const struct timesheet *sheet, struct classad *usage)
     for (enum time_use use = 0; use < TIME_USE_COUNT; use++) {
         classad_set_real(usage, names[use], round(1000 * sheet->seconds[use]) / 1000);
     }
+    classad_set_real(usage, "ThreadSecondsWaitingForCpu",
+                     round(1000 * sheet->thread_queued_s) / 1000);
 }

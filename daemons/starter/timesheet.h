@@ -21,6 +21,7 @@ enum time_use {
 /* A zeroed one is ready. */
 struct timesheet {
     double seconds[TIME_USE_COUNT];
+    double thread_queued_s; /* summed over its threads, so it may pass the wall time */
     enum waiting last_wait;
     double cpu_ahead_s; /* counted in ticks, and so before its time */
 };
@@ -30,9 +31,11 @@ struct stretch {
     double wall_s;
     bool was_suspended;
     double cpu_s;
-    double queued_s;
+    double seen_cpu_s; /* the part of that of the threads which are still there; 0 if unknown */
+    double queued_s;   /* of the same threads */
     double stalled_s;
-    bool is_runnable; /* at its end */
+    bool is_runnable;   /* at its end */
+    bool ended_at_work; /* the job is gone, and was runnable when last seen */
     enum waiting waiting;
 };
 

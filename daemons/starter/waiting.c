@@ -7,6 +7,10 @@
 #include "daemons/starter/kernel_file.h"
 #include "lib/base/text.h"
 
+enum {
+    FIELDS_BEFORE_MOUNT_POINT = 4 /* in a line of mountinfo */
+};
+
 /* How the names of kernel functions begin. */
 static const struct {
     const char *prefixes;
@@ -54,7 +58,7 @@ enum waiting waiting_in_function(const char *name, char state)
 
 /* A read waits for its page in the same function on any file system. So this asks where the first
  * argument of the thread's system call is mounted, without touching a file that may hang. */
-static bool is_using_remote_file(int fd, struct buffer *text)
+static bool find_remote_file(int fd, struct buffer *text, struct buffer *mount)
 {
     const char *argument = strchrnul(kernel_read(fd, "syscall", text), ' ');
 
@@ -69,10 +73,22 @@ static bool is_using_remote_file(int fd, struct buffer *text)
     const char *line = strstr(mounts, line_start);
     const char *type = line ? strstr(line, " - ") : NULL;
 
-    return type != NULL && starts_with_any(type + strlen(" - "), remote_file_systems);
+    if (type == NULL || !starts_with_any(type += strlen(" - "), remote_file_systems)) {
+        return false;
+    }
+
+    const char *point = line;
+
+    for (int field = 0; field < FIELDS_BEFORE_MOUNT_POINT && point < type; field++) {
+        point = strchr(point, ' ') + 1;
+    }
+    buffer_truncate(mount, 0);
+    buffer_printf(mount, "%.*s (%.*s)", (int)strcspn(point, " "), point, (int)strcspn(type, " "),
+                  type);
+    return true;
 }
 
-enum waiting waiting_of_thread(int fd, char state)
+enum waiting waiting_of_thread(int fd, char state, struct buffer *mount)
 {
     AUTO_BUFFER text = { 0 };
 
@@ -81,7 +97,7 @@ enum waiting waiting_of_thread(int fd, char state)
     }
 
     const enum waiting waiting = waiting_in_function(kernel_read(fd, "wchan", &text), state);
+    const bool is_for_file = waiting == WAITING_FOR_DISK || waiting == WAITING_FOR_REMOTE_FILES;
 
-    return waiting == WAITING_FOR_DISK && is_using_remote_file(fd, &text) ? WAITING_FOR_REMOTE_FILES
-                                                                          : waiting;
+    return is_for_file && find_remote_file(fd, &text, mount) ? WAITING_FOR_REMOTE_FILES : waiting;
 }

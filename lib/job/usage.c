@@ -41,6 +41,11 @@ static const struct figure {
     { "SecondsStalledOnMemory", VALUE_REAL, TOTAL },
     { "SecondsSuspended", VALUE_REAL, TOTAL },
     { "SecondsAsleep", VALUE_REAL, TOTAL },
+    { "ThreadSecondsWaitingForCpu", VALUE_REAL, TOTAL },
+    { "BoundToCpus", VALUE_STRING, LATEST },
+    { "RemoteFilesMount", VALUE_STRING, LATEST },
+    { "MinorPageFaults", VALUE_INTEGER, TOTAL },
+    { "MajorPageFaults", VALUE_INTEGER, TOTAL },
 };
 
 static void set_number(struct classad *ad, const struct figure *figure, double number)
