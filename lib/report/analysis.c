@@ -75,8 +75,9 @@ static const struct expr *first_failing(const struct exprs *clauses, const struc
 }
 
 /* Names the condition on which the slot refuses, following names such as START to their own
- * clauses. The caller frees the result. */
-static char *find_refusal(const struct classad *slot, const struct classad *job)
+ * clauses. The caller owns the result, and `*clause` if that is set. */
+static char *find_refusal(const struct classad *slot, const struct classad *job,
+                          struct expr **clause)
 {
     enum {
         DEEPEST_NAME = 8
@@ -105,6 +106,7 @@ static char *find_refusal(const struct classad *slot, const struct classad *job)
 
         definition = depth < DEEPEST_NAME ? classad_lookup(slot, next) : NULL;
         if (definition == NULL) {
+            *clause = failing ? expr_ref(failing) : NULL;
             return xasprintf("%s needs %s", name, buffer_text(&text));
         }
         free(name);
@@ -113,16 +115,19 @@ static char *find_refusal(const struct classad *slot, const struct classad *job)
     return xstrdup("it has no Requirements");
 }
 
-static void count_refusal(struct analysis *analysis, struct map *seen, const struct classad *slot,
-                          const struct classad *job)
+static void count_refusal(struct analysis *analysis, struct map *seen, const struct slot_pool *pool,
+                          size_t place, const struct classad *job)
 {
-    AUTO_FREE char *condition = find_refusal(slot, job);
+    AUTO(expr) *clause = NULL;
+    AUTO_FREE char *condition = find_refusal(pool->slots.items[place].whole, job, &clause);
     struct refusal *refusal = map_get(seen, condition);
 
     if (refusal == NULL) {
         refusal = NEW(struct refusal);
         map_put(seen, condition, refusal);
         refusal->condition = TAKE(condition);
+        refusal->clause = TAKE(clause);
+        refusal->place = place;
         ARRAY_PUSH(&analysis->refusals, refusal);
     }
     refusal->slots++;
@@ -170,11 +175,12 @@ static void judge_whole(struct analysis *analysis, struct classad *job,
     BITMAP_FOREACH(place, places) {
         if (!bitmap_has(&matching, place)) {
             analysis->verdicts[REJECTS_JOB]++;
-            count_refusal(analysis, &refusals, pool->slots.items[place].whole, job);
+            count_refusal(analysis, &refusals, pool, place, job);
         } else if (bitmap_has(&pool->set_aside, place)) {
             analysis->verdicts[SET_ASIDE]++;
         } else {
             analysis->verdicts[busy_with(job, pool, place)]++;
+            bitmap_put(&analysis->busy, place, true);
         }
     }
 }
@@ -226,7 +232,9 @@ void analysis_release(struct analysis *analysis)
     ARRAY_RELEASE(&analysis->clauses);
     ARRAY_FOREACH(refusal, &analysis->refusals) {
         free((*refusal)->condition);
+        expr_unref((*refusal)->clause);
         free(*refusal);
     }
     ARRAY_RELEASE(&analysis->refusals);
+    bitmap_release(&analysis->busy);
 }

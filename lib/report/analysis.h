@@ -47,11 +47,15 @@ struct clause_score {
 /* A condition of the slots' own on which some that the job would take turn it away. */
 struct refusal {
     char *condition;
+    struct expr
+        *clause; /* that is false, in `place` among others; NULL if there is none to blame */
+    size_t place;
     size_t slots;
 };
 
 struct analysis {
     size_t verdicts[VERDICT_COUNT];
+    struct bitmap busy;                 /* the places of the slots that match but are taken */
     ARRAY(struct clause_score) clauses; /* of the job's Requirements */
     ARRAY(struct refusal *) refusals;   /* the commonest first */
 };

@@ -5,6 +5,7 @@ static const struct {
     const char *label;
 } uses[WHY_USE_COUNT] = {
     [WHY_IN_QUEUE] = { "queue", "in the queue" },
+    [WHY_IN_EARLIER_RUNS] = { "earlier_runs", "in earlier runs" },
     [WHY_IN_TRANSFER] = { "transfer", "transferring files" },
     [WHY_ON_CPU] = { "cpu", "computing" },
     [WHY_WAITING_FOR_CPU] = { "waiting_for_cpu", "waiting for a CPU" },
@@ -39,6 +40,7 @@ static void free_finding(struct why_finding *finding)
         free(advice->text);
         free(advice->command);
     }
+    ARRAY_RELEASE(&finding->jobs);
     ARRAY_RELEASE(&finding->times);
     ARRAY_RELEASE(&finding->path);
     ARRAY_RELEASE(&finding->advice);

@@ -7,10 +7,12 @@
 #include <stdbool.h>
 
 #include "lib/base/array.h"
+#include "lib/job/job_id.h"
 
 /* What wall time can go to. */
 enum why_use {
     WHY_IN_QUEUE,
+    WHY_IN_EARLIER_RUNS,
     WHY_IN_TRANSFER,
     WHY_ON_CPU,
     WHY_WAITING_FOR_CPU,
@@ -34,6 +36,8 @@ struct why_step {
     char *node;
     char *job;
     double before_submit_s; /* from the end of the step before */
+    double post_script_s;   /* of that, for the POST script of the step before */
+    double pre_script_s;    /* and for its own PRE script */
     double queue_s;
     double transfer_s;
     double run_s;
@@ -48,7 +52,7 @@ struct why_finding {
     const char *cause; /* one of the words that docs/why.md lists, such as "waiting-for-cpu" */
     bool is_trouble;   /* false for good news, and for what is only good to know */
     char *verdict;     /* a sentence */
-    size_t job_count;  /* that it is about */
+    ARRAY(struct job_id) jobs; /* that it is about, in order */
     struct strings evidence;
     ARRAY(struct why_times) times; /* to be shown side by side */
     ARRAY(struct why_step) path;
@@ -60,6 +64,7 @@ struct why_finding {
 struct why_answer {
     char *subject;                        /* such as "12.0", "12" or "slot1@node7" */
     const char *kind;                     /* "job", "cluster", "dag" or "slot" */
+    size_t job_count;                     /* that the subject has */
     ARRAY(struct why_finding *) findings; /* at least one; the first matters most */
 };
 

@@ -10,8 +10,8 @@
 struct why_question {
     const char *subject;       /* "12.0", "12", "slot1@node7" or "node7" */
     struct destination schedd; /* its `pool` also names the collector */
-    /* Whether the end of a failed job's standard error may be quoted, and a DAG's log be read. Only
-     * files of this user's own jobs ever are. A server that answers others leaves it false. */
+    /* Whether the end of a failed job's standard error may be quoted, which
+     * only that of this user's own jobs ever is. A server that answers others leaves it false. */
     bool reads_files;
 };
 
