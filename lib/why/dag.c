@@ -241,13 +241,15 @@ static void explain_path(const struct draft *draft, const char *opening, double 
 static void explain_failed_nodes(const struct draft *draft, int64_t failed)
 {
     const struct classad *manager = draft->facts->manager;
+    const char *first = classad_string(manager, "DAG_FirstFailure", NULL);
     const int64_t futile = classad_integer(manager, "DAG_NodesFutile", 0);
 
     conclude(draft, "dag-failed", TROUBLE, "In DAG %" PRId32 ", %" PRId64 " of %s failed.",
              draft->facts->subject.cluster, failed,
              phrase_count(classad_real(manager, "DAG_NodesTotal", 0), "node").text);
-    cite(draft, failed == 1 ? "That is node" : "One is node",
-         classad_string(manager, "DAG_FirstFailure", NULL));
+    if (first != NULL) {
+        add_evidence(draft, "%s %s.", failed == 1 ? "That is" : "One is", first);
+    }
     if (futile > 0) {
         add_evidence(draft, "Because of that, %s cannot run.",
                      phrase_count((double)futile, "later node").text);

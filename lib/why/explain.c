@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/why/topics.h"
 
@@ -92,5 +93,13 @@ struct why_answer *why_explain(const struct why_facts *facts)
         explain_requests(facts, answer);
     }
     put_trouble_first(answer);
+    if (text_equal(answer->kind, "cluster") &&
+        facts->submitted_count > (int64_t)facts->jobs.count) {
+        add_evidence(
+            &(struct draft){ .finding = answer->findings.items[0] },
+            "Only %zu of the cluster's %" PRId64
+            " jobs are counted: the others have yet to enter the queue, or have left the history.",
+            facts->jobs.count, facts->submitted_count);
+    }
     return answer;
 }

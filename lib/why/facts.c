@@ -65,7 +65,7 @@ char *why_facts_projection(void)
 
     why_job_list_attributes(&names);
     buffer_add_text(&names,
-                    "Owner,ExitSignal,HoldReason,HoldReasonCode,HoldReasonSubCode,"
+                    "Owner,TotalSubmitProcs,ExitSignal,HoldReason,HoldReasonCode,HoldReasonSubCode,"
                     "RemoveReason,LargestProcesses,WaitReason,WaitReasonDetail,DeferralTime,"
                     "RequestGPUs,Requirements");
     return buffer_take(&names);
@@ -164,6 +164,7 @@ void why_facts_add_job(struct why_facts *facts, struct classad *ad)
 
     *job = why_job_read(ad, facts->now, &facts->texts);
     map_put(&facts->by_id, key, job);
+    facts->submitted_count = classad_integer(ad, "TotalSubmitProcs", 0);
     ARRAY_PUSH(&facts->kin, job);
     if (facts->manager != NULL || facts->subject.proc == WHOLE_CLUSTER ||
         facts->subject.proc == id.proc) {

@@ -29,6 +29,7 @@ struct why_facts {
     struct why_job manager_job;
 
     struct why_set jobs;              /* the subject's, in order */
+    int64_t submitted_count;          /* of the cluster's jobs, known or not; may be 0 */
     struct why_set kin;               /* those, and the others of a single job's cluster */
     ARRAY(struct why_group *) groups; /* the gravest and largest first */
 

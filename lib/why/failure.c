@@ -118,7 +118,7 @@ static void explain_shortage(const struct draft *draft, const struct why_group *
         cite(draft, "The largest processes",
              classad_string(group->example, "LargestProcesses", NULL));
     }
-    advise(draft, "Try again with twice as much:");
+    advise(draft, "Try again with about twice that:");
     add_command(draft, "condor_qedit %s %s %.0f", selector, shortage->request,
                 next_mib * MIB / shortage->unit_bytes);
     add_command(draft, "condor_release %s", selector);

@@ -10,6 +10,8 @@
 #define LARGEST_FIGURE 1e15
 /* A starter reports within this time, unless the job has been doing nothing. */
 #define REPORT_DELAY_S 5.0
+/* Over less, CPU time is too rough to divide. */
+#define SHORTEST_RUN_S 0.1
 
 /* A request that is a formula may have changed since the run, so the slot's amount stands in. */
 static const struct {
@@ -291,7 +293,8 @@ double why_job_cores_wanted(const struct why_job *job)
 {
     const double awake_s = why_job_run_s(job) - job->seconds[WHY_SUSPENDED];
 
-    return (why_job_cpu_s(job) + job->figures[FIGURE_THREAD_WAIT_S]) / fmax(awake_s, 1);
+    return (why_job_cpu_s(job) + job->figures[FIGURE_THREAD_WAIT_S]) /
+           fmax(awake_s, SHORTEST_RUN_S);
 }
 
 double why_mean_figure(const struct why_set *set, enum why_figure figure)

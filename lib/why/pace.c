@@ -129,7 +129,8 @@ static void explain_gap(const struct draft *draft, enum why_use use, const struc
     const double usual_cpu_s = why_mean(others, why_job_cpu_s);
     const double gap_s = why_mean(draft->jobs, why_job_slot_s) - why_mean(others, why_job_slot_s);
     const double part = (why_mean_use(draft->jobs, use) - why_mean_use(others, use)) / gap_s;
-    const bool is_same_work = fabs(cpu_s - usual_cpu_s) <= SAME_WORK * usual_cpu_s;
+    const bool is_same_work =
+        fabs(cpu_s - usual_cpu_s) <= SAME_WORK * fmax(usual_cpu_s, NOTABLE_PART * gap_s);
     AUTO_FREE char *opening = compare_times(draft, others);
 
     add_evidence(draft, "%s used %s CPU time: %s%s, against %s.", draft->say.it_first,
@@ -271,6 +272,12 @@ static void explain_wait(const struct draft *draft, enum why_use use, const stru
 
     (void)describe_traits(draft, &others);
     add_columns(draft, &others);
+    if (draft->jobs->count == 1 && first->is_suspended) {
+        conclude(draft, causes[use], TROUBLE,
+                 "%s is suspended, and has been for %s of the %s that it has had its slot.",
+                 draft->who.text, phrase_time(wait_s).text, phrase_time(slot_s).text);
+        return;
+    }
     conclude(draft, causes[use], TROUBLE, "%s %s%sspent %s of %s time %s (%s of %s%s).",
              draft->who.text, first->state == WHY_RUNNING ? draft->say.has : "",
              first->state == WHY_RUNNING ? " " : "", phrase_percent(wait_s, slot_s).text,
@@ -323,7 +330,7 @@ static void explain_reruns(const struct why_facts *facts, const struct why_set *
     conclude(&draft, "restarted", TROUBLE, "%s had to start again, and spent %s%s in earlier runs.",
              draft.who.text, phrase_time(lost_s / (double)rerun.count).text, draft.say.each);
     add_evidence(&draft, "%s started %s%s.", draft.say.it_first,
-                 phrase_count(why_mean_figure(&rerun, FIGURE_STARTS), "time").text, draft.say.each);
+                 phrase_often(why_mean_figure(&rerun, FIGURE_STARTS)).text, draft.say.each);
     cite(&draft, "Why a run was stopped", rerun.items[0]->texts[TEXT_VACATE_REASON]);
     add_columns(&draft, &(struct why_set){ 0 });
     advise(&draft, "A program that saves its progress can go on from there: see "

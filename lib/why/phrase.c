@@ -61,6 +61,11 @@ struct phrase phrase_count(double count, const char *noun)
     return phrase_of("%.15g %s%s", shown, noun, shown == 1 ? "" : "s");
 }
 
+struct phrase phrase_often(double count)
+{
+    return count == 1 ? phrase_of("once") : phrase_count(count, "time");
+}
+
 struct phrase phrase_id(struct job_id id)
 {
     return id.proc == WHOLE_CLUSTER ? phrase_of("%" PRId32, id.cluster)

@@ -14,6 +14,7 @@ struct phrase phrase_time(double seconds);                  /* 18 min */
 struct phrase phrase_size(double bytes);                    /* 1.5 GB, in powers of 1024 */
 struct phrase phrase_percent(double part, double whole);    /* 67% */
 struct phrase phrase_count(double count, const char *noun); /* 1 core, 3 cores */
+struct phrase phrase_often(double count);                   /* once, 3 times */
 struct phrase phrase_id(struct job_id id);                  /* 12.0, or 12 */
 
 #define KIB 1024.0

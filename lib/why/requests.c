@@ -95,8 +95,7 @@ static void conclude_on_requests(const struct draft *draft, const struct strings
                       faults->items[i]);
     }
     if (faults->count == 0) {
-        conclude(draft, "requests-fit", GOOD_TO_KNOW, "The requests fit what the job%s used.",
-                 draft->jobs->count > 1 ? "s" : "");
+        conclude(draft, "requests-fit", GOOD_TO_KNOW, "The requests fit what the jobs used.");
     } else {
         conclude(draft, "requests", GOOD_TO_KNOW, "The job%s asked for %s.",
                  draft->jobs->count > 1 ? "s" : "", buffer_text(&list));
@@ -147,7 +146,6 @@ void explain_requests(const struct why_facts *facts, struct why_answer *answer)
         return;
     }
 
-    const struct draft draft = draft_new(facts, &jobs, answer);
     const char *at_most = jobs.count > 1 ? "at most " : "";
     struct usage cores = usage_of(&jobs, FIGURE_ASKED_CPUS, why_job_cores_wanted);
     struct usage memory = usage_of(&jobs, FIGURE_ASKED_MEMORY_MIB, memory_mib);
@@ -158,6 +156,12 @@ void explain_requests(const struct why_facts *facts, struct why_answer *answer)
     judge(cores, NOTABLE_RATIO * fmax(cores.asked, 1), "cores", "many", "few", &faults);
     judge(memory, memory.asked, "memory", "much", "little", &faults);
     judge(disk, fmax(disk.asked, SLOT_STEP_MIB), "disk", "much", "little", &faults);
+    if (faults.count == 0 && jobs.count == 1) {
+        return;
+    }
+
+    const struct draft draft = draft_new(facts, &jobs, answer);
+
     conclude_on_requests(&draft, &faults);
     add_evidence(&draft, "Cores: asked for %.0f, and had work for %s%.1f on average.", cores.asked,
                  at_most, cores.most);

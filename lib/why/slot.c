@@ -98,8 +98,8 @@ static void explain_free_room(const struct draft *draft, struct classad *slot)
                  phrase_count(demand.verdicts[WILLING], "waiting job").text);
     }
     if (demand.count > 0) {
-        add_evidence(draft, "Of %s, judged by the first of each cluster: %s.",
-                     phrase_count(demand.count, "waiting job").text, obstacles);
+        add_evidence(draft, "%s in the queue, judged by the first of each cluster: %s.",
+                     phrase_count(demand.count, "idle job").text, obstacles);
         advise(draft, "Ask from a job's side:");
         add_command(draft, "condor_why %s", phrase_id(demand.example).text);
     }

@@ -82,13 +82,31 @@ static struct crowd find_crowd(const struct draft *draft)
 
 static void advise_on_binding(const struct draft *draft, const struct why_job *job)
 {
-    if (*job->texts[TEXT_ASSIGNED_CPUS] != '\0' &&
-        cpus_in(job->texts[TEXT_BOUND_CPUS]) >= job->figures[FIGURE_ASKED_CPUS]) {
+    if (job->texts[TEXT_BOUND_CPUS] == job->texts[TEXT_ASSIGNED_CPUS]) {
         advise(draft, "The machine binds its slots to CPUs, and gave these to several. Tell its "
                       "administrator, who should look at NUM_CPUS and SLOT<N>_CPU_AFFINITY.");
     } else {
         advise(draft, "That binding is not Kuntur's. Look in the job for taskset, numactl, "
                       "OMP_PROC_BIND or mpirun without --bind-to none, and take it out.");
+    }
+}
+
+static void count_neighbours(const struct draft *draft)
+{
+    const char *host = usual_text(draft->jobs, TEXT_HOST);
+    AUTO_WHY_SET neighbours = { 0 };
+
+    ARRAY_FOREACH(job, &draft->facts->kin) {
+        if ((*job)->placed_at > 0 && (*job)->texts[TEXT_HOST] == host) {
+            ARRAY_PUSH(&neighbours, *job);
+        }
+    }
+
+    const size_t most = contrast_most_at_once(&neighbours);
+
+    if (most > 1) {
+        add_evidence(draft, "Up to %zu jobs of this cluster ran on %s at the same time.", most,
+                     host);
     }
 }
 
@@ -119,10 +137,11 @@ static char *explain_cpu_waits(const struct draft *draft)
         add_command(draft, "request_cpus = %.0f", round(wanted));
         return xstrdup("waiting for a CPU, with more threads than cores");
     }
-    add_evidence(draft,
-                 "%s wanted no more cores than %s asked for, so other work on the machine had "
-                 "them. Kuntur does not record whose.",
-                 draft->say.it_first, draft->say.it);
+    add_evidence(
+        draft,
+        "%s wanted no more cores than %s asked for, so other work on the machine had the CPUs.",
+        draft->say.it_first, draft->say.it);
+    count_neighbours(draft);
     advise(draft, "Tell the machine's administrator that it runs more than it has cores for. Jobs "
                   "that start more threads than they ask for are the usual cause.");
     return xstrdup("waiting for a CPU");
@@ -215,7 +234,7 @@ static char *explain_suspension(const struct draft *draft)
     const char *reason = usual_text(draft->jobs, TEXT_SUSPEND_REASON);
 
     add_evidence(draft, "%s %s suspended %s%s.", draft->say.it_first, draft->say.was,
-                 phrase_count(why_mean_figure(draft->jobs, FIGURE_SUSPENSIONS), "time").text,
+                 phrase_often(why_mean_figure(draft->jobs, FIGURE_SUSPENSIONS)).text,
                  draft->say.each);
     if (*reason == '\0') {
         advise(draft, "A machine suspends jobs by its own policy, as when its owner is at work. "
