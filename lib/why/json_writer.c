@@ -12,7 +12,11 @@ enum {
 /* JSON cannot hold text that is not UTF-8, such as some programs' messages. */
 static json_t *text_of(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
+    if (text == NULL) {
+        return json_null();
+    }
+
+    json_t *string = json_string(text);
     AUTO_BUFFER plain = { 0 };
 
     for (; string == NULL && *text != '\0'; text++) {

@@ -119,7 +119,7 @@ static char *explain_cpu_waits(const struct draft *draft)
     const double cpus = cpus_in(list);
     const bool is_crowded = crowd.most_at_once > 1 && crowd.cores_wanted >= NOTABLE_RATIO * cpus;
 
-    if (is_crowded || (cpus > 0 && fmin(wanted, asked) >= NOTABLE_RATIO * cpus)) {
+    if (crowd.member != NULL && (is_crowded || fmin(wanted, asked) >= NOTABLE_RATIO * cpus)) {
         add_evidence(draft, "On %s, %s bound to CPU%s %s%s.", crowd.member->texts[TEXT_HOST],
                      is_crowded ? phrase_count((double)crowd.most_at_once, "job").text : "a job",
                      cpus > 1 ? "s" : "", list,
