@@ -247,7 +247,8 @@ static struct job *next_job(const struct claim *claim)
 {
     const struct schedd *schedd = claim->claims->schedd;
 
-    if (claim->is_finished || schedd->is_stopping || tenure_is_recalled(claim->tenure)) {
+    if (claim->is_finished || !claim->is_attached || schedd->is_stopping ||
+        tenure_is_recalled(claim->tenure)) {
         return NULL;
     }
     return choose_next_job(schedd, claim->owner,
@@ -296,6 +297,11 @@ void claim_abandon(struct claim *claim, const char *reason)
             claim->is_expired ? "the job's lease ran out with no word from its starter" : reason;
         log_info("job %d.%d has lost its run on %s: %s", id.cluster, id.proc,
                  classad_string(claim->slot, "Name", "a slot"), reason);
+        /* A shadow that has not noticed is stalled, and might yet write over the next run's files.
+         */
+        if (claim->is_attached) {
+            child_kill(claim->shadow);
+        }
         classad_set_string(details, "Reason", reason);
         end_run(claim, claim->is_expired ? HAPPENED_LOST : HAPPENED_INTERRUPTED, details,
                 job_has_run_briefly(claim->job));

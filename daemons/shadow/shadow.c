@@ -68,9 +68,12 @@ static void on_silence(void *context)
 
 static int handle_heartbeat(struct request *request, struct error *error)
 {
+    AUTO(classad) *echo = message_header("heartbeat");
+
     (void)error;
     expect_heartbeat(request->context);
-    channel_say(request->channel, "heartbeat");
+    classad_set_integer(echo, "SentMs", classad_integer(request->header, "SentMs", 0));
+    channel_send(request->channel, echo, NULL);
     return 0;
 }
 

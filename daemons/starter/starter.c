@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "daemons/starter/lease.h"
 #include "daemons/starter/runner.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
@@ -25,9 +26,9 @@ struct starter {
     int64_t retires_ms; /* from then on, it asks for no more */
 
     struct timer *heartbeat;
-    int64_t lease_ms;
-    int64_t heard_ms;  /* from a shadow */
-    int64_t dialed_ms; /* afresh, for silence */
+    struct lease lease;
+    int64_t heard_ms; /* from a shadow, or else when the wait for one began */
+    bool is_doubtful; /* of an order, which a new connection will have repeated if it stands */
 };
 
 /* After a failure, the warm parent kills whatever is left of the job. */
@@ -60,6 +61,7 @@ static void on_ended(struct classad *result, void *context)
     struct starter *starter = context;
     AUTO(classad) *notice = message_header("run-over");
 
+    starter->lease.reported_ms = clock_steady_ms();
     classad_set_boolean(result, "IsLast",
                         starter->is_closing || clock_steady_ms() >= starter->retires_ms);
     classad_set_parent(notice, result);
@@ -99,15 +101,20 @@ static void on_closed_for_long(void *context)
 
 /* Orders from the shadow. */
 
-static void note_word(struct starter *starter)
+static void note_order(struct starter *starter)
 {
     starter->heard_ms = clock_steady_ms();
+    lease_note_order(&starter->lease);
 }
 
 static int handle_heartbeat(struct request *request, struct error *error)
 {
+    struct starter *starter = request->context;
+
     (void)error;
-    note_word(request->context);
+    starter->heard_ms = clock_steady_ms();
+    lease_note_echo(&starter->lease, classad_integer(request->header, "SentMs", 0),
+                    starter->heard_ms);
     return 0;
 }
 
@@ -122,7 +129,7 @@ static int handle_start_run(struct request *request, struct error *error)
     struct starter *starter = request->context;
     const struct run_id id = run_id_of(request->header);
 
-    note_word(starter);
+    note_order(starter);
     if (runner_has(starter->runner, id)) {
         heed_user(starter, request->header);
         return 0;
@@ -136,15 +143,19 @@ static int handle_start_run(struct request *request, struct error *error)
     }
 
     struct message unread = *request->message;
-    struct classad *job = message_next_ad(&unread, error);
+    AUTO(classad) *job = message_next_ad(&unread, error);
 
     if (job == NULL) {
         return -1;
     }
-    starter->lease_ms = run_lease_ms(job);
-    runner_begin(starter->runner, id, job);
+    if (!lease_begin_run(&starter->lease, run_lease_ms(job), clock_steady_ms())) {
+        starter->is_doubtful = true;
+        timer_soon(starter->heartbeat);
+        return 0;
+    }
+    runner_begin(starter->runner, id, TAKE(job));
     heed_user(starter, request->header);
-    timer_within(starter->heartbeat, run_heartbeat_ms(starter->lease_ms));
+    timer_within(starter->heartbeat, run_heartbeat_ms(starter->lease.length_ms));
     channel_forward(starter->links.startd, request);
     return 0;
 }
@@ -159,7 +170,9 @@ static int handle_stop_run(struct request *request, struct error *error)
     if (job == NULL) {
         return -1;
     }
-    runner_stop(starter->runner, job);
+    if (runner_has(starter->runner, run_id_of(request->header))) {
+        runner_stop(starter->runner, job);
+    }
     return 0;
 }
 
@@ -168,7 +181,7 @@ static int handle_run_recorded(struct request *request, struct error *error)
     struct starter *starter = request->context;
 
     (void)error;
-    note_word(starter);
+    note_order(starter);
     if (runner_phase(starter->runner) == PHASE_ENDED &&
         runner_has(starter->runner, run_id_of(request->header))) {
         forget_run(starter);
@@ -192,11 +205,23 @@ static int handle_release(struct request *request, struct error *error)
     leave(request->context, NULL);
 }
 
+static void send_heartbeat(const struct starter *starter)
+{
+    AUTO(classad) *header = message_header("heartbeat");
+
+    classad_set_integer(header, "SentMs", clock_steady_ms());
+    channel_send_ad(dialer_channel(starter->links.shadow), header, NULL);
+}
+
+/* The handshake's last message may yet be lost, so this is no word from a shadow. */
 static void on_connected(void *context)
 {
     struct starter *starter = context;
 
-    note_word(starter);
+    starter->heard_ms = starter->lease.connected_ms = clock_steady_ms();
+    if (runner_phase(starter->runner) != PHASE_IDLE) {
+        send_heartbeat(starter);
+    }
     runner_repeat(starter->runner);
 }
 
@@ -215,11 +240,13 @@ static void dial_shadow(struct starter *starter)
         xasprintf(CLAIM_NAME_PREFIX "%s", token_get(starter->links.token, "jti", ""));
 
     dialer_free(starter->links.shadow);
-    starter->dialed_ms = clock_steady_ms();
+    starter->heard_ms = clock_steady_ms();
+    starter->is_doubtful = false;
     starter->links.shadow = dialer_new(&(struct dial_plan){
         .address = starter->links.schedd_address,
         .server_name = name,
         .token = starter->links.token,
+        .has_heartbeat = true,
         .commands = commands,
         .commands_context = starter,
         .more_commands = runner_commands(starter->runner),
@@ -232,19 +259,19 @@ static void on_heartbeat(void *context)
 {
     struct starter *starter = context;
     const bool is_idle = runner_phase(starter->runner) == PHASE_IDLE;
-    struct channel *shadow = dialer_channel(starter->links.shadow);
-    const int64_t interval_ms = run_heartbeat_ms(starter->lease_ms);
-    const int64_t patience_ms = is_idle && shadow == NULL ? IDLE_PATIENCE_MS : starter->lease_ms;
+    const int64_t interval_ms = run_heartbeat_ms(starter->lease.length_ms);
+    const bool is_alone = is_idle && dialer_channel(starter->links.shadow) == NULL;
+    const int64_t patience_ms = is_alone ? IDLE_PATIENCE_MS : starter->lease.length_ms;
     const int64_t now_ms = clock_steady_ms();
-    const int64_t left_ms = starter->heard_ms + patience_ms - now_ms;
+    const int64_t left_ms = starter->lease.start_ms + patience_ms - now_ms;
 
     if (left_ms <= 0) {
         leave(starter, is_idle ? "the schedd could not be reached" : "the job's lease ran out");
     }
-    if (now_ms - MAX(starter->heard_ms, starter->dialed_ms) > MISSED_HEARTBEATS * interval_ms) {
+    if (starter->is_doubtful || now_ms - starter->heard_ms > MISSED_HEARTBEATS * interval_ms) {
         dial_shadow(starter);
-    } else if (shadow != NULL) {
-        channel_say(shadow, "heartbeat");
+    } else {
+        send_heartbeat(starter);
     }
     timer_after(starter->heartbeat, MIN(interval_ms, left_ms));
 }
@@ -261,11 +288,11 @@ static int handle_serve_claim(struct request *request, struct error *error)
         return -1;
     }
     starter->links.schedd_address = xstrdup(classad_string(request->header, "ScheddAddress", ""));
-    starter->lease_ms = run_lease_ms(NULL);
+    starter->lease =
+        (struct lease){ .length_ms = run_lease_ms(NULL), .start_ms = clock_steady_ms() };
     starter->retires_ms = worklife_s < 0 ? INT64_MAX : clock_steady_ms() + 1000 * worklife_s;
-    note_word(starter);
     dial_shadow(starter);
-    timer_after(starter->heartbeat, run_heartbeat_ms(starter->lease_ms));
+    timer_after(starter->heartbeat, run_heartbeat_ms(starter->lease.length_ms));
     return 0;
 }
 

@@ -1,0 +1,72 @@
+"""Parts of a pool that are away or stalled for a while, and then come back."""
+
+import signal
+import time
+
+from tests.pool.test_recovery import children_of_warm_parent, start_waiter
+from tests.support.user import IDLE, RUNNING, Ev
+from tests.support.waiting import eventually, stays
+
+POOL_CONFIG = "NUM_CPUS = 1"
+
+
+def test_jobs_go_on_while_the_manager_is_down_and_matching_resumes_after(user):
+    first, process = start_waiter(user, "request_memory = 128")
+    claim = user.reaches(first, RUNNING)["PublicClaimId"]
+    for daemon in ("negotiator", "collector"):
+        user.pool.admin.out(f"condor_off -daemon {daemon}")
+    eventually(lambda: not any(map(user.pool.daemon, ("condor_negotiator", "condor_collector"))))
+    user.script("claim.sh", 'grep "^PublicClaimId =" "$_CONDOR_JOB_AD" >> claims')
+    alike = user.submit("executable = claim.sh", "request_memory = 128", "queue 5")
+    larger = user.submit("executable = /bin/true", "request_memory = 4096", "queue")
+    assert process.is_alive()
+    user.write("go")
+    assert user.finishes(first)["NumJobStarts"] == 1
+    user.all_finish(alike, 5)
+    assert user.lines("claims") == 5 * [f'PublicClaimId = "{claim}"']
+    assert user.statuses(larger) == [IDLE]
+    for daemon in ("collector", "negotiator"):
+        user.pool.admin.out(f"condor_on -daemon {daemon}")
+    assert user.finishes(larger)["ExitCode"] == 0
+
+
+def start_waiter_alone(user, *lines):
+    """Returns its cluster, its starter and its shadow."""
+    eventually(lambda: not any(children_of_warm_parent(user, f"condor_{name}")
+                               for name in ("starter", "shadow")))
+    job, _ = start_waiter(user, *lines)
+    [starter] = children_of_warm_parent(user, "condor_starter")
+    [shadow] = children_of_warm_parent(user, "condor_shadow")
+    return job, starter, shadow
+
+
+def test_order_that_was_on_its_way_for_a_whole_lease_is_not_obeyed_until_it_is_repeated(user):
+    schedd = user.pool.daemon("condor_schedd")
+    _, starter, shadow = start_waiter_alone(user, "request_memory = 128")
+    job = user.submit("executable = /usr/bin/touch", "arguments = began", "request_memory = 128",
+                      "job_lease_duration = 2", "queue")
+    try:
+        schedd.kill(signal.SIGSTOP)
+        user.write("go")
+        eventually(lambda: not user.slots('Activity == "Busy"'))
+        for process in (starter, shadow):  # each has then passed the job's end on
+            eventually(lambda: process.status("State")[0] == "S")
+        shadow.kill(signal.SIGSTOP)
+        schedd.kill(signal.SIGCONT)
+        user.reaches(job, RUNNING)
+        time.sleep(2)
+        schedd.kill(signal.SIGSTOP)
+        shadow.kill(signal.SIGCONT)
+        stays(lambda: not user.exists("began"), seconds=1)
+    finally:
+        for process in (schedd, shadow):
+            process.kill(signal.SIGCONT)
+    assert user.finishes(job)["NumJobStarts"] == 1 and user.exists("began")
+
+
+def test_stalled_shadow_cannot_wake_after_the_next_run_has_begun(user):
+    job, starter, shadow = start_waiter_alone(user)
+    shadow.kill(signal.SIGSTOP)
+    starter.kill()
+    user.logs(job, Ev.EXECUTE, times=2)
+    assert not shadow.is_alive()
