@@ -96,6 +96,9 @@ static void connect_to(struct dialer *dialer, const struct addrinfo *places)
         fail(dialer, &error);
         return;
     }
+    if (!dialer->plan.has_heartbeat) {
+        address_watch_closely(fd);
+    }
 
     struct tls *tls = tls_client_new(fd, dialer->plan.token, dialer->server_name);
 

@@ -13,6 +13,7 @@ struct dial_plan {
     const char *server_name;   /* what the router there is asked for */
     const struct token *token; /* has to outlive the dialer */
     struct worker *lookups;    /* may be NULL if the address is numeric */
+    bool has_heartbeat;        /* its owner watches the peer, so the kernel need not */
 
     const struct command *commands;
     void *commands_context;

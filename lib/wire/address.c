@@ -13,7 +13,16 @@ enum {
     ADDRESS_FILE_LIMIT_BYTES = 4096,
     QUIET_BEFORE_PROBE_S = 60,
     PROBE_INTERVAL_S = 10,
+
+    CLOSE_QUIET_S = 5, /* less than any host takes to restart */
+    CLOSE_INTERVAL_S = 1,
+    CLOSE_PATIENCE_S = 30,
 };
+
+/* From Linux 6.15. Before, only the patience bounds the waits between retransmissions. */
+#ifndef TCP_RTO_MAX_MS
+#define TCP_RTO_MAX_MS 44
+#endif
 
 static void replace(char *text, char from, char to)
 {
@@ -189,6 +198,14 @@ void address_tune_socket(int fd)
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, QUIET_BEFORE_PROBE_S);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_INTERVAL_S);
+}
+
+void address_watch_closely(int fd)
+{
+    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, CLOSE_QUIET_S);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, CLOSE_INTERVAL_S);
+    set_option(fd, IPPROTO_TCP, TCP_RTO_MAX_MS, 1000 * CLOSE_INTERVAL_S);
+    set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, 1000 * CLOSE_PATIENCE_S);
 }
 
 int address_connect(const struct addrinfo *place, struct error *error)

@@ -41,5 +41,9 @@ DEFINE_AUTO(addrinfo, address_results_free)
 /* Sets a TCP socket up for small messages and for noticing a dead peer. */
 void address_tune_socket(int fd);
 
+/* For a standing connection that is made again when it breaks. Within about a second of the peer's
+ * return from a restart or a cut, it works again or has broken. */
+void address_watch_closely(int fd);
+
 /* Begins to connect a tuned socket that does not block. */
 int address_connect(const struct addrinfo *place, struct error *error);
