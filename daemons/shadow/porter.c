@@ -74,6 +74,17 @@ static void on_errand_done(void *context)
     await_request(porter);
 }
 
+static struct transfer_plan *plan_of(const struct porter *porter, struct error *error)
+{
+    AUTO(classad) *job = job_substitute_warily(porter->job, porter->slot, error);
+
+    if (job != NULL && !classad_boolean(job, "UsesFileTransfer", false)) {
+        error_set(error, "the job transfers no files to this slot");
+        return NULL;
+    }
+    return job ? plan_new(job, error) : NULL;
+}
+
 static void on_request(void *context)
 {
     struct porter *porter = context;
@@ -85,9 +96,8 @@ static void on_request(void *context)
     }
 
     struct errand *errand = porter->errand = NEW(struct errand);
-    AUTO(classad) *job = job_substitute(porter->job, porter->slot, &errand->no_plan);
 
-    errand->plan = job ? plan_new(job, &errand->no_plan) : NULL;
+    errand->plan = plan_of(porter, &errand->no_plan);
     errand->run_number = run_id_of(order).number;
     errand->is_output = classad_boolean(order, "IsOutput", false);
     errand->limit_bytes = classad_integer(order, "LimitBytes", 0);

@@ -83,7 +83,7 @@ static void on_written(void *context)
 int stream_writer_take(struct stream_writer *writer, const struct request *request,
                        struct error *error)
 {
-    AUTO(classad) *job = job_substitute(writer->desk->job, writer->desk->slot, error);
+    AUTO(classad) *job = job_substitute_warily(writer->desk->job, writer->desk->slot, error);
     const struct message *message = request->message;
     const int64_t stream = classad_integer(request->header, "Stream", 0);
     const int64_t offset = classad_integer(request->header, "Offset", -1);

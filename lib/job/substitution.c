@@ -17,7 +17,63 @@ struct substitution {
     const struct classad *slot;
     struct classad *result;
     size_t filled_bytes;
+    bool is_guarded; /* the attribute that is being filled names files, and the slot may lie */
 };
+
+/* The attributes by which a shadow opens files, each with the one that can say that it does not. */
+static const char *const file_attributes[][2] = {
+    { "Iwd" },
+    { "Cmd", "TransferExecutable" },
+    { "In", "TransferIn" },
+    { "Out" },
+    { "Err" },
+    { "TransferInput" },
+    { "CommonInputFiles" },
+    { "PublicInputFiles" },
+    { "TransferPlugins" },
+    { "TransferOutput" },
+    { "TransferOutputRemaps" },
+    { "OutputDestination" },
+    { "OutputDirectory" },
+};
+
+static bool names_files(const struct classad *job, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(file_attributes); i++) {
+        if (text_equal_nocase(name, file_attributes[i][0])) {
+            return file_attributes[i][1] == NULL ||
+                   classad_boolean(job, file_attributes[i][1], true);
+        }
+    }
+    return false;
+}
+
+/* Whatever stands around it, such a text leads out of no folder, and adds no item to a list. */
+static bool is_tame(const char *text)
+{
+    return isalnum((unsigned char)*text) && text[strlen(text) - 1] != '.' &&
+           strstr(text, "..") == NULL && strpbrk(text, ",;=\\\"\n") == NULL;
+}
+
+static int refuse_wild(const char *text, struct error *error)
+{
+    return error_set(
+        error,
+        "the slot gives \"%.100s\", which could lead to another file; such a value has "
+        "to begin with a letter or digit, and have no .. , ; or =",
+        text);
+}
+
+/* An expression's value is the job's own if the expression spells it out, or needs no slot. */
+static bool is_jobs_own(const struct substitution *substitution, const struct expr *expr,
+                        const char *source, const char *text)
+{
+    AUTO_FREE char *quoted = xasprintf("\"%s\"", text);
+    const struct value alone = expr_evaluate(expr, substitution->job, NULL);
+
+    return strstr(source, quoted) != NULL ||
+           (alone.type == VALUE_STRING && text_equal(alone.string, text));
+}
 
 /* False if the value has no text. */
 static bool add_value(struct value value, struct buffer *out)
@@ -41,10 +97,19 @@ static int add_expression(struct substitution *substitution, const char *text, s
     if (expr == NULL) {
         return error_prefix(error, "$$([%s])", text);
     }
+
+    const size_t before = out->length;
+
     if (!add_value(expr_evaluate(expr, substitution->job, substitution->slot), out)) {
         return error_set(error, "$$([%s]) has no value on this slot", text);
     }
-    return 0;
+
+    const char *added = buffer_text(out) + before;
+
+    return substitution->is_guarded && !is_tame(added) &&
+                   !is_jobs_own(substitution, expr, text, added)
+               ? refuse_wild(added, error)
+               : 0;
 }
 
 /* `reference` is Name or Name:default, and is cut up. */
@@ -60,8 +125,13 @@ static int add_attribute(struct substitution *substitution, char *reference, str
     }
 
     const struct value value = classad_evaluate(substitution->slot, name, substitution->job);
+    const size_t before = out->length;
 
     if (add_value(value, out)) {
+        if (substitution->is_guarded && !is_tame(buffer_text(out) + before)) {
+            return refuse_wild(buffer_text(out) + before, error);
+        }
+
         AUTO_FREE char *record = xasprintf("MATCH_%s", name);
         AUTO(expr) *expr = expr_from_value(value);
 
@@ -176,8 +246,8 @@ static struct expr *fill_formula(struct substitution *substitution, const char *
     return expr_parse(buffer_text(&out), SYNTAX_NEW, error);
 }
 
-struct classad *job_substitute(const struct classad *job, const struct classad *slot,
-                               struct error *error)
+static struct classad *substitute(const struct classad *job, const struct classad *slot,
+                                  bool is_wary, struct error *error)
 {
     AUTO(classad) *result = classad_new();
     AUTO_BUFFER printed = { 0 };
@@ -203,6 +273,8 @@ struct classad *job_substitute(const struct classad *job, const struct classad *
             continue;
         }
 
+        substitution.is_guarded = is_wary && names_files(job, attribute.name);
+
         AUTO(expr) *filled = is_literal ? fill_string(&substitution, text, error)
                                         : fill_formula(&substitution, text, error);
 
@@ -213,4 +285,16 @@ struct classad *job_substitute(const struct classad *job, const struct classad *
         classad_set(result, attribute.name, filled);
     }
     return TAKE(result);
+}
+
+struct classad *job_substitute(const struct classad *job, const struct classad *slot,
+                               struct error *error)
+{
+    return substitute(job, slot, false, error);
+}
+
+struct classad *job_substitute_warily(const struct classad *job, const struct classad *slot,
+                                      struct error *error)
+{
+    return substitute(job, slot, true, error);
 }

@@ -13,3 +13,8 @@
  * Fails if one has no value. What is filled in is not searched again. */
 struct classad *job_substitute(const struct classad *job, const struct classad *slot,
                                struct error *error);
+
+/* For a shadow, which does not trust the slot. It also fails for a value that would let the slot
+ * choose which of the owner's files are read or written. */
+struct classad *job_substitute_warily(const struct classad *job, const struct classad *slot,
+                                      struct error *error);

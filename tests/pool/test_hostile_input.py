@@ -6,10 +6,16 @@ import json
 import os
 import re
 import signal
+from contextlib import ExitStack
 
 from tests.support.user import HELD, RUNNING, SLEEPER, Ev
 from tests.support.waiting import eventually
-from tests.support.wire import Connection, Relay, TlsConnection, frame, port_of, signing_key
+from tests.support.wire import Connection, Line, Relay, TlsConnection, frame, port_of, signing_key
+
+POOL_CONFIG = 'Flavour = "a, private"\nSTARTD_ATTRS = Flavour'
+
+INPUTS, OUTPUTS = 0, 2  # of enum cargo
+FORGED = 'Cmd="/bin/forged"\nOwner="bob"\nOut="private"\n'
 
 
 def claim_token(pool):
@@ -37,31 +43,95 @@ def test_claims_secret_is_in_no_output_log_file_or_argument(system_pool, alice):
         assert not path.is_file() or secret.encode() not in path.read_bytes(), path
 
 
-def test_mock_starter_gets_no_other_file_and_sets_no_other_attribute(system_pool, alice):
+class MockStarter:
+    """Takes the place of the only job's starter, which is stopped meanwhile."""
+
+    def __init__(self, user, job):
+        user.logs(job, Ev.EXECUTE)
+        self.pool = user.pool
+        self.claim, self.token = claim_token(self.pool)
+        self.run = f"ClusterId={job}\nProcId=0\nNumShadowStarts=1\n"
+
+    def __enter__(self):
+        with ExitStack() as stack:
+            for process in self.pool.processes():
+                if process.read("comm").strip().endswith("starter") and \
+                        process.status("Uid")[0] != "0":
+                    process.kill(signal.SIGSTOP)
+                    stack.callback(process.kill, signal.SIGCONT)
+            self.shadow = stack.enter_context(
+                TlsConnection(self.pool, f"claim-{self.claim}", self.token))
+            self.hear("shadow-ready")
+            self.stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self.stack.close()
+
+    def say(self, command, header, body=""):
+        self.shadow.socket.sendall(frame(f'Command="{command}"\n{self.run}{header}\n{body}'))
+
+    def hear(self, command):
+        while command not in (message := self.shadow.receive()):
+            pass
+        return message
+
+    def transfer(self, cargo, name=b""):
+        """Asks for inputs, or sends a file of that name. Gives all of the shadow's records."""
+        self.say("transfer-wanted", f"IsOutput={bool(name)}\nStep=9\n")
+        self.hear("transfer-go")
+        with Line(self.pool, self.claim, self.token) as line:
+            line.put(b"R", cargo, 1)
+            if name:
+                line.put(b"F", 0o644, 6, name)
+                line.put(b"B", data=b"forged")
+                line.put(b"E")
+            records = [line.get()]
+            while records[-1][0] not in b"EX":
+                records.append(line.get())
+            return records
+
+
+def test_mock_starter_gets_no_other_file_and_sets_no_other_attribute(alice):
     private = alice.write("private", "for my eyes", 0o600)
-    job = alice.submit(SLEEPER, "queue")
-    alice.logs(job, Ev.EXECUTE)
-    claim, token = claim_token(system_pool)
-    starter = next(p for p in system_pool.processes()
-                   if p.read("comm").strip().endswith("starter") and p.status("Uid")[0] != "0")
-    run = f"ClusterId={job}\nProcId=0\nNumShadowStarts=1\n"
-    forged = 'Cmd="/bin/forged"\nOwner="bob"\nOut="private"\n'
-    starter.kill(signal.SIGSTOP)
-    try:
-        with TlsConnection(system_pool, f"claim-{claim}", token) as shadow:
-            while "shadow-ready" not in shadow.receive():
-                pass
-            shadow.socket.sendall(frame(
-                f'Command="chirp-files"\n{run}Session=1\nSerial=1\n\ngetfile {private}'))
-            while "chirp-answer" not in (answer := shadow.receive()):
-                pass
-            assert re.search(r"\n\n-\d+\n$", answer), answer
-            shadow.socket.sendall(frame(f'Command="run-usage"\n{run}{forged}NumPids=77\n\n'))
-            eventually(lambda: alice.out("condor_q -af NumPids") == "77\n")
-            assert alice.rows("condor_q -af Cmd Owner Out") == [
-                ["/bin/sleep", "alice", "/dev/null"]]
-    finally:
-        starter.kill(signal.SIGCONT)
+    job = alice.submit(SLEEPER, "should_transfer_files = no", "queue")
+    with MockStarter(alice, job) as starter:
+        starter.say("chirp-files", "Session=1\nSerial=1\n", f"getfile {private}")
+        assert re.search(r"\n\n-\d+\n$", starter.hear("chirp-answer"))
+        [(kind, reason)] = starter.transfer(OUTPUTS, b"private")
+        assert kind == b"X" and b"transfers no files" in reason
+        starter.say("run-usage", f"{FORGED}NumPids=77\n")
+        eventually(lambda: alice.out("condor_q -af NumPids") == "77\n")
+        starter.say("run-checkpointed", FORGED)
+        starter.say("transfer-ended", f"{FORGED}IsOutput=true\nStep=9\n")
+        starter.say("run-ended", f"{FORGED}Outcome=0\nExitCode=5\n")
+        ad = alice.finishes(job)
+    assert [ad[name] for name in ("ExitCode", "Cmd", "Owner", "Out")] == [
+        5, "/bin/sleep", "alice", "/dev/null"]
+    assert private.read_text() == "for my eyes"
+
+
+def test_mock_starter_moves_only_the_files_that_the_job_names(alice):
+    private = alice.write("private", "for my eyes", 0o600)
+    alice.write("in", "the input")
+    job = alice.submit(SLEEPER, "should_transfer_files = yes\ntransfer_executable = false",
+                       "transfer_input_files = in\ntransfer_output_files = result", "queue")
+    with MockStarter(alice, job) as starter:
+        starter.say("transfer-wanted", f'IsOutput=false\nStep=8\nTransferInput="private"\n{FORGED}')
+        starter.hear("transfer-go")
+        assert starter.transfer(INPUTS) == [(b"F", b"in"), (b"B", b"the input"), (b"E", b"")]
+        for name in (b"private", bytes(private), b"result/../private"):
+            assert starter.transfer(OUTPUTS, name)[0][0] == b"X"
+        assert starter.transfer(OUTPUTS, b"result") == [(b"E", b"")]
+    assert (alice.read("private"), alice.read("result")) == ("for my eyes", "forged")
+
+
+def test_slot_cannot_name_a_file_through_its_ad(alice):
+    for name in ("in.a", "private"):
+        alice.write(name)
+    job = alice.submit(SLEEPER, "should_transfer_files = yes",
+                       "transfer_input_files = in.$$(Flavour)", "queue")
+    assert "could lead to another file" in alice.reaches(job, HELD)["HoldReason"]
 
 
 def test_factory_makes_no_job_for_another_owner(system_pool, alice):

@@ -93,6 +93,13 @@ class TlsConnection(Connection):
     """To the pool's port with a token, through OpenSSL's own client."""
 
     def __init__(self, pool: Pool, daemon: str, token: str, port: int = 0) -> None:
+        self.dial(pool, daemon, token, port)
+        if "hello" not in (self.receive() or ""):
+            self.__exit__()
+            raise ConnectionRefusedError(f"the {daemon} did not take the token")
+        self.socket.sendall(frame(HELLO))
+
+    def dial(self, pool: Pool, daemon: str, token: str, port: int) -> None:
         identity, signature = token.rsplit(".", 1)
         self.socket, far_end = socket.socketpair()
         self.socket.settimeout(DEADLINE)
@@ -104,15 +111,28 @@ class TlsConnection(Connection):
                  "-psk", base64.urlsafe_b64decode(f"{signature}=").hex()],
                 stdin=far_end.fileno(), stdout=far_end.fileno(), stderr=subprocess.DEVNULL)
         self.input = self.socket.makefile("rb")
-        if "hello" not in (self.receive() or ""):
-            self.__exit__()
-            raise ConnectionRefusedError(f"the {daemon} did not take the token")
-        self.socket.sendall(frame(HELLO))
 
     def __exit__(self, *_: object) -> None:
         self.client.kill()
         self.client.wait()
         super().__exit__()
+
+
+class Line(TlsConnection):
+    """A claim's connection for files, which carries records."""
+
+    HEAD = struct.Struct(">cIqI")
+
+    def __init__(self, pool: Pool, claim: str, token: str) -> None:
+        self.dial(pool, f"claim-{claim}.files", token, 0)
+
+    def put(self, kind: bytes, code: int = 0, amount: int = 0, data: bytes = b"") -> None:
+        self.socket.sendall(self.HEAD.pack(kind, code, amount, len(data)) + data)
+
+    def get(self) -> tuple[bytes, bytes]:
+        """The next record's type and bytes."""
+        kind, _, _, length = self.HEAD.unpack(self.input.read(self.HEAD.size))
+        return kind, self.input.read(length)
 
 
 def signing_key(pool: Pool) -> bytes:

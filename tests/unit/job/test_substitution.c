@@ -84,12 +84,55 @@ static void a_reference_with_no_value_is_named(void **state)
     }
 }
 
+static void a_slot_cannot_choose_the_files(void **state)
+{
+    static const struct {
+        const char *name;
+        const char *text;
+        const char *given;
+        bool is_taken;
+    } samples[] = {
+        { "TransferInput", "data.$$(X)", "LINUX", true },
+        { "Out", "out/$$(X)", "slot1_2@a.b", true },
+        { "TransferInput", "$$(X)/data", "http://cache:80", true },
+        { "TransferInput", "$$([strcat(\"../\", ProcId)])", "", true },
+        { "In", "$$([X == \"\" ? \"/a\" : \"/b\"])", "", true },
+        { "Arguments", "$$(X)", "../a,b", true },
+        { "Cmd", "$$(X)", "/usr/bin/java", true },
+        { "transferinput", "data.$$(X)", "a,/etc/passwd", false },
+        { "In", "in/$$(X)", "a/../../b", false },
+        { "In", ".$$(X)", "./b", false },
+        { "In", "$$(X)./b", "a/.", false },
+        { "In", "$$(X)/etc/passwd", "", false },
+        { "Err", "$$([TARGET.X])", " /a", false },
+        { "TransferOutputRemaps", "a=$$(X)", "b;c=/d", false },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        AUTO(classad) *job = classad_new();
+        AUTO(classad) *slot = classad_new();
+        struct error error;
+
+        classad_set_string(job, samples[i].name, samples[i].text);
+        classad_set_boolean(job, "TransferExecutable", false);
+        classad_set_integer(job, "ProcId", 4);
+        classad_set_string(slot, "X", samples[i].given);
+
+        AUTO(classad) *filled = job_substitute_warily(job, slot, &error);
+
+        assert_int_equal(filled != NULL, samples[i].is_taken);
+        assert_true(filled != NULL || strstr(error.message, "another file") != NULL);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(references_are_filled_in),
         cmocka_unit_test(only_what_changes_is_stored),
         cmocka_unit_test(a_reference_with_no_value_is_named),
+        cmocka_unit_test(a_slot_cannot_choose_the_files),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
