@@ -3,7 +3,11 @@
 set -euo pipefail
 
 archive=$1 version=$2 folder=$3
-maintainer="${DEBFULLNAME:-Kuntur maintainers} <${DEBEMAIL:-maintainers@kuntur.example}>"
+
+# Whoever builds a package answers for it. The field has to be there even if nobody is known.
+name=${DEBFULLNAME:-$(git config user.name 2>/dev/null || echo "No maintainer")}
+address=${DEBEMAIL:-$(git config user.email 2>/dev/null || echo "none@local-build.invalid")}
+maintainer="$name <$address>"
 
 rm -rf "$folder"
 mkdir -p "$folder"
@@ -22,3 +26,4 @@ CHANGELOG
 env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign
 lintian --fail-on error,warning ../*.changes
 echo "Built $(realpath ../kuntur_*.deb), in which lintian finds no fault."
+echo "Its maintainer is $maintainer; DEBFULLNAME and DEBEMAIL name another."
