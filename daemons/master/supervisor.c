@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -31,10 +32,11 @@ struct supervisor {
     struct error failure; /* why the pool could not start */
 };
 
-/* A scheduler or local job runs on when its schedd dies, under a minder that the next schedd finds.
- * That leads a process group in the old schedd's session, which no job can join. */
+/* A scheduler or local job runs on when its schedd dies or restarts, under a minder that the next
+ * schedd finds. That leads a process group in the old schedd's session, which no job can join. */
 static bool is_minder(const struct household *household, pid_t pid)
 {
+    const struct ward *schedd = &household->wards[SERVICE_SCHEDD];
     const pid_t session = getsid(pid);
     bool is_of_schedd = false;
 
@@ -42,7 +44,14 @@ static bool is_minder(const struct household *household, pid_t pid)
         is_of_schedd |= *known == session;
     }
     return is_of_schedd && session != pid && getpgid(pid) == pid &&
-           ward_state(&household->wards[SERVICE_SCHEDD]) != DAEMON_OFF;
+           (ward_will_return(schedd) || ward_state(schedd) == DAEMON_STOPPING);
+}
+
+/* The master that executed this one has left it no children but minders. */
+static bool inherit_minder(pid_t pid, void *context)
+{
+    ARRAY_PUSH(&((struct household *)context)->schedd_sessions, getsid(pid));
+    return true;
 }
 
 static bool is_ward(pid_t pid, void *context)
@@ -130,6 +139,7 @@ static void stop_all(struct supervisor *supervisor, enum phase phase, enum manne
 {
     mark_restart(&supervisor->household, phase == PHASE_RESTARTING);
     supervisor->phase = phase;
+    supervisor->household.is_restarting = phase == PHASE_RESTARTING;
     WARD_FOREACH(ward, &supervisor->household) {
         ward_want_stop(ward, manner, true);
     }
@@ -163,6 +173,7 @@ static void on_child(void *context)
             if (ward->pid == pid && has_left(ward, wait_status)) {
                 log_info("stopping, since the startd has left the pool");
                 stop_all(supervisor, PHASE_STOPPING, MANNER_FORCED);
+                ward->told = ward->wanted;
                 ward_note_end(ward, 0);
             } else if (ward->pid == pid) {
                 ward_note_end(ward, wait_status);
@@ -264,25 +275,37 @@ static int switch_daemons(struct supervisor *supervisor, const struct master_ord
             ward_want_stop(ward, order->kind == ORDER_ON ? MANNER_NONE : order->manner, is_off);
         }
     }
+    if (!is_about_all) {
+        ward_press(&household->wards[order->service]); /* it waits for no other's turn */
+    }
     return 0;
 }
 
+/* Only a startd's restart costs jobs, so no other daemon is left in peace. */
 static int restart_for_upgrade(enum service service, enum manner manner, void *context,
                                struct error *error)
 {
     struct supervisor *supervisor = context;
-    const struct master_order order = { .kind = ORDER_RESTART,
-                                        .service = service,
-                                        .manner = manner };
+    const struct master_order order = {
+        .kind = ORDER_RESTART,
+        .service = service,
+        .manner = service == SERVICE_STARTD ? manner : MAX(manner, MANNER_GRACEFUL),
+    };
 
     if (supervisor->phase != PHASE_RUNNING) {
         return error_set(error, "the master is starting or stopping");
     }
-    if (switch_daemons(supervisor, &order, error) < 0) {
+    if (check_start(supervisor, error) < 0) {
         return -1;
     }
+    if (service == SERVICE_MASTER) {
+        ward_want_stop(&supervisor->household.wards[SERVICE_STARTD], manner, false);
+    }
+
+    const int status = switch_daemons(supervisor, &order, error);
+
     advance(supervisor);
-    return 0;
+    return status;
 }
 
 static int obey(struct supervisor *supervisor, const struct master_order *order,
@@ -348,6 +371,7 @@ int supervisor_start(const struct site *site, const struct port *port,
     supervisor->owner = *owner;
     supervisor->last_wait = timer_new(conclude, supervisor);
     process_adopt_orphans();
+    (void)process_kill_strays(inherit_minder, household);
     loop_on_signal(SIGCHLD, on_child, supervisor);
     loop_on_signal(SIGTERM, stop_gracefully, supervisor);
     loop_on_signal(SIGINT, stop_gracefully, supervisor);

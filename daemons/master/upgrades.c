@@ -44,11 +44,24 @@ uint64_t upgrades_stamp(enum service service)
     return hash_bytes(facts.data, facts.length) | 1;
 }
 
+static bool is_any_off(struct household *household)
+{
+    bool is_off = false;
+
+    WARD_FOREACH(ward, household) {
+        is_off |= ward->is_off;
+    }
+    return is_off;
+}
+
+/* A new master would start what an administrator has turned off, so it waits for condor_on. */
 static bool is_outdated(const struct upgrades *upgrades, const struct ward *ward)
 {
-    const uint64_t running = ward->service == SERVICE_MASTER ? upgrades->master_stamp : ward->stamp;
+    const bool is_master = ward->service == SERVICE_MASTER;
 
-    return ward_state(ward) == DAEMON_RUNNING && upgrades->seen[ward->service] != running;
+    return ward_state(ward) == DAEMON_RUNNING &&
+           upgrades->seen[ward->service] != (is_master ? upgrades->master_stamp : ward->stamp) &&
+           !(is_master && is_any_off(upgrades->household));
 }
 
 /* The master's ward is the first, and its restart leaves no other running. */
@@ -62,7 +75,8 @@ static void restart_outdated(struct upgrades *upgrades, enum manner manner)
         if (!is_outdated(upgrades, ward)) {
             continue;
         }
-        log_info("the %s's programs are new, so it is restarted (%s)", name, manner_names[manner]);
+        log_info("the %s's programs are new, so it is restarted (MASTER_NEW_BINARY_RESTART is %s)",
+                 name, manner_names[manner]);
         if (upgrades->restart(ward->service, manner, upgrades->context, &error) < 0) {
             log_warning("%s", error.message);
             return;

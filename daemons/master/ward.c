@@ -60,6 +60,8 @@ static void on_ready(void *context)
     if (!ward->has_started) {
         error_set(&why, "%s cannot start: %s", ward->program, said.message);
         log_warning("%s", why.message);
+    } else if (ward->pid != 0) {
+        leash_watch(ward->leash, household->site->config, ward->service, ward->pid);
     }
     household->reported(ward->has_started ? NULL : &why, household->context);
 }
@@ -69,11 +71,13 @@ int ward_launch(struct ward *ward, struct error *error)
     struct household *household = ward->household;
     AUTO_FREE char *log_knob = xasprintf("%s_LOG", service_names[ward->service].subsystem);
     AUTO_CLOSE int log_fd = log_open(site_text(household->site, log_knob), error);
+    AUTO_CLOSE int leash_fd = -1;
+    AUTO(leash) *leash = log_fd < 0 ? NULL : leash_new(&leash_fd, error);
     int ready[2];
 
     ward->started_ms = clock_steady_ms();
     ward->stamp = upgrades_stamp(ward->service);
-    if (log_fd < 0 || open_doors(ward, error) < 0) {
+    if (leash == NULL || open_doors(ward, error) < 0) {
         return -1;
     }
     if (pipe2(ready, O_CLOEXEC) < 0) {
@@ -89,6 +93,7 @@ int ward_launch(struct ward *ward, struct error *error)
         [FD_LISTENER] = ward->listener_fd,
         [FD_ROUTE] = ward->route_fds[0],
         [FD_READY] = their_end,
+        [FD_LEASH] = leash_fd,
         [FD_PUBLIC] = household->port_fd,
         [FD_ORDERS] = household->order_fds[1],
     };
@@ -105,6 +110,7 @@ int ward_launch(struct ward *ward, struct error *error)
     }
     log_info("started %s as process %d", ward->program, pid);
     ward->pid = pid;
+    ward->leash = TAKE(leash);
     if (ward->service == SERVICE_SCHEDD) {
         ARRAY_PUSH(&household->schedd_sessions, pid);
     }
@@ -199,6 +205,27 @@ void ward_turn_on(struct ward *ward)
     }
 }
 
+static void turn_off(struct ward *ward)
+{
+    ward->is_off = true;
+    ward->awaits_strays = false;
+    timer_cancel(ward->restart);
+    if (ward->pid == 0) {
+        close_doors(ward);
+    }
+}
+
+/* It has stopped, as it was meant to. */
+static void conclude_stop(struct ward *ward)
+{
+    ward->wanted = MANNER_NONE;
+    if (ward->is_off) {
+        turn_off(ward);
+    } else {
+        restart_promptly(ward);
+    }
+}
+
 void ward_want_stop(struct ward *ward, enum manner manner, bool stays_off)
 {
     if (ward->program == NULL) {
@@ -207,16 +234,16 @@ void ward_want_stop(struct ward *ward, enum manner manner, bool stays_off)
     if (ward->pid != 0 && (ward->wanted != MANNER_PEACEFUL || manner >= MANNER_FORCED)) {
         ward->wanted = MAX(ward->wanted, manner);
     }
-    if (!stays_off) {
+    if (stays_off) {
+        turn_off(ward);
+    } else {
         ward_turn_on(ward);
-        return;
     }
-    ward->is_off = true;
-    ward->awaits_strays = false;
-    timer_cancel(ward->restart);
-    if (ward->pid == 0) {
-        close_doors(ward);
-    }
+}
+
+bool ward_will_return(const struct ward *ward)
+{
+    return ward->program != NULL && (!ward->is_off || ward->household->is_restarting);
 }
 
 void ward_press(struct ward *ward)
@@ -237,7 +264,12 @@ void ward_press(struct ward *ward)
     if (ward->told == ward->wanted) {
         return;
     }
+    if (ward->pid == 0) {
+        conclude_stop(ward);
+        return;
+    }
     ward->told = ward->wanted;
+    leash_say(ward->leash, ward_will_return(ward) ? LEASH_RETURN : LEASH_LEAVE);
     (void)kill(ward->pid, ways[ward->told].signal);
     if (limit != NULL) {
         timer_after(ward->deadline, 1000 * config_integer(ward->household->site->config, limit));
@@ -246,19 +278,18 @@ void ward_press(struct ward *ward)
 
 void ward_note_end(struct ward *ward, int wait_status)
 {
-    const bool was_asked = ward->wanted != MANNER_NONE;
+    const bool was_asked = ward->told != MANNER_NONE;
     AUTO_FREE char *end = process_describe_end(wait_status);
 
     if (!was_asked || wait_status != 0) {
         log_warning("%s (process %d) %s", ward->program, ward->pid, end);
     }
     ward->pid = 0;
-    ward->wanted = ward->told = MANNER_NONE;
+    ward->told = MANNER_NONE;
+    leash_free(TAKE(ward->leash));
     timer_cancel(ward->deadline);
-    if (ward->is_off) {
-        close_doors(ward);
-    } else if (was_asked) {
-        restart_promptly(ward);
+    if (was_asked) {
+        conclude_stop(ward);
     } else {
         plan_restart(ward);
     }
@@ -269,11 +300,11 @@ enum daemon_state ward_state(const struct ward *ward)
     if (ward->program == NULL) {
         return DAEMON_UNLISTED;
     }
-    if (ward->pid == 0) {
-        return ward->is_off ? DAEMON_OFF : ward->awaits_strays ? DAEMON_STARTING : DAEMON_FAILING;
-    }
     if (ward->wanted != MANNER_NONE) {
         return DAEMON_STOPPING;
+    }
+    if (ward->pid == 0) {
+        return ward->is_off ? DAEMON_OFF : ward->awaits_strays ? DAEMON_STARTING : DAEMON_FAILING;
     }
     return ward->ready_watch == NULL && ward->has_started ? DAEMON_RUNNING : DAEMON_STARTING;
 }

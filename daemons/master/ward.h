@@ -1,9 +1,10 @@
 /* ward.h - one daemon in the master's care: its sockets, its process, and its restarts.
  *
- * A ward is started again whenever its process ends, unless it is off. */
+ * A ward is started again whenever its process ends, unless it is off. One that dies while it
+ * waits for its turn to stop is started again too, since that wait can last for days. */
 #pragma once
 
-#include "lib/daemon/inheritance.h"
+#include "daemons/master/leash.h"
 #include "lib/daemon/loop.h"
 #include "lib/daemon/site.h"
 
@@ -17,6 +18,7 @@ struct ward {
     struct watch *route_watch; /* hangs up on the router's callers meanwhile */
 
     pid_t pid; /* 0 while it is not running */
+    struct leash *leash;
     int64_t started_ms;
     uint64_t stamp;  /* of its programs then */
     unsigned deaths; /* in a row, each soon after its start */
@@ -40,6 +42,7 @@ struct household {
     int order_fds[2];
     struct ward wards[SERVICE_COUNT];
     ARRAY(pid_t) schedd_sessions; /* of every schedd that has been started */
+    bool is_restarting;           /* the next master will start every daemon again */
 
     /* A ward has started or, with `why`, has failed to. */
     void (*reported)(const struct error *why, void *context);
@@ -58,8 +61,9 @@ int ward_launch(struct ward *ward, struct error *error);
 void ward_turn_on(struct ward *ward);
 /* Notes that its process is to stop. A stop that is under way is only ever hastened. */
 void ward_want_stop(struct ward *ward, enum manner manner, bool stays_off);
-/* Tells the process of that, if it does not know yet. */
+/* Its turn has come: tells the process of that, if it does not know yet. */
 void ward_press(struct ward *ward);
 
+bool ward_will_return(const struct ward *ward);
 void ward_note_end(struct ward *ward, int wait_status);
 enum daemon_state ward_state(const struct ward *ward);

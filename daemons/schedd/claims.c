@@ -600,6 +600,11 @@ const struct classad *claim_slot(const struct claim *claim)
     return claim->slot;
 }
 
+int64_t claim_matched_s(const struct claim *claim)
+{
+    return token_issued_s(claim->token);
+}
+
 bool claim_is_in_doubt(const struct claim *claim)
 {
     return clock_steady_ms() < claim->doubt_end_ms;

@@ -42,6 +42,8 @@ struct channel *claim_channel(const struct claim *claim);
 bool claim_is_in_doubt(const struct claim *claim);
 
 const struct classad *claim_slot(const struct claim *claim);
+/* By the manager's clock. */
+int64_t claim_matched_s(const struct claim *claim);
 
 /* The pacer lets its run go. */
 void claim_clear_to_start(struct claim *claim);

@@ -1,6 +1,7 @@
 #include "daemons/schedd/hosts.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/demand.h"
@@ -8,6 +9,8 @@
 #include "daemons/schedd/tenures.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+
+#define REVOKED "the execute host's access has been revoked"
 
 struct host {
     struct schedd *schedd;
@@ -91,9 +94,29 @@ void host_disconnected(struct host *host, const struct error *why)
     }
     host->channel = NULL;
     if (why->number == EKEYREVOKED) {
-        end_claims_but(host, &(struct map){ 0 }, "the execute host's token has been revoked");
+        end_claims_but(host, &(struct map){ 0 }, REVOKED);
     } else {
         free_if_unused(host);
+    }
+}
+
+/* A host that has joined again keeps the claims that it has had since. */
+void hosts_drop_revoked(void *context)
+{
+    struct schedd *schedd = context;
+
+    MAP_FOREACH(entry, &schedd->hosts) {
+        struct host *host = map_value(entry);
+        const char *at = strrchr(host->name, '@');
+        AUTO_MAP kept = { 0 };
+
+        MAP_FOREACH(claim, &host->claims) {
+            if (!revocations_reach(schedd->daemon.revocations, "host", at ? at + 1 : host->name,
+                                   claim_matched_s(map_value(claim)))) {
+                map_put(&kept, map_key(claim), host);
+            }
+        }
+        end_claims_but(host, &kept, REVOKED);
     }
 }
 

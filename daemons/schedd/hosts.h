@@ -8,6 +8,9 @@ command_fn handle_offer_claim;
 command_fn handle_claim_ended;
 void host_disconnected(struct host *host, const struct error *why);
 
+/* Ends the claims of revoked hosts, whether or not their startds are connected. */
+loop_fn hosts_drop_revoked;
+
 /* From the collector: a new StartId says that all the startd's old jobs are gone. */
 loop_fn hosts_subscribe;
 command_fn handle_startd_ads;

@@ -98,11 +98,17 @@ static void on_peer_left(struct channel *channel, const struct error *why, void 
     subscriber_free(visitor->subscriber);
 }
 
+/* Then scheduler and local jobs run on as well, and the next schedd finds their minders. */
+static bool is_handing_over(const struct process *process)
+{
+    return process->schedd.daemon.will_return && !process->is_hurried;
+}
+
 static void exit_when_idle(void *context)
 {
     struct process *process = context;
     const struct schedd *schedd = &process->schedd;
-    const bool has_runs = locals_are_running(schedd->locals);
+    const bool has_runs = locals_are_running(schedd->locals) && !is_handing_over(process);
 
     if (has_runs && !process->is_hurried) {
         process->exit_deadline_ms = clock_steady_ms() + STOP_PATIENCE_MS;
@@ -121,7 +127,9 @@ static void stop(bool is_graceful, void *context)
     struct process *process = context;
 
     process->is_hurried |= !is_graceful;
-    locals_vacate_all(process->schedd.locals, is_graceful);
+    if (!is_handing_over(process)) {
+        locals_vacate_all(process->schedd.locals, is_graceful);
+    }
     if (!process->schedd.is_exiting) {
         process->schedd.is_stopping = process->schedd.is_exiting = true;
         demand_note_limit(process->schedd.demand);
@@ -294,6 +302,7 @@ int main(int argc, char **argv)
                                       .take_claim_connection = claims_take_connection,
                                       .collector_commands = collector_commands,
                                       .collector_connected = hosts_subscribe,
+                                      .revocations_heard = hosts_drop_revoked,
                                       .refresh = refresh,
                                       .check_config = check_config,
                                       .reconfigure = configure,

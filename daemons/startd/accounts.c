@@ -5,17 +5,17 @@
 #include "daemons/startd/startd.h"
 #include "lib/base/text.h"
 
-static char *free_slot_account(const struct startd *startd, const char *user, struct error *error)
+static char *free_slot_account(const struct startd *startd, const char *need, struct error *error)
 {
     AUTO_STRINGS names = { 0 };
 
-    config_list(startd->daemon.config, "SLOT_ACCOUNTS", &names);
+    site_slot_accounts(&startd->daemon.site, &names);
     ARRAY_FOREACH(name, &names) {
         if (map_get(&startd->lent_accounts, *name) == NULL) {
             return TAKE(*name);
         }
     }
-    error_set(error, "%s is not of this host's UID_DOMAIN, and %s", user,
+    error_set(error, "%s, and %s", need,
               names.count > 0 ? "all its SLOT_ACCOUNTS are in use" : "it has no SLOT_ACCOUNTS");
     return NULL;
 }
@@ -36,7 +36,12 @@ char *account_for(const struct startd *startd, const char *user, struct error *e
         return NULL;
     }
     if (!is_of_domain) {
-        return free_slot_account(startd, user, error);
+        AUTO_FREE char *need = xasprintf("%s is not of this host's UID_DOMAIN", user);
+
+        return free_slot_account(startd, need, error);
+    }
+    if (!site->is_personal && !config_boolean(site->config, "STARTER_ALLOW_RUNAS_OWNER")) {
+        return free_slot_account(startd, "this host's STARTER_ALLOW_RUNAS_OWNER is false", error);
     }
     return site_check_person(site, account, error) < 0 ? NULL : TAKE(account);
 }

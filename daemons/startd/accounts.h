@@ -5,6 +5,6 @@
 
 struct startd;
 
-/* The user's own within UID_DOMAIN, and otherwise a slot account that no claim has. The caller
- * frees the name. */
+/* The user's own within UID_DOMAIN if the host allows that, and otherwise a slot account that no
+ * claim has. The caller frees the name. */
 char *account_for(const struct startd *startd, const char *user, struct error *error);

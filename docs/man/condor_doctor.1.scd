@@ -22,8 +22,11 @@ is a line that starts with *ok*, *WARNING* or *ERROR*, and a remedy may follow.
 	or can be made. The first three have 256 MiB free.
 
 *secrets*
-	The signing key and the daemons' tokens are the daemons' alone, and the host
+	The signing keys and the daemons' tokens are the daemons' alone, and the host
 	has what its role needs.
+
+*accounts*
+	Each of *SLOT_ACCOUNTS* exists, and may run jobs.
 
 *daemons*
 	The master and every daemon of *DAEMON_LIST* are running.

@@ -21,7 +21,12 @@ in _~/.kuntur_ and listens on a free loopback port.
 
 A daemon that dies is started again at once. If it keeps dying, the wait is
 *MASTER_BACKOFF_CONSTANT* plus a rising power of *MASTER_BACKOFF_FACTOR*
-seconds, up to *MASTER_BACKOFF_CEILING*. Each daemon logs to its file in *LOG*.
+seconds, up to *MASTER_BACKOFF_CEILING*. One that hangs for
+*NOT_RESPONDING_TIMEOUT* seconds is killed first. Each daemon logs to its file in
+*LOG*.
+
+When the programs are replaced it restarts their daemons, as
+*MASTER_NEW_BINARY_RESTART* says. By default that lets this host's jobs finish.
 
 Under systemd it says when all the daemons have started, and feeds the unit's
 watchdog. It stops by itself if the startd leaves the pool, as
@@ -74,7 +79,8 @@ Start a pool from a configuration of its own:
 The other daemons cannot be run by hand, and are found beside the master. Any
 other name in *DAEMON_LIST* is skipped with a warning. A bad value in the
 configuration stops the start. SIGHUP to the master does what
-*condor_reconfig*(1) does; the other daemons ignore it.
+*condor_reconfig*(1) does; the other daemons ignore it. In HTCondor an upgrade
+evicts jobs by default, and a daemon may hang for an hour, not ten minutes.
 
 # SEE ALSO
 

@@ -83,7 +83,8 @@ order.
 # DIFFERENCES FROM HTCONDOR
 
 It checks the configuration first, waits on this host, and says if the start
-fails. With *-daemon* it also starts a daemon that is off.
+fails. With *-daemon* it also starts a daemon that is off. Scheduler and local
+jobs run on through any restart but a fast one.
 
 These are refused: *-annex*, *-check*, *-debug*, *-exec*, *-reason*,
 *-request-id*, *-start*.

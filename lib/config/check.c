@@ -236,7 +236,8 @@ static void check_access_list(struct check *check, const struct macro *macro, co
         if (!is_allow && !text_equal(host, "*")) {
             tell_of(check, CONFIG_ERROR, macro,
                     "%s names the host %s, but Kuntur knows a peer by its identity alone; write "
-                    "USER@DOMAIN, or condor@HOST for an execute host, or use a firewall",
+                    "USER@DOMAIN, or DENY_DAEMON = condor@HOST for an execute host, or use a "
+                    "firewall",
                     macro->name, host);
         }
     }

@@ -20,6 +20,8 @@ static const struct foreign_knob foreign_knobs[] = {
     { "HOSTDENY_<name>", NULL, true, "write DENY_<level> = USER@DOMAIN, or use a firewall" },
     { "ALLOW_<level>_<subsys>", NULL, true, "write <subsys>.ALLOW_<level>" },
     { "DENY_<level>_<subsys>", NULL, true, "write <subsys>.DENY_<level>" },
+    { "ALLOW_DEFAULT", NULL, true, "write ALLOW_<level> for each level" },
+    { "DENY_DEFAULT", NULL, true, "write DENY_<level> for each level" },
     { "ALLOW_CLIENT", "*", true, NULL },
     { "DENY_CLIENT", NULL, true, NULL },
     { "ALLOW_SUBMIT_FROM_KNOWN_USERS_ONLY", "False", true, NULL },
@@ -28,9 +30,6 @@ static const struct foreign_knob foreign_knobs[] = {
     { "SYSTEM_PROTECTED_JOB_ATTRS", NULL, true, NULL },
     { "AUTH_SSL_REQUIRE_CLIENT_CERTIFICATE", "False", true, NULL },
     { "LIMIT_DIRECTORY_ACCESS", NULL, true, NULL },
-    { "SLOT<n>_USER", NULL, true, "list those accounts in SLOT_ACCOUNTS" },
-    { "STARTER_ALLOW_RUNAS_OWNER", "True", true,
-      "to run every job as one of the SLOT_ACCOUNTS, give this host a UID_DOMAIN of its own" },
     { "START_VANILLA_UNIVERSE", "True", true, NULL },
 };
 

@@ -28,6 +28,7 @@
 #define ALWAYS_SECURE "every connection is authenticated, and encrypted if it is over TCP"
 #define ONE_WRITER "only the schedd writes that log"
 #define BESIDE "programs find each other beside themselves"
+#define METHODS "FS, IDTOKENS, IDTOKEN, TOKENS, TOKEN"
 
 const struct knob knob_table[] = {
     /* Reading the configuration */
@@ -113,13 +114,18 @@ const struct knob knob_table[] = {
          "the folder of the daemons' tokens"),
     TEXT("SEC_TOKEN_DIRECTORY", "$(USER_HOME)/.condor/tokens.d", "the folder of a user's tokens"),
     TEXT("SEC_DEFAULT_AUTHENTICATION_METHODS", "FS, IDTOKENS",
-         "how commands may prove who runs them"),
-    TEXT("SEC_<level>_AUTHENTICATION_METHODS", NULL, "the same for one access level"),
+         "how commands may prove who runs them", .items = METHODS),
+    TEXT("SEC_<level>_AUTHENTICATION_METHODS", NULL, "the same for one access level",
+         .items = METHODS),
     TEXT("ALLOW_<level>", NULL, "who has that access level"),
     TEXT("DENY_<level>", NULL, "who never has it"),
     TEXT("QUEUE_SUPER_USERS", "root, condor", "who may act on everyone's jobs"),
     TEXT("SERVICE_ACCOUNTS", NULL, "accounts below MIN_JOB_UID that may own jobs"),
     TEXT("SLOT_ACCOUNTS", NULL, "accounts, one a claim, for the jobs of users outside UID_DOMAIN"),
+    TEXT("SLOT<n>_USER", NULL, "one more of the SLOT_ACCOUNTS, which a claim of any slot may get"),
+    TEXT("SLOT<n>_<n>_USER", NULL, "the same"),
+    BOOLEAN("STARTER_ALLOW_RUNAS_OWNER", "true",
+            "if false, every user's jobs run as one of the SLOT_ACCOUNTS"),
     INTEGER("MIN_JOB_UID", "1000", 1, MANY, "the lowest uid of an ordinary account"),
 
     /* The master */
@@ -134,8 +140,11 @@ const struct knob knob_table[] = {
     INTEGER("MASTER_BACKOFF_CEILING", "3600", 1, MANY, "the longest such wait, in seconds"),
     INTEGER("MASTER_RECOVER_FACTOR", "300", 1, MANY,
             "seconds of life after which a daemon's deaths are forgotten"),
+    INTEGER("NOT_RESPONDING_TIMEOUT", "600", 1, MANY,
+            "seconds for which a daemon may hang before it is killed and started again"),
+    INTEGER("<subsys>_NOT_RESPONDING_TIMEOUT", NULL, 1, MANY, "the same for one daemon"),
     TEXT(
-        "MASTER_NEW_BINARY_RESTART", "GRACEFUL",
+        "MASTER_NEW_BINARY_RESTART", "PEACEFUL",
         "how daemons whose programs were replaced are restarted: GRACEFUL, PEACEFUL, FAST or NEVER",
         .choices = "GRACEFUL, PEACEFUL, FAST, NEVER"),
     INTEGER("MASTER_CHECK_NEW_EXEC_INTERVAL", "300", 1, MANY,

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -29,6 +30,7 @@
 struct service_state {
     struct daemon *daemon;
     const struct daemon_role *role;
+    struct watch *leash;
 };
 
 static void tell_master(const char *message)
@@ -227,42 +229,67 @@ static void on_routed(void *context)
     }
 }
 
-static void stop(const struct daemon_role *role, bool is_graceful)
+static void heed_leash(void *context)
 {
-    if (role->stop == NULL) {
+    struct daemon *daemon = context;
+
+    for (char word; read(FD_LEASH, &word, 1) == 1;) {
+        if (word != LEASH_TUG) {
+            daemon->will_return = word == LEASH_RETURN;
+        }
+    }
+}
+
+static void on_tug(void *context)
+{
+    const struct service_state *state = context;
+
+    heed_leash(state->daemon);
+    /* The master is gone. A pipe's end stays readable, and this daemon is about to stop. */
+    if (poll(&(struct pollfd){ .fd = FD_LEASH }, 1, 0) > 0) {
+        state->daemon->will_return = false;
+        watch_enable(state->leash, false);
+    }
+}
+
+static void stop(struct daemon *daemon, bool is_graceful)
+{
+    heed_leash(daemon);
+    if (daemon->role->stop == NULL) {
         daemon_exit();
     }
-    role->stop(is_graceful, role->context);
+    daemon->role->stop(is_graceful, daemon->role->context);
 }
 
 static void on_terminate(void *context)
 {
-    stop(((const struct service_state *)context)->role, true);
+    stop(context, true);
 }
 
 static void on_quit(void *context)
 {
-    stop(((const struct service_state *)context)->role, false);
+    stop(context, false);
 }
 
-static void retire(const struct daemon_role *role, enum manner manner)
+static void retire(struct daemon *daemon, enum manner manner)
 {
-    if (role->retire != NULL) {
+    heed_leash(daemon);
+    if (daemon->role->retire != NULL) {
         log_info("is stopping once its jobs allow (%s)", manner_names[manner]);
-        role->retire(manner, role->context);
+        daemon->role->retire(manner, daemon->role->context);
     } else {
-        stop(role, true);
+        stop(daemon, true);
     }
 }
 
 static void on_peaceful(void *context)
 {
-    retire(((const struct service_state *)context)->role, MANNER_PEACEFUL);
+    retire(context, MANNER_PEACEFUL);
 }
 
 static void on_drain(void *context)
 {
-    retire(((const struct service_state *)context)->role, MANNER_DRAIN);
+    retire(context, MANNER_DRAIN);
 }
 
 static void do_nothing(void *context)
@@ -299,10 +326,12 @@ void daemon_serve(struct daemon *daemon, const struct daemon_role *role)
     ASSERT(fcntl(FD_ROUTE, F_SETFL, O_NONBLOCK) == 0);
     listener_start(FD_LISTENER, server_take_local, daemon->server);
     watch_enable(watch_new(FD_ROUTE, WATCH_READ, on_routed, &state), true);
-    loop_on_signal(SIGTERM, on_terminate, &state);
-    loop_on_signal(SIGQUIT, on_quit, &state);
-    loop_on_signal(SIGNAL_PEACEFUL, on_peaceful, &state);
-    loop_on_signal(SIGNAL_DRAIN, on_drain, &state);
+    state.leash = watch_new(FD_LEASH, WATCH_READ, on_tug, &state);
+    watch_enable(state.leash, true);
+    loop_on_signal(SIGTERM, on_terminate, daemon);
+    loop_on_signal(SIGQUIT, on_quit, daemon);
+    loop_on_signal(SIGNAL_PEACEFUL, on_peaceful, daemon);
+    loop_on_signal(SIGNAL_DRAIN, on_drain, daemon);
     start_advertising(daemon, role, &relayed);
     tell_master(READY_MESSAGE);
     loop_run();

@@ -31,6 +31,7 @@ struct daemon {
     struct advertiser *advertiser;
     struct server *server;
     const struct daemon_role *role; /* these three from daemon_serve on */
+    bool will_return;               /* the stop that is under way is for a restart */
 };
 
 /* What makes a daemon itself. Every function may be NULL. */
@@ -45,6 +46,8 @@ struct daemon_role {
     const struct command *collector_commands;
     loop_fn *collector_connected;
     void (*collector_lost)(const struct error *why, void *context);
+    /* The collector has sent the pool's revocations. */
+    loop_fn *revocations_heard;
     /* Brings the figures in its ads up to date. */
     loop_fn *refresh;
 

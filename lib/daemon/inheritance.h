@@ -10,6 +10,7 @@ enum inherited_fd {
     FD_LISTENER = 3, /* the daemon's Unix socket */
     FD_ROUTE,        /* packets from the router: a TLS server name and a connection */
     FD_READY,        /* a pipe: READY_MESSAGE, or why the daemon cannot start */
+    FD_LEASH,        /* a pipe from the master, with a byte for each `enum leash_word` */
     DAEMON_FD_COUNT,
 
     /* The router also gets these. */
@@ -20,6 +21,13 @@ enum inherited_fd {
 };
 
 #define READY_MESSAGE "ready"
+
+enum leash_word {
+    LEASH_TUG, /* only has to be read */
+    /* One of these comes before each signal to stop. */
+    LEASH_RETURN, /* the daemon will be started again at once */
+    LEASH_LEAVE,
+};
 
 /* The environment variable with the host's address. Its port is 0 if the host only dials out. */
 #define ADDRESS_VARIABLE "KUNTUR_ADDRESS"

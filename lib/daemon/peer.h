@@ -1,6 +1,7 @@
 /* peer.h - who is at the other end of a connection, and what they may do.
  *
- * It comes from the kernel or from a proven token, and is fixed for the connection. */
+ * It comes from the kernel or from a proven token, and is fixed for the connection. A new
+ * configuration can add to the rights, and ends the connection if it takes any away. */
 #pragma once
 
 #include <stdbool.h>

@@ -17,8 +17,9 @@ struct applicant {
     const struct site *site;
     const char *user;
     bool is_local;
-    bool is_operator; /* root, or the account that the daemons run as */
-    bool is_daemon;   /* its token was issued for one of the pool's own daemons */
+    bool is_operator;   /* root, or the account that the daemons run as */
+    bool is_local_root; /* who could change the lists, and has to be able to apply the change */
+    bool is_daemon;     /* its token was issued for one of the pool's own daemons */
 };
 
 static bool fits(const char *pattern, const char *text)
@@ -87,15 +88,23 @@ static unsigned with_implied(unsigned rights)
     return (rights & (ACCESS_WRITE | ACCESS_NEGOTIATOR)) != 0 ? rights | ACCESS_READ : rights;
 }
 
+/* A list that is set but empty, perhaps through a misspelt macro, opens nothing. */
+static bool is_open(const struct site *site, unsigned level)
+{
+    AUTO_FREE char *knob = xasprintf("ALLOW_%s", access_name(level));
+
+    return (level & OPEN_LEVELS) != 0 && config_raw(site->config, knob) == NULL;
+}
+
 static void grant(const struct applicant *applicant, struct peer *peer)
 {
-    unsigned allowed = 0;
+    unsigned allowed = applicant->is_local_root ? ACCESS_ADMINISTRATOR : 0;
     unsigned unlisted = 0; /* open for want of a list, which must not widen a level that has one */
 
     for (unsigned level = 1; (level & ACCESS_LEVELS) != 0; level <<= 1) {
         if (applicant->is_daemon || is_listed(applicant, "ALLOW", level, applicant->is_operator)) {
             allowed |= level;
-        } else if ((level & OPEN_LEVELS) != 0 && is_listed(applicant, "ALLOW", level, true)) {
+        } else if (is_open(applicant->site, level)) {
             unlisted |= level;
         }
         if (is_listed(applicant, "DENY", level, false)) {
@@ -126,8 +135,12 @@ static struct peer *judge(struct applicant applicant, char *user, const struct a
         peer->refusal = xasprintf("this is the personal pool of %s", site->account.name);
         return peer;
     }
+
+    const bool is_root = account != NULL && account->exists && account->uid == 0;
+
     applicant.user = user;
-    applicant.is_operator = is_own || (account != NULL && account->exists && account->uid == 0);
+    applicant.is_operator = is_own || is_root;
+    applicant.is_local_root = is_root && applicant.is_local;
     grant(&applicant, peer);
     return peer;
 }

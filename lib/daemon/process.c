@@ -55,6 +55,8 @@ pid_t process_start(const char *program, const int *fds, size_t count, bool lead
     sigaddset(&blocked, SIGTERM);
     sigaddset(&blocked, SIGQUIT);
     sigaddset(&blocked, SIGHUP);
+    sigaddset(&blocked, SIGUSR1);
+    sigaddset(&blocked, SIGUSR2);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, leads_session
                                               ? POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK

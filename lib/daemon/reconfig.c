@@ -101,7 +101,7 @@ static void adopt(struct part *part)
     config_replace(part->daemon->config, TAKE(part->checked));
     user_maps_install(TAKE(part->maps));
     badge_wear(part->daemon, &part->badge);
-    server_review(part->daemon->server);
+    server_reconfigure(part->daemon->server);
     if (part->role->spawner == NULL) {
         conclude(true, part);
     } else {

@@ -149,13 +149,20 @@ void revocations_save(struct revocations *list, revocations_done_fn *done, void 
     worker_run(list->writer, write_file, on_written, saving);
 }
 
+bool revocations_reach(const struct revocations *list, const char *claim, const char *value,
+                       int64_t issued_s)
+{
+    AUTO_FREE char *key = xasprintf("%s %s", claim, value);
+    const int64_t *until_s = map_get(&list->entries, key);
+
+    return until_s != NULL && issued_s <= *until_s;
+}
+
 bool revocations_cover(const struct revocations *list, const struct token *token)
 {
     for (size_t i = 0; i < COUNT_OF(claims); i++) {
-        AUTO_FREE char *key = xasprintf("%s %s", claims[i], token_get(token, claims[i], ""));
-        const int64_t *until_s = map_get(&list->entries, key);
-
-        if (until_s != NULL && token_issued_s(token) <= *until_s) {
+        if (revocations_reach(list, claims[i], token_get(token, claims[i], ""),
+                              token_issued_s(token))) {
             return true;
         }
     }

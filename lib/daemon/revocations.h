@@ -28,3 +28,6 @@ typedef void revocations_done_fn(const struct error *failure, void *context);
 void revocations_save(struct revocations *list, revocations_done_fn *done, void *context);
 
 bool revocations_cover(const struct revocations *list, const struct token *token);
+/* Whether a token of that time, with that value of that claim, is revoked. */
+bool revocations_reach(const struct revocations *list, const char *claim, const char *value,
+                       int64_t issued_s);

@@ -25,8 +25,9 @@ struct server {
     const struct site *site;
     struct channel_owner owner;
     struct map accounts;        /* of struct known_account, by lookup_key */
-    LIST_HEAD(, visit) trusted; /* those admitted on a token that counted */
+    LIST_HEAD(, visit) trusted; /* those admitted locally, or on a token that counted */
     struct timer *review;
+    bool has_new_policy; /* for that */
     struct crowd crowd;
 };
 
@@ -40,7 +41,7 @@ struct visit {
     struct server *server;
     struct channel *channel; /* NULL if it closed during the look-up */
     struct seat seat;        /* unless it is one of the pool's daemons */
-    bool is_admitted;
+    struct peer *peer;       /* the channel's, once it is admitted */
     bool is_trusted;
     LIST_ENTRY(visit) others;
 
@@ -70,62 +71,89 @@ static void watch_expiry(struct server *server, const struct token *token)
     }
 }
 
+static struct peer *judge(const struct visit *visit)
+{
+    const struct token *token = channel_token(visit->channel);
+    const struct site *site = visit->server->site;
+
+    return token ? policy_token_peer(site, token, visit->name ? &visit->account : NULL)
+                 : policy_local_peer(site, &visit->account);
+}
+
+/* What a peer has set up with a level, such as its ads, ends only with its connection. */
+static int judge_again(const struct visit *visit, struct error *why)
+{
+    struct peer *fresh = judge(visit);
+    const unsigned lost = visit->peer->rights & ~fresh->rights;
+
+    if (lost != 0) {
+        AUTO_FREE char *cause = peer_lack(fresh, lost);
+
+        error_format(why, EKEYREVOKED, "%s has lost %s access: %s", fresh->user, access_name(lost),
+                     cause);
+    } else {
+        visit->peer->rights = fresh->rights;
+    }
+    peer_free(fresh);
+    return lost != 0 ? -1 : 0;
+}
+
 static void review(void *context)
 {
     struct server *server = context;
     struct error why;
 
     for (struct visit *next = LIST_FIRST(&server->trusted); next != NULL;) {
-        struct channel *channel = next->channel;
-        const struct token *token = channel_token(channel);
+        const struct visit *visit = next;
+        const struct token *token = channel_token(visit->channel);
 
         next = LIST_NEXT(next, others);
-        if (trust_check(server->daemon, token, &why) == 0) {
+        if ((token != NULL && trust_check(server->daemon, token, &why) < 0) ||
+            (server->has_new_policy && judge_again(visit, &why) < 0)) {
+            log_warning("hanging up on %s: %s", visit->peer->user, why.message);
+            channel_dismiss(visit->channel, &why);
+        } else if (token != NULL) {
             watch_expiry(server, token);
-        } else {
-            log_warning("hanging up on %s: %s", token_get(token, "sub", "nobody"), why.message);
-            channel_dismiss(channel, &why);
         }
     }
+    server->has_new_policy = false;
 }
 
 static void tell_revocations(const struct visit *visit)
 {
-    if (trust_is_key_holder(channel_token(visit->channel))) {
+    const struct token *token = channel_token(visit->channel);
+
+    if (token != NULL && trust_is_key_holder(token)) {
         trust_send_revocations(visit->server->daemon, visit->channel);
     }
 }
 
 /* One whose token no longer counts has still proved that it is theirs, and so may hear why. */
-static struct peer *judge_token(struct visit *visit, const struct token *token,
-                                const struct account *account)
-{
-    struct server *server = visit->server;
-    struct peer *peer = policy_token_peer(server->site, token, account);
-    struct error why;
-
-    if (trust_check(server->daemon, token, &why) < 0) {
-        peer->rights = 0;
-        free(peer->refusal);
-        peer->refusal = xstrdup(why.message);
-        return peer;
-    }
-    visit->is_trusted = true;
-    LIST_INSERT_HEAD(&server->trusted, visit, others);
-    watch_expiry(server, token);
-    if (server->daemon->service == SERVICE_COLLECTOR) {
-        tell_revocations(visit);
-    }
-    return peer;
-}
-
 static void admit(struct visit *visit, const struct account *account)
 {
+    struct server *server = visit->server;
     const struct token *token = channel_token(visit->channel);
+    struct error why;
 
-    visit->is_admitted = true;
-    channel_admit(visit->channel, token ? judge_token(visit, token, account)
-                                        : policy_local_peer(visit->server->site, account));
+    if (account != NULL) {
+        visit->account = *account;
+    }
+    visit->peer = judge(visit);
+    visit->is_trusted = token == NULL || trust_check(server->daemon, token, &why) == 0;
+    if (visit->is_trusted) {
+        LIST_INSERT_HEAD(&server->trusted, visit, others);
+    } else {
+        visit->peer->rights = 0;
+        free(visit->peer->refusal);
+        visit->peer->refusal = xstrdup(why.message);
+    }
+    if (visit->is_trusted && token != NULL) {
+        watch_expiry(server, token);
+    }
+    if (visit->is_trusted && server->daemon->service == SERVICE_COLLECTOR) {
+        tell_revocations(visit);
+    }
+    channel_admit(visit->channel, visit->peer);
 }
 
 static void look_up(void *context)
@@ -201,9 +229,9 @@ static void on_closed(struct channel *channel, const struct error *why, void *co
     if (visit->is_being_looked_up) {
         return;
     }
-    if (!visit->is_admitted && why->number != EAGAIN) {
+    if (visit->peer == NULL && why->number != EAGAIN) {
         log_warning("turned a connection away: %s", why->message);
-    } else if (visit->is_admitted && owner->closed != NULL) {
+    } else if (visit->peer != NULL && owner->closed != NULL) {
         owner->closed(channel, why, owner->context);
     }
     visit_free(visit);
@@ -237,6 +265,12 @@ struct server *server_new(const struct daemon *daemon, const struct channel_owne
 void server_review(struct server *server)
 {
     timer_soon(server->review);
+}
+
+void server_reconfigure(struct server *server)
+{
+    server->has_new_policy = true;
+    server_review(server);
 }
 
 void server_spread_revocations(struct server *server)

@@ -16,6 +16,8 @@ void server_take_remote(struct server *server, int fd);
 
 /* Soon hangs up on every peer whose token no longer counts. An expiry needs no call. */
 void server_review(struct server *server);
+/* The same, and on every peer who has lost a level by a new configuration. */
+void server_reconfigure(struct server *server);
 
 /* For the collector: sends its revocations to all who check tokens. Newcomers get them unasked. */
 void server_spread_revocations(struct server *server);

@@ -1,8 +1,11 @@
 #include "lib/daemon/site.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/base/text.h"
+#include "lib/config/inspect.h"
+#include "lib/config/knob.h"
 #include "lib/config/reload.h"
 #include "lib/daemon/log.h"
 
@@ -92,13 +95,25 @@ struct expr *site_formula(const struct site *site, const char *knob)
     return expr;
 }
 
-static bool is_named_in(struct config *config, const char *knob, const char *name)
+void site_slot_accounts(const struct site *site, struct strings *names)
 {
-    AUTO_STRINGS names = { 0 };
+    config_list(site->config, "SLOT_ACCOUNTS", names);
+    MAP_FOREACH(entry, macro_table_entries(config_macros(site->config))) {
+        const char *dot = strrchr(map_key(entry), '.');
+        const char *knob = dot ? dot + 1 : map_key(entry);
+
+        if (knob_pattern_fits("SLOT<n>_USER", knob) ||
+            knob_pattern_fits("SLOT<n>_<n>_USER", knob)) {
+            config_list(site->config, map_key(entry), names);
+        }
+    }
+}
+
+static bool is_among(const struct strings *names, const char *name)
+{
     bool is_named = false;
 
-    config_list(config, knob, &names);
-    ARRAY_FOREACH(listed, &names) {
+    ARRAY_FOREACH(listed, names) {
         is_named |= text_equal(*listed, name);
     }
     return is_named;
@@ -106,7 +121,10 @@ static bool is_named_in(struct config *config, const char *knob, const char *nam
 
 int site_check_person(const struct site *site, const char *account, struct error *error)
 {
-    if (is_named_in(site->config, "SLOT_ACCOUNTS", account)) {
+    AUTO_STRINGS names = { 0 };
+
+    site_slot_accounts(site, &names);
+    if (is_among(&names, account)) {
         return error_set(error, "%s is one of the SLOT_ACCOUNTS, which only run others' jobs",
                          account);
     }
@@ -129,9 +147,15 @@ int site_check_job_owner(const struct site *site, const struct account *owner, s
         return error_set(error, "a system pool runs no job as %s; use an ordinary account",
                          owner->name);
     }
-    if (owner->uid < config_integer(site->config, "MIN_JOB_UID") &&
-        !is_named_in(site->config, "SERVICE_ACCOUNTS", owner->name) &&
-        !is_named_in(site->config, "SLOT_ACCOUNTS", owner->name)) {
+    if (owner->uid >= config_integer(site->config, "MIN_JOB_UID")) {
+        return 0;
+    }
+
+    AUTO_STRINGS excepted = { 0 };
+
+    config_list(site->config, "SERVICE_ACCOUNTS", &excepted);
+    site_slot_accounts(site, &excepted);
+    if (!is_among(&excepted, owner->name)) {
         return error_set(error,
                          "%s is a system account; to let it run jobs, name it in "
                          "SERVICE_ACCOUNTS",

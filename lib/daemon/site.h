@@ -26,6 +26,9 @@ const char *site_text(const struct site *site, const char *knob);
 /* A knob that is an expression, for the caller to own; NULL if it is unset. */
 struct expr *site_formula(const struct site *site, const char *knob);
 
+/* Adds SLOT_ACCOUNTS, and those that HTCondor's knobs name for single slots. */
+void site_slot_accounts(const struct site *site, struct strings *names);
+
 /* Fails for a slot account, which one user after another has, and so can own nothing. */
 int site_check_person(const struct site *site, const char *account, struct error *error);
 

@@ -165,6 +165,9 @@ int handle_revocations(struct request *request, struct error *error)
         revocations_save(daemon->revocations, on_saved, NULL);
         server_review(daemon->server);
     }
+    if (daemon->role->revocations_heard != NULL) {
+        daemon->role->revocations_heard(daemon->role->context);
+    }
     return news < 0 ? -1 : 0;
 }
 

@@ -110,6 +110,41 @@ def test_jobs_answer_only_to_their_owner_and_to_super_users(system_pool, alice):
             assert "\nDone=1\n" in "\n" + schedd.call("shift-priority", f'Jobs="{job}"\nBy=1\n')
 
 
+@pytest.fixture
+def reconfigure(system_pool):
+    def apply(text):
+        system_pool.admin.write("config.d/20.conf", text)
+        system_pool.admin.out("condor_reconfig")
+
+    yield apply
+    apply("")
+
+
+def test_new_lists_apply_to_connections_that_stand(system_pool, reconfigure):
+    with (connect(system_pool, "schedd", "bob") as local,
+          connect(system_pool, "schedd", {"sub": "bob@example.org"}) as remote,
+          connect(system_pool, "collector", CALLERS["execute host"][0]) as host,
+          connect(system_pool, "schedd", {"sub": "eve@example.org"}) as pardoned):
+        assert "Error" not in host.call("put-ads", body='MyType="Machine"\nName="slot1@node1"\n\n')
+        for peer in (local, remote):
+            assert "Error" not in peer.call("query-jobs")
+        assert "DENY_READ" in pardoned.call("query-jobs")
+        reconfigure("DENY_READ =\nDENY_WRITE = bob@*\nDENY_DAEMON = condor@node1")
+        for peer, level in ((local, "WRITE"), (remote, "WRITE"), (host, STARTD)):
+            assert f"has lost {level} access: DENY_" in peer.receive() and peer.receive() is None
+        assert "Error" not in pardoned.call("query-jobs")
+    assert "node1" not in system_pool.admin.out("condor_status -af Name")
+
+
+def test_empty_list_admits_nobody_and_no_list_locks_root_out(system_pool, bob, reconfigure):
+    reconfigure("ALLOW_WRITE = $(MISSPELT)\nALLOW_ADMINISTRATOR = alice@*")
+    assert "ALLOW_WRITE does not name" in bob.run("condor_ping WRITE").stdout
+    with connect(system_pool, "master", {"sub": "root@example.org"}) as remote_root:
+        assert "ALLOW_ADMINISTRATOR does not name" in remote_root.call("reconfig")
+    reconfigure("")
+    bob.out("condor_ping WRITE")
+
+
 def test_method_that_is_turned_off_lets_nobody_in(own_pool):
     user = own_pool("SEC_WRITE_AUTHENTICATION_METHODS = FS")
     with TlsConnection(user.pool, "schedd", user.out("condor_token_fetch").strip()) as schedd:

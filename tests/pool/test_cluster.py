@@ -1,6 +1,7 @@
 """Six hosts that share no files, made a pool by the commands of docs/cluster.md."""
 
 import re
+import shutil
 
 import pytest
 
@@ -125,6 +126,25 @@ def test_guests_run_apart_and_cannot_signal_or_read_each_other(network):
     access.out("condor_rm -all", "ana")
 
 
+def test_filesystem_domain_decides_whether_files_are_used_in_place(network):
+    access = network.hosts["access"]
+    shared = network.shell.mkdir("shared")
+    shutil.chown(shared, USERS["ana"])
+    for name in ("access", "node1"):
+        network.hosts[name].out("echo 'FILESYSTEM_DOMAIN = lab' > /etc/condor/config.d/40.conf\n"
+                                "condor_reconfig")
+    places = access.out(f"""
+        cd {shared}
+        submit="condor_submit executable=/bin/pwd log=log"
+        $submit 'output=$(node)' 'requirements=Machine == "$(node)"' -queue node in node1 node2 >&2
+        $submit output=anywhere should_transfer_files=no 'rank=Machine != "node1"' -queue 1 >&2
+        condor_wait log >&2
+        cat node1 anywhere node2""", "ana").split()
+    assert places[:2] == [str(shared)] * 2 and places[2].startswith("/var/lib/condor/execute/")
+    for name in ("access", "node1"):
+        network.hosts[name].out("rm /etc/condor/config.d/40.conf; condor_reconfig")
+
+
 def test_revoked_host_loses_its_job_and_its_place_until_it_joins_again(network):
     manager, access, node = (network.hosts[name] for name in ("manager", "access", "node1"))
     access.out("condor_submit 'requirements=Machine == \"node1\"' log=revoked.log "
@@ -137,3 +157,32 @@ def test_revoked_host_loses_its_job_and_its_place_until_it_joins_again(network):
     manager.out("ssh node1 condor_join < /root/join.token; ssh node1 condor_reconfig")
     eventually(lambda: access.out("condor_q -af JobStatus NumShadowStarts", "cleo") == "2 2\n")
     access.out("condor_rm -all", "cleo")
+
+
+def test_revoked_host_cannot_keep_its_claim_by_keeping_away(network):
+    manager, access, node = (network.hosts[name] for name in ("manager", "access", "node2"))
+    access.out("condor_submit 'requirements=Machine == \"node2\"' log=away.log "
+               "executable=/bin/sleep arguments=600 -queue 1", "ben")
+    eventually(lambda: "Job executing" in access.out("cat away.log", "ben"))
+    access.out("condor_off -schedd")
+    manager.out("condor_token_revoke -host node2")
+    access.out("condor_on -schedd")
+    eventually(lambda: access.out("condor_q -af JobStatus", "ben") == "1\n")
+    eventually(lambda: node.out("condor_who -af JobPid").replace("undefined", "").strip() == "")
+    assert "has been revoked" in node.out("condor_doctor || true")
+    access.out("condor_rm -all", "ben")
+
+
+def test_pool_with_no_ipv4_at_all(site):
+    with Network(["manager", "node"]) as network:
+        manager, node = (network.add(name, USERS, has_ipv4=False) for name in network.names)
+        manager.out("""
+            printf '%s\\n' 'use ROLE : CentralManager, Submit' 'CONDOR_HOST = [fd00:1::2]' \\
+                'ENABLE_IPV4 = false' > /etc/condor/config.d/10-role.conf
+            systemctl enable --now condor
+            condor_token_create -join execute | ssh node condor_join
+            ssh node systemctl enable --now condor""")
+        assert follow(network, FIRST_JOB.replace("@access", "@manager")) == "node\n"
+        for host in (manager, node):
+            assert "ok       manager: " in host.out("condor_doctor")
+        assert "is starting" in manager.out("condor_fetchlog node STARTD")

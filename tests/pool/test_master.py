@@ -69,6 +69,15 @@ def test_daemon_that_keeps_dying_is_restarted_ever_more_slowly(own_pool):
     assert user.pool.daemon("condor_negotiator") is None
 
 
+def test_daemon_that_hangs_is_replaced_and_one_that_is_only_idle_is_not(own_pool):
+    pool = own_pool("NOT_RESPONDING_TIMEOUT = 5\nNEGOTIATOR_NOT_RESPONDING_TIMEOUT = 6").pool
+    idle, hung = pool.daemon("condor_collector"), pool.daemon("condor_negotiator")
+    hung.kill(signal.SIGSTOP)
+    eventually(lambda: pool.daemon("condor_negotiator") not in (None, hung))
+    assert f"process {hung.pid}, which has not responded for 6 seconds" in pool.log("MasterLog")
+    assert idle.is_alive()
+
+
 @pytest.mark.parametrize("option, trap", [("", "exit"), ("-fast", "")])
 def test_condor_off_returns_when_the_pool_is_gone(running, option, trap):
     user = User(running(Pool()))

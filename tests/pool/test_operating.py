@@ -1,17 +1,16 @@
-"""Running a pool: its logs, settings from afar, vanished machines, backups and upgrades."""
+"""Running a pool: its logs, settings from afar, vanished machines, backups and the doctor."""
 
 import fcntl
 import os
 import re
-import shutil
 import signal
 import socket
 
 import pytest
 
 from tests.support.pool import ExecuteHost, Pool
-from tests.support.programs import copy_programs, discard, programs, scratch_folder
-from tests.support.user import HELD, IDLE, RUNNING, SLEEPER, Ev, User
+from tests.support.programs import discard
+from tests.support.user import HELD, IDLE, RUNNING, SLEEPER, Ev
 from tests.support.waiting import eventually
 
 POOL_CONFIG = """
@@ -114,6 +113,18 @@ def test_execute_host_is_managed_from_afar_and_missed_only_if_it_vanishes(user, 
     assert not names("-absent")
 
 
+def test_vanished_machine_is_forgotten_in_time(own_pool):
+    user = own_pool("ABSENT_EXPIRE_ADS_AFTER = 3")
+    master = user.pool.master()
+    master.kill(signal.SIGSTOP)  # or it would start another
+    try:
+        user.pool.daemon("condor_startd").kill()
+        eventually(lambda: "has vanished" in user.pool.log("CollectorLog"))
+        eventually(lambda: user.out("condor_status -absent -af Name") == "")
+    finally:
+        master.kill(signal.SIGCONT)
+
+
 def test_backup_of_a_busy_queue_is_restored_after_the_queue_is_lost(own_pool):
     user = own_pool("SCHEDD_CLUSTER_INITIAL_VALUE = 4711")
     spool = user.pool.dir / "spool"
@@ -146,45 +157,6 @@ def test_backup_of_a_busy_queue_is_restored_after_the_queue_is_lost(own_pool):
     user.out(f"condor_qedit {idle} Requirements true")
     assert user.finishes(idle)["ExitCode"] == 0
     assert user.submit(SLEEPER, "hold = true", "queue") > later
-
-
-@pytest.fixture
-def own_programs():
-    folder = copy_programs(programs(), scratch_folder("upgraded"))
-    yield folder
-    discard(folder)
-
-
-def install(folder, *names):
-    for name in names:
-        os.replace(shutil.copy(folder / name, folder / "new"), folder / name)
-
-
-def test_upgrade_of_manager_and_access_point_kills_no_job(own_programs, running):
-    pool = running(Pool("""
-        MASTER_CHECK_NEW_EXEC_INTERVAL = 1
-        MASTER_NEW_BINARY_DELAY = 0
-    """, binaries=own_programs))
-    user = User(pool)
-    user.script("job.sh", "echo >> starts; until [ -e go ]; do sleep 0.05; done")
-    job = user.submit("executable = job.sh", "queue")
-    user.logs(job, Ev.EXECUTE)
-    upgraded = ["condor_collector", "condor_negotiator", "condor_schedd"]
-    before = {name: pool.daemon(name) for name in [*upgraded, "condor_startd", "condor_router"]}
-
-    install(own_programs, "condor_collector", "condor_negotiator", "condor_shadow")
-    eventually(lambda: all(pool.daemon(name) not in (None, before[name]) for name in upgraded))
-    user.logs(job, Ev.RECONNECTED)
-    user.write("go")
-    assert user.finishes(job)["ExitCode"] == 0 and len(user.lines("starts")) == 1
-    assert pool.daemon("condor_startd") == before["condor_startd"]
-
-    install(own_programs, "condor_master")
-    eventually(lambda: os.path.samefile(f"/proc/{pool.master().pid}/exe",
-                                        own_programs / "condor_master")
-               and pool.daemon("condor_router") not in (None, before["condor_router"])
-               and user.run("condor_q").returncode == 0)
-    assert user.finishes(user.submit("executable = /bin/true", "queue"))["ExitCode"] == 0
 
 
 def test_only_an_administrator_operates_and_no_setting_reaches_root(system_pool, alice):

@@ -65,6 +65,31 @@ def test_peaceful_stop_lets_a_job_finish_and_starts_no_other(user, daemon):
     user.finishes(second)
 
 
+def test_local_job_runs_through_a_restart_of_its_schedd_and_of_the_master(user):
+    user.script("job.sh", f"echo >> starts; {WAITER}")
+    job = user.submit("universe = local", "executable = job.sh", "queue")
+    eventually(lambda: user.exists("starts"))
+    for options in ("-schedd", "", "-schedd"):
+        user.out(f"condor_restart {options}")
+    user.write("go")
+    assert user.finishes(job)["ExitCode"] == 0 and len(user.lines("starts")) == 1
+
+
+def test_host_is_kept_running_while_a_peaceful_stop_waits_for_a_job(user):
+    user.script("job.sh", WAITER)
+    job = user.submit("executable = job.sh", "queue")
+    user.logs(job, Ev.EXECUTE)
+    user.out("condor_off -peaceful")
+    user.pool.daemon("condor_schedd").kill()
+    user.logs(job, Ev.RECONNECTED)
+    user.out("condor_off -negotiator -force-graceful")
+    eventually(lambda: user.pool.daemon("condor_negotiator") is None)
+    user.write("go")
+    eventually(lambda: running_daemons(user.pool) == [])
+    assert user.life(job) == [Ev.SUBMIT, Ev.EXECUTE, Ev.TERMINATED]
+    user.out("condor_on")
+
+
 def test_only_force_ends_the_peace(user):
     job = user.submit(SLEEPER, "queue")
     user.logs(job, Ev.EXECUTE)

@@ -4,15 +4,20 @@ import json
 import os
 import re
 import signal
+import subprocess
+from pathlib import Path
+
+import pytest
 
 from tests.support.accounts import UNPRIVILEGED
 from tests.support.pool import Pool, SystemPool
 from tests.support.processes import Process
 from tests.support.programs import discard
-from tests.support.user import HELD, RUNNING, SLEEPER, Ev, User
+from tests.support.user import HELD, RUNNING, SANDBOXED, SLEEPER, Ev, User
 from tests.support.waiting import eventually
 from tests.support.wire import Connection
 
+UNMAPPED_GID = 60000
 REPORT = """
     import json, os
     status = dict(line.split(":", 1) for line in open("/proc/self/status"))
@@ -127,6 +132,23 @@ def test_named_service_account_runs_jobs_and_a_denied_user_gets_nothing(site, ru
             assert "permission denied" in User(pool, account).refusal(command)
 
 
+def test_host_may_run_even_its_own_users_jobs_in_slot_accounts(site, running):
+    pool = running(SystemPool(site, f"""
+        STARTER_ALLOW_RUNAS_OWNER = false
+        SLOT1_1_USER = {UNPRIVILEGED.name}
+        SLOT1_USER = bob
+    """))
+    alice = User(pool, site.alice)
+    alice.script("job.sh", "id -un; exec sleep 600")
+    alice.submit(SANDBOXED, "output = out.$(Process)", "stream_output = true", "queue 3")
+    eventually(lambda: sorted(sum((alice.lines(f"out.{n}") for n in range(3)), []))
+               == ["bob", UNPRIVILEGED.name])
+    assert "no account named absent" in pool.admin.run(
+        "condor_doctor", env={"_CONDOR_SLOT_ACCOUNTS": "absent"}).stdout
+    assert "only run others' jobs" in User(pool, site.bob).refusal(
+        "condor_submit executable=/bin/true -queue 1")
+
+
 def test_key_and_spool_are_closed_to_users_and_no_secret_is_shown(system_pool, alice):
     job = alice.submit(SLEEPER, "queue")
     alice.reaches(job, RUNNING)
@@ -148,6 +170,42 @@ def test_files_are_opened_with_the_users_rights_alone(system_pool, alice):
     alice.out(f"condor_rm {blocker}")
     assert alice.reaches(job, HELD)["HoldReasonCode"] == 7
     assert guarded.read_text() == "root's own\n"
+
+
+@pytest.fixture
+def squashed():
+    """The start of a command whose root has no power over files of the group UNMAPPED_GID."""
+    with subprocess.Popen(["unshare", "--user", "sh", "-c", "echo; read -r end"],
+                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("root cannot make a user namespace here")
+        for name in ("uid_map", "gid_map"):
+            Path(f"/proc/{holder.pid}/{name}").write_text(f"0 0 {UNMAPPED_GID}")
+        yield f"nsenter --user --target={holder.pid}"
+
+
+def test_home_that_root_cannot_enter_serves_every_kind_of_job(site, squashed, running):
+    class SquashedPool(SystemPool):
+        def start(self):
+            self.admin.out(f"{squashed} condor_master -pidfile {self.dir}/master.pid")
+
+    alice = User(running(SquashedPool(site)), site.alice)
+    home, alice.dir = alice.dir, alice.mkdir("work")
+    os.chown(home, -1, UNMAPPED_GID)
+    home.chmod(0o700)
+    assert "Permission denied" in alice.pool.admin.refusal(f"{squashed} cat {alice.dir}")
+    alice.script("job.sh", "cat; echo made > made.$1")
+    alice.write("in", "read\n")
+    kinds = {"shared": "should_transfer_files = no", "moved": "should_transfer_files = yes",
+             "streamed": "should_transfer_files = yes\nstream_output = true",
+             "local": "universe = local"}
+    for name, line in kinds.items():
+        alice.write(f"{name}.sub", f"executable = job.sh\narguments = {name}\ninput = in\n"
+                                   f"output = out.{name}\n{line}\nqueue")
+    alice.write("all.dag", "".join(f"JOB {name} {name}.sub\n" for name in kinds))
+    assert alice.finishes(alice.submitted("condor_submit_dag all.dag"))["ExitCode"] == 0
+    for name in kinds:
+        assert alice.read(f"out.{name}") + alice.read(f"made.{name}") == "read\nmade\n"
 
 
 def test_nothing_survives_a_job_that_kills_its_keeper(system_pool, alice):

@@ -206,6 +206,10 @@ def test_key_is_changed_under_a_running_job(own_pool, newcomer):
     shutil.move(admin.dir / "passwords.d" / "POOL", admin.dir / "retired")
     admin.out("condor_reconfig")
     assert "its key is retired" in verdict(user, old)
+    (admin.dir / "passwords.d" / "second").chmod(0o640)
+    report = admin.run("condor_doctor", env={"_CONDOR_DAEMON_LIST": "MASTER SCHEDD"}).stdout
+    assert "second is open to others" in report and "has not joined" not in report
+    (admin.dir / "passwords.d" / "second").chmod(0o600)
     assert "which this host does not hold" in user.pool.log("CollectorLog")
     assert user.rows("condor_q -af JobStatus NumShadowStarts") == [["2", "1"]]
     user.out(f"condor_rm {job}")

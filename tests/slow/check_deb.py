@@ -23,7 +23,6 @@ QUEUE = "condor_q -allusers -af:j Owner JobStatus QDate Args"
 SITE_CONFIG = """\
 NUM_CPUS = 4
 MEMORY = 4096
-MASTER_NEW_BINARY_RESTART = PEACEFUL
 MASTER_CHECK_NEW_EXEC_INTERVAL = 1
 MASTER_NEW_BINARY_DELAY = 3"""
 PATH = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}

@@ -9,6 +9,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/config/knob.h"
 #include "lib/report/fetch.h"
 #include "lib/wire/address.h"
 #include "lib/wire/power.h"
@@ -148,6 +149,26 @@ static void compare_clocks(struct doctor *doctor, int64_t theirs_s)
     }
 }
 
+/* The collector answers a ping even if it will answer nothing else. */
+static void judge_welcome(struct doctor *doctor, const struct classad *answer)
+{
+    const char *identity = classad_string(answer, "Identity", "?");
+    bool has_level = false;
+
+    for (const char *const *level = knob_levels; *level != NULL; level++) {
+        has_level |= classad_boolean(answer, *level, false);
+    }
+    if (has_level) {
+        doctor_say(doctor, VERDICT_GOOD, NULL, "its collector answers, and knows you as %s",
+                   identity);
+    } else {
+        doctor_say(doctor, VERDICT_ERROR,
+                   "condor_join with a new token, or mend the manager's ALLOW_ and DENY_ lists",
+                   "its collector refuses %s: %s", identity,
+                   classad_string(answer, "ADVERTISE_MASTER", "?"));
+    }
+}
+
 void check_manager(struct doctor *doctor)
 {
     struct error error;
@@ -164,8 +185,7 @@ void check_manager(struct doctor *doctor)
                    "%s", error.message);
         return;
     }
-    doctor_say(doctor, VERDICT_GOOD, NULL, "its collector answers, and knows you as %s",
-               classad_string(answer, "Identity", "?"));
+    judge_welcome(doctor, answer);
     compare_clocks(doctor, classad_integer(answer, "Time", clock_wall_s()));
 }
 

@@ -27,6 +27,7 @@ typedef void check_fn(struct doctor *doctor);
 /* files.c */
 check_fn check_folders;
 check_fn check_secrets;
+check_fn check_accounts;
 
 /* daemons.c: the others rely on the first. */
 check_fn check_daemons;

@@ -1,4 +1,4 @@
-/* files.c - checks the pool's folders, keys and tokens. */
+/* files.c - checks the pool's folders, keys, tokens and accounts. */
 #include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
@@ -7,7 +7,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "lib/auth/signing_key.h"
 #include "lib/base/file.h"
+#include "lib/base/text.h"
 #include "lib/wire/service.h"
 #include "tools/condor_doctor/doctor.h"
 
@@ -139,7 +141,7 @@ static void check_secret(struct doctor *doctor, const char *path)
 }
 
 /* Returns how many entries it has. */
-static size_t check_tokens(struct doctor *doctor, const char *folder_path)
+static size_t check_secrets_in(struct doctor *doctor, const char *folder_path)
 {
     DIR *folder = opendir(folder_path);
     size_t count = 0;
@@ -157,19 +159,58 @@ static size_t check_tokens(struct doctor *doctor, const char *folder_path)
     return count;
 }
 
+static void check_keys(struct doctor *doctor, const struct key_place *place)
+{
+    AUTO_FREE char *usual_path = path_join(place->folder, POOL_KEY_NAME);
+
+    (void)check_secrets_in(doctor, place->folder);
+    if (!text_equal(place->pool_path, usual_path)) {
+        check_secret(doctor, place->pool_path);
+    }
+}
+
 void check_secrets(struct doctor *doctor)
 {
     struct config *config = doctor->site.config;
-    const char *key_path = config_text(config, "SEC_TOKEN_POOL_SIGNING_KEY_FILE") ?: "";
+    const struct key_place place = key_place_of(config);
+    const bool signs_with_first_key = text_equal(place.first, POOL_KEY_NAME);
+    AUTO_FREE char *key_path =
+        signs_with_first_key ? xstrdup(place.pool_path) : path_join(place.folder, place.first);
+    const bool is_manager = service_is_listed(config, SERVICE_COLLECTOR);
     const size_t token_count =
-        check_tokens(doctor, config_text(config, "SEC_TOKEN_SYSTEM_DIRECTORY") ?: "");
+        check_secrets_in(doctor, config_text(config, "SEC_TOKEN_SYSTEM_DIRECTORY") ?: "");
 
-    check_secret(doctor, key_path);
-    if (access(key_path, F_OK) < 0 && !service_is_listed(config, SERVICE_COLLECTOR) &&
-        (token_count == 0 || service_is_listed(config, SERVICE_SCHEDD))) {
+    check_keys(doctor, &place);
+    /* A manager makes its first key itself. */
+    if (access(key_path, F_OK) == 0 || (is_manager && signs_with_first_key)) {
+        return;
+    }
+    if (is_manager) {
+        doctor_say(doctor, VERDICT_ERROR, "put the key there, or name another",
+                   "SEC_TOKEN_ISSUER_KEY names %s, which is missing", key_path);
+    } else if (token_count == 0 || service_is_listed(config, SERVICE_SCHEDD)) {
         doctor_say(doctor, VERDICT_ERROR,
                    "make a token on the manager with condor_token_create -join, and give it to "
                    "condor_join here",
                    "this host has not joined a pool in its role");
+    }
+}
+
+void check_accounts(struct doctor *doctor)
+{
+    AUTO_STRINGS names = { 0 };
+    struct error error;
+
+    if (!doctor->site.is_personal && service_is_listed(doctor->site.config, SERVICE_STARTD)) {
+        site_slot_accounts(&doctor->site, &names);
+    }
+    ARRAY_FOREACH(name, &names) {
+        const struct account account = account_named(*name);
+
+        if (site_check_job_owner(&doctor->site, &account, &error) < 0) {
+            doctor_say(doctor, VERDICT_ERROR,
+                       "make each with useradd --system --user-group, and list no other",
+                       "a slot account is of no use: %s", error.message);
+        }
     }
 }

@@ -50,6 +50,7 @@ static const struct check {
     { "configuration", check_configuration, "it has no mistakes", false },
     { "folders", check_folders, "they have the right owners and modes, and room", true },
     { "secrets", check_secrets, "no key or token is open to others", true },
+    { "accounts", check_accounts, NULL, false },
     { "daemons", check_daemons, "all of DAEMON_LIST are running", false },
     { "port", check_port, NULL, false },
     { "manager", check_manager, NULL, false },
