@@ -1,5 +1,6 @@
 #include "daemons/dagman/ending.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <sys/param.h>
@@ -178,8 +179,15 @@ void dagman_exit(struct dagman *dagman, int status)
     exit(status);
 }
 
+int dagman_report_failure(const struct error *error)
+{
+    const int status = tool_fail(error);
+
+    return error->number == ENOSPC || error->number == EDQUOT ? EXIT_RESTART : status;
+}
+
 void dagman_fail(struct dagman *dagman, const struct error *error)
 {
     out_error(error);
-    dagman_exit(dagman, tool_fail(error));
+    dagman_exit(dagman, dagman_report_failure(error));
 }

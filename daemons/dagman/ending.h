@@ -20,3 +20,7 @@ _Noreturn void dagman_end(struct dagman *dagman);
 /* Leaves the run as it is, for a later DAGMan to recover. */
 _Noreturn void dagman_exit(struct dagman *dagman, int status);
 _Noreturn void dagman_fail(struct dagman *dagman, const struct error *error);
+
+/* Tells standard error why DAGMan cannot start, and returns the status to exit with. A full disk
+ * does not end the DAG, whose nodes may be running. */
+int dagman_report_failure(const struct error *error);

@@ -8,7 +8,6 @@
 #include "daemons/dagman/lock.h"
 #include "daemons/dagman/out.h"
 #include "lib/base/clock.h"
-#include "lib/base/tool.h"
 #include "lib/base/version.h"
 #include "lib/dag/files.h"
 #include "lib/dag/reader.h"
@@ -117,7 +116,7 @@ int main(int argc, char **argv)
         dagman.id = (struct job_id){ -1, -1 };
     }
     if (read_options(&dagman.options, argv, &error) < 0 || open_out(&dagman, &error) < 0) {
-        return tool_fail(&error);
+        return dagman_report_failure(&error);
     }
     print_banner(&dagman);
     if (set_up(&dagman, &error) < 0) {

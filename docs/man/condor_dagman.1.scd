@@ -51,7 +51,7 @@ hands on to sub-DAGs those that concern them.
 	The DAG was removed.
 
 *3*
-	It got SIGTERM, and is to be started again.
+	It got SIGTERM or found its disk full at its start, and is to be started again.
 
 ABORT-DAG-ON can choose any status. After one above 2, and after any signal but
 SIGSEGV, the schedd starts DAGMan again.

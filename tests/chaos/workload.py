@@ -97,6 +97,10 @@ def lasting(draft: Draft) -> None:
     draft.queue_copiers(3, 100, f"{draft.sleep(2)} stray=1")
 
 
+def streamed(draft: Draft) -> None:
+    draft.queue_copiers(3, 100, draft.sleep(0.25), "stream_output = true")
+
+
 def local(draft: Draft) -> None:
     draft.queue(2, f"{draft.sleep(1)} stray=1", "universe = local")
 
@@ -147,6 +151,6 @@ def dag(draft: Draft) -> None:
 
 # Each with its weight.
 KINDS: dict[Callable[[Draft], None], int] = {
-    plain: 6, limited: 1, factory: 1, transferring: 4, bulky: 1, lasting: 2, local: 1, retried: 1,
-    held: 2, vacated: 1, removed: 2, dag: 2,
+    plain: 6, limited: 1, factory: 1, transferring: 4, bulky: 1, lasting: 2, streamed: 1,
+    local: 1, retried: 1, held: 2, vacated: 1, removed: 2, dag: 2,
 }

@@ -3,7 +3,10 @@
 import signal
 import time
 
+import pytest
+
 from tests.pool.test_recovery import children_of_warm_parent, start_waiter
+from tests.support.disks import small_disk
 from tests.support.user import IDLE, RUNNING, Ev
 from tests.support.waiting import eventually, stays
 
@@ -70,3 +73,20 @@ def test_stalled_shadow_cannot_wake_after_the_next_run_has_begun(user):
     starter.kill()
     user.logs(job, Ev.EXECUTE, times=2)
     assert not shadow.is_alive()
+
+
+def test_dag_that_starts_on_a_full_disk_waits_for_room(site, own_pool):
+    user = own_pool()
+    with small_disk(user.dir / "disk", user.account) as disk:
+        user.write("disk/a.sub", "executable = /bin/true\nqueue\n")
+        user.write("disk/a.dag", "JOB a disk/a.sub\n")
+        job = user.submitted(
+            "condor_submit_dag -append 'hold = true' -append 'log = job.log' disk/a.dag")
+        with pytest.raises(OSError), open(disk / "filler", "wb", buffering=0) as filler:
+            while True:
+                filler.write(bytes(4096))
+        user.out(f"condor_release {job}")
+        assert "status 3" in user.logs(job, Ev.EVICTED).text
+        (disk / "filler").unlink()
+        ad = user.finishes(job)
+        assert (ad["ExitCode"], ad["DAG_NodesDone"]) == (0, 1)
