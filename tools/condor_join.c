@@ -36,6 +36,7 @@ struct join {
     const char *name;
     struct address manager;
     struct strings config_folders;
+    const char *config_folder; /* the last, since HTCondor's own files begin with one in /usr */
 };
 
 static const struct option_row options[] = {
@@ -208,9 +209,33 @@ static int renew(const struct settings *settings, struct error *error)
     return 0;
 }
 
+/* A configuration that comes from HTCondor may well name the old manager. */
+static void warn_of_overrides(const char *written)
+{
+    struct error error;
+    AUTO(config) *config =
+        config_load(&(struct config_request){ .subsystem = "MASTER", .is_quiet = true }, &error);
+    AUTO_STRINGS lines = { 0 };
+
+    text_split(written, "\n", &lines);
+    ARRAY_FOREACH(line, &lines) {
+        char *value = *line;
+        const char *knob = strsep(&value, " ");
+
+        if (config == NULL || *knob == '#' || text_equal(knob, "DAEMON_LIST")) {
+            continue;
+        }
+        value += strlen("= ");
+        if (!text_equal_nocase(config_text(config, knob) ?: "", value)) {
+            tool_warn("%s overrides the pool's %s = %s; remove that, unless it is meant",
+                      config_source(config, knob) ?: "another file", knob, value);
+        }
+    }
+}
+
 static int store_all(const struct join *join, struct message *reply, struct error *error)
 {
-    AUTO_FREE char *path = path_join(join->config_folders.items[0], CONFIG_FILE);
+    AUTO_FREE char *path = path_join(join->config_folder, CONFIG_FILE);
     AUTO_BUFFER text = { 0 };
 
     if (compose_config(join, reply->header, &text, error) < 0 ||
@@ -218,7 +243,11 @@ static int store_all(const struct join *join, struct message *reply, struct erro
                                : store_token(&join->site, reply, error)) < 0) {
         return -1;
     }
-    return file_replace(path, text.data, text.length, 0644, error);
+    if (file_replace(path, text.data, text.length, 0644, error) < 0) {
+        return -1;
+    }
+    warn_of_overrides(buffer_text(&text));
+    return 0;
 }
 
 static int enrol(const struct join *join, struct error *error)
@@ -262,6 +291,7 @@ static int prepare(struct join *join, struct error *error)
     if (join->config_folders.count == 0) {
         return error_set(error, "LOCAL_CONFIG_DIR is not set, so the settings have nowhere to go");
     }
+    join->config_folder = join->config_folders.items[join->config_folders.count - 1];
     if (join->is_access_point && join->settings->lifetime_s >= 0) {
         return error_set(error, "an access point gets the pool's keys, which have no -lifetime");
     }
@@ -272,7 +302,7 @@ static int prepare(struct join *join, struct error *error)
                          key_path);
     }
     if (address_configured_collector(config, manager, &join->manager, error) < 0 ||
-        prepare_folder(join->config_folders.items[0], 0755, error) < 0 ||
+        prepare_folder(join->config_folder, 0755, error) < 0 ||
         prepare_folder(secrets_folder(join), 0700, error) < 0) {
         return -1;
     }

@@ -18,6 +18,7 @@
 enum {
     HOST_LIMIT = 200 * 1000,
     NAME_LIMIT_BYTES = 240,
+    LOOKS_PER_JOIN = 3, /* at others' entries, so that the expired go faster than any come */
 };
 
 struct roll {
@@ -88,6 +89,12 @@ struct roll *roll_open(struct daemon *daemon, struct registry *registry)
     return roll;
 }
 
+static struct worker *writer_of(struct roll *roll)
+{
+    roll->writer = roll->writer ?: worker_new();
+    return roll->writer;
+}
+
 static void write_entry(void *context)
 {
     struct admission *admission = context;
@@ -153,8 +160,7 @@ static int admit(struct roll *roll, struct request *request, struct token *token
     if (gets_keys) {
         add_keys(roll->daemon->key, &admission->keys);
     }
-    roll->writer = roll->writer ?: worker_new();
-    worker_run(roll->writer, write_entry, on_entry_written, admission);
+    worker_run(writer_of(roll), write_entry, on_entry_written, admission);
     return 0;
 }
 
@@ -208,6 +214,27 @@ static bool is_taken(const struct roll *roll, const char *name)
            text_equal_nocase(name, site_text(&roll->daemon->site, "FULL_HOSTNAME"));
 }
 
+static void delete_entry(void *path)
+{
+    (void)unlink(path);
+}
+
+/* Pilots come and go for as long as a collector runs. An entry that stays goes to the back. */
+static void forget_some_expired(struct roll *roll)
+{
+    for (int i = 0; i < LOOKS_PER_JOIN && roll->hosts.first != NULL; i++) {
+        AUTO_FREE char *name = xstrdup(map_key(roll->hosts.first));
+        AUTO(token) *token = token_of(roll, name);
+        AUTO_FREE char *identity = map_remove(&roll->hosts, name);
+
+        if (token != NULL && token_has_expired(token)) {
+            worker_run(writer_of(roll), delete_entry, free, path_join(roll->folder, name));
+        } else {
+            map_put(&roll->hosts, name, TAKE(identity));
+        }
+    }
+}
+
 int roll_enrol(struct roll *roll, struct request *request, struct error *error)
 {
     const char *role = token_get(channel_token(request->channel), "role", "execute");
@@ -227,6 +254,7 @@ int roll_enrol(struct roll *roll, struct request *request, struct error *error)
                      name, name);
         return -1;
     }
+    forget_some_expired(roll);
     if (map_get(&roll->hosts, name) == NULL && map_count(&roll->hosts) >= HOST_LIMIT) {
         return error_set(error,
                          "%d hosts have joined; a restart of the collector forgets the expired",

@@ -18,8 +18,9 @@ which role this host gets.
 
 An execute point gets a token for its own name, in the file *host* of
 *SEC_TOKEN_SYSTEM_DIRECTORY*. An access point gets the signing keys, in
-*SEC_PASSWORD_DIRECTORY*. The settings go in *00-join.conf*, in the first folder of
-*LOCAL_CONFIG_DIR*. It starts no daemon, and needs root only if those folders do.
+*SEC_PASSWORD_DIRECTORY*. The settings go in *00-join.conf*, in the last folder of
+*LOCAL_CONFIG_DIR*, and it warns if another file overrides one. It starts no
+daemon, and needs root only if those folders do.
 
 An execute point's name can be taken once, until its token expires or is revoked.
 The host that holds it can join again. A pool can have 200,000 names.

@@ -243,6 +243,15 @@ static void check_access_list(struct check *check, const struct macro *macro, co
     }
 }
 
+static void check_manager_count(struct check *check, const struct macro *macro, const char *name,
+                                const char *text)
+{
+    if (text_equal_nocase(name, "COLLECTOR_HOST") && strpbrk(text, LIST_SEPARATORS) != NULL) {
+        tell_of(check, CONFIG_WARNING, macro,
+                "%s is a list, and no pool starts with more than one central manager", macro->name);
+    }
+}
+
 /* Returns false if `name`, the macro's own or what follows one of its prefixes, means nothing. */
 static bool check_as(struct check *check, const struct macro *macro, const char *name,
                      const char *text)
@@ -253,6 +262,7 @@ static bool check_as(struct check *check, const struct macro *macro, const char 
     if (knob != NULL) {
         check_value(check, macro, knob, text);
         check_slot_type(check, macro);
+        check_manager_count(check, macro, name, text);
         check_access_list(check, macro, name, text);
     } else if (detected_is_fixed(name)) {
         tell_of(check, CONFIG_WARNING, macro, "%s is detected, and setting it changes nothing%s",

@@ -21,7 +21,7 @@ static const char *const kept_to_files[] = {
     "SETTABLE_ATTRS_<name>", "ENABLE_PERSISTENT_CONFIG", "ENABLE_RUNTIME_CONFIG",
     "PERSISTENT_CONFIG_DIR", "LOCAL_CONFIG_<name>",      "MASTER_<name>",
     "SHUTDOWN_<name>",       "MAX_DEFAULT_LOG",          "MAX_<subsys>_LOG",
-    "MAX_NUM_<subsys>_LOG",
+    "MAX_NUM_<subsys>_LOG",  "NOT_RESPONDING_TIMEOUT",   "<subsys>_NOT_RESPONDING_TIMEOUT",
 };
 
 static bool is_kept_to_files(const char *name)

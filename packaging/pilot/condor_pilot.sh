@@ -120,6 +120,15 @@ CONFIG
     [[ -z $settings ]] || cp "$settings" "$work/config.d/20-own.conf"
 }
 
+# The daemons' logs, which have the same warnings, go with the folder.
+check_settings() {
+    local findings status=0
+    [[ -n $settings ]] || return 0
+    findings=$("$programs/condor_config_val" -check 2>&1) || status=$?
+    grep -E '^(ERROR|WARNING)' <<<"${findings//"$work/config.d/20-own.conf"/"$settings"}" >&2 || true
+    return "$status"
+}
+
 clean_up() {
     if [[ -n $logs && -d $work/log ]] && mkdir -p "$logs"; then
         cp -R "$work/log" "$logs/$name" || true
@@ -156,6 +165,7 @@ unset "${foreign_settings[@]}"
 export CONDOR_CONFIG=$work/condor_config
 
 configure
+check_settings
 "$programs/condor_join" -name "$name" ${end:+-lifetime $((end - EPOCHSECONDS))} <"$token" >/dev/null
 echo "joined the pool as $name"
 serve

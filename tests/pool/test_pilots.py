@@ -71,9 +71,11 @@ def test_signal_to_every_process_loses_no_job(pilot, alice):
     ("condor_pilot -cpus many token", "whole number"),
     ("condor_pilot -lifetime 60 token", "shorter -notice"),
     ("condor_pilot -dir scratch loopback.conf", "token"),
+    ("condor_pilot -dir scratch -config bad.conf token", "WARNING: bad.conf, line 1: NUM_CPU "),
     ("condor_pilot_slurm -t 10 token", "go after --"),
 ])
 def test_mistake_is_named_and_leaves_nothing(lender, command, cause):
+    lender.write("bad.conf", "NUM_CPU = 2\nSTART = (")
     assert cause in lender.refusal(command)
     assert not list((lender.dir / "scratch").iterdir())
 

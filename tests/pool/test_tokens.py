@@ -169,6 +169,22 @@ def test_one_token_enrols_many_hosts_but_each_name_once(system_pool, newcomer):
     assert "arguments" in second.refusal(f"condor_join {token}")
 
 
+def test_joining_warns_of_an_old_setting_and_clears_out_hosts_whose_time_is_up(system_pool,
+                                                                               newcomer):
+    admin, host = system_pool.admin, newcomer().admin
+    token = admin.out("condor_token_create -join execute")
+    host.write("config.d/old.conf", "TRUST_DOMAIN = old.example.org")
+    done = host.run("condor_join -name brief -lifetime 1", token)
+    assert done.returncode == 0 and done.stderr.count("overrides") == 1
+    assert "old.conf, line 1 overrides the pool's TRUST_DOMAIN = example.org" in done.stderr
+    assert admin.exists("spool/hosts/brief")
+    expiry = claims_of(host, host.read("tokens.d/host"))["exp"]
+    eventually(lambda: time.time() > expiry + 1)
+    for name in ("later1", "later2"):
+        host.out(f"condor_join -name {name}", token)
+    assert not admin.exists("spool/hosts/brief") and admin.exists("spool/hosts/later1")
+
+
 def test_hosts_token_advertises_that_host_alone(system_pool, newcomer):
     host = newcomer().admin
     host.out("condor_join -name node7", system_pool.admin.out("condor_token_create -join execute"))
