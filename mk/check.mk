@@ -11,6 +11,7 @@ FUZZ_SECONDS ?= 60
 
 check: ## install what is missing, build, and run every test
 	@$(INSTALL_PACKAGES) build test
+	@packaging/unpack-promtool.sh build/promtool
 	@$(MAKE) $(IN_PARALLEL) test-programs
 	@$(PYTHON) -m tests.run --build $(BUILD) --jobs $(JOBS)
 

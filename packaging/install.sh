@@ -74,7 +74,7 @@ install_manual() {
         install -D -m 644 -t "$root/share/man/man$section" "$build"/man/*."$section"
     done
     install -D -m 644 -t "$root/share/doc/kuntur" "$source/README.md"
-    install -D -m 644 -t "$root/share/doc/kuntur/docs" "$source"/docs/*.md
+    install -D -m 644 -t "$root/share/doc/kuntur/docs" "$source"/docs/*.{md,svg}
 }
 
 install_samples() {

@@ -128,6 +128,6 @@ enum phase plot_job_phase(const struct plot_job *job);
 
 void chronicle_close(struct chronicle *chronicle);
 
-/* The one that `part` of them, from 0 to 1, do not exceed; -1 if there are none. */
+/* The quantile, from 0 for the shortest to 1 for the longest; -1 if there are none. */
 int64_t durations_at(const struct durations *durations, double part);
 void durations_sort(struct durations *durations);

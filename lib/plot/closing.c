@@ -26,9 +26,15 @@ void durations_sort(struct durations *durations)
 
 int64_t durations_at(const struct durations *durations, double part)
 {
-    const size_t rank = (size_t)ceil(part * (double)durations->count);
+    if (durations->count == 0) {
+        return -1;
+    }
 
-    return durations->count > 0 ? durations->items[MAX(rank, 1) - 1] : -1;
+    const double rank = part * (double)(durations->count - 1);
+    const int64_t below = durations->items[(size_t)rank];
+    const int64_t above = durations->items[(size_t)ceil(rank)];
+
+    return below + llround((rank - floor(rank)) * (double)(above - below));
 }
 
 static int compare_stints(const void *left, const void *right)
@@ -58,7 +64,10 @@ static void file_stint(struct chronicle *chronicle, struct stint *stint)
         }
     }
     if (stint->host == NULL) {
-        ARRAY_PUSH(&chronicle->unplaced, stint);
+        /* A removal is logged just after the eviction that it causes, which is no wait. */
+        if (job->fate != FATE_REMOVED || wait_ms > 1000 || stint->spans.count > 1) {
+            ARRAY_PUSH(&chronicle->unplaced, stint);
+        }
         return;
     }
     if (stint->host->stints.count == 0) {

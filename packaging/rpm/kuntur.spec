@@ -10,7 +10,7 @@ Source0:        kuntur-%{version}.tar.gz
 
 BuildRequires:  gcc make scdoc systemd-rpm-macros uthash-devel xxhash-devel
 BuildRequires:  pkgconfig(expat) pkgconfig(hwloc) pkgconfig(jansson) pkgconfig(libcurl)
-BuildRequires:  pkgconfig(libevent_core) pkgconfig(libpcre2-8) pkgconfig(libsystemd)
+BuildRequires:  pkgconfig(libevent_core) pkgconfig(libevent_extra) pkgconfig(libpcre2-8) pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(openssl) pkgconfig(sqlite3) pkgconfig(uuid)
 Requires(pre):  shadow-utils
 Conflicts:      condor

@@ -57,7 +57,7 @@ under 20 min       ############################ 1
 
 Slowest hosts, by their median run
 slow     18 min       1 job
-fast     2 min        2 jobs
+fast     4 min        2 jobs
 """
 
 

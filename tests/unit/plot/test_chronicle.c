@@ -187,6 +187,7 @@ static void test_figures_of_a_slow_half(void **state)
 
     assert_string_equal(chronicle->hosts.items[0]->name, "node9");
     assert_int_equal(chronicle->most_at_once, 15);
+    assert_int_equal(durations_at(&chronicle->runs, 0.5), 12 * 60000);
     assert_int_equal(lround(3 * load_at(&load, 0, PHASES_ON_HOSTS)), 3 * 15);
     assert_int_equal(lround(3 * load_at(&load, 1, PHASES_ON_HOSTS)), 15 + 2 * 14);
     assert_int_equal(lround(3 * load_at(&load, 1, PHASES_OF_WAITING)), 3);
