@@ -6,8 +6,9 @@ REPLAYERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/replay_%)
 
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 60
+RACES ?= $(patsubst %,tests/pool/test_%.py,recovery repeats factory query_commands transfer)
 
-.PHONY: check sanitize fuzz bench test-programs $(FUZZ_NAMES:%=run-fuzzer-%)
+.PHONY: check sanitize races limits fuzz bench test-programs $(FUZZ_NAMES:%=run-fuzzer-%)
 
 check: ## install what is missing, build, and run every test
 	@$(INSTALL_PACKAGES) build test
@@ -17,6 +18,16 @@ check: ## install what is missing, build, and run every test
 
 sanitize: ## the same under the address and undefined-behaviour sanitizers
 	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS='-O1 -g' check
+
+races: ## run the tests of the store and of transfers under the thread sanitizer
+	@$(INSTALL_PACKAGES) build test
+	@$(MAKE) $(IN_PARALLEL) BUILD=$(BUILD)/races SANITIZE=thread CFLAGS='-O1 -g' all
+	@KUNTUR_BIN=$(BUILD)/races/bin $(PYTHON) -m pytest -q $(RACES)
+
+limits: ## try every limit, also those that take seconds or gigabytes to reach
+	@$(INSTALL_PACKAGES) build test
+	@$(MAKE) $(IN_PARALLEL) all
+	@KUNTUR_BIN=$(BUILD)/bin KUNTUR_COSTLY_LIMITS=1 $(PYTHON) -m pytest -q tests/limits
 
 fuzz: ## fuzz each parser for FUZZ_SECONDS, or one with FUZZ=NAME
 	$(if $(filter-out $(FUZZ_NAMES),$(FUZZ)),$(error FUZZ has to be among: $(FUZZ_NAMES)))

@@ -1,9 +1,12 @@
 #include "daemons/schedd/admission.h"
 
+#include <string.h>
+
 #include "daemons/schedd/machine_attrs.h"
 #include "lib/base/text.h"
 #include "lib/classad/codec.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/accounting.h"
 
 enum {
     AD_LIMIT_BYTES = 4 * 1024 * 1024
@@ -167,6 +170,15 @@ static int64_t constant_in(const struct classad *ad, const char *name)
                                                                                 : -1;
 }
 
+static int check_sizes(const struct classad *ad, struct error *error)
+{
+    if (strlen(classad_string(ad, "AccountingGroup", "")) > LONGEST_ACCOUNTING_GROUP) {
+        return error_set(error, "accounting_group with its user can have at most %d bytes",
+                         LONGEST_ACCOUNTING_GROUP);
+    }
+    return machine_attrs_check(ad, error);
+}
+
 int admit_job(const struct cluster *cluster, struct classad *ad, struct error *error)
 {
     if (drop_protected(ad, cluster->owner, error) < 0) {
@@ -189,7 +201,7 @@ int admit_job(const struct cluster *cluster, struct classad *ad, struct error *e
         return error_set(error, "this schedd runs only the vanilla, scheduler and local universes "
                                 "(JobUniverse 5, 7 and 12)");
     }
-    return machine_attrs_check(ad, error);
+    return check_sizes(ad, error);
 }
 
 int admit_edit(const struct classad *changes, struct error *error)
@@ -202,7 +214,7 @@ int admit_edit(const struct classad *changes, struct error *error)
                              attribute.name);
         }
     }
-    return machine_attrs_check(changes, error);
+    return check_sizes(changes, error);
 }
 
 static int check_unlisted(struct config *config, const char *knob, const struct classad *changes,

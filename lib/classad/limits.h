@@ -1,4 +1,4 @@
-/* limits.h - how large ads, expressions and evaluations may get. docs/classads.md lists the same.
+/* limits.h - how large ads, expressions and evaluations may get. docs/limits.md lists the same.
  *
  * What was stored under these limits has to open later, so they may rise but never fall. */
 #pragma once

@@ -111,7 +111,8 @@ static int run_handler(struct request *request, const char *name, struct error *
             if (!text_equal(name, command->name)) {
                 continue;
             }
-            if (peer_require(peer, command->access, name, error) < 0) {
+            if (peer_require(peer, command->access, name, error) < 0 ||
+                message_check_lists(request->header, error) < 0) {
                 return -1;
             }
             request->context = owner->context;

@@ -5,6 +5,8 @@
 
 enum {
     SHARE_US = 2000,
+    /* A step cannot be cut short. After one this long, the others have the loop for as long. */
+    LONG_STEP_US = 200 * 1000,
     HELD_LIMIT_BYTES = 256 * 1024 * 1024,
 };
 
@@ -66,7 +68,7 @@ bool party_may_work(struct member *member)
 void party_charge(struct party *party, int64_t began_us)
 {
     if (party != NULL && (party->spent_us += metrics_clock_us() - began_us) >= SHARE_US) {
-        timer_within(party->round, 0);
+        timer_within(party->round, party->spent_us >= LONG_STEP_US ? party->spent_us / 1000 : 0);
     }
 }
 

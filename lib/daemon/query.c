@@ -5,8 +5,7 @@
 #include "lib/classad/evaluate.h"
 
 enum {
-    SLICE_MS = 3,
-    STEPS_BETWEEN_CLOCK_READINGS = 16
+    SLICE_MS = 3
 };
 
 void query_read(struct query *query, const struct classad *header)
@@ -47,12 +46,12 @@ void query_add(struct query *query, const struct classad *ad)
 void query_begin_slice(struct query *query)
 {
     buffer_truncate(&query->body, 0);
+    query->steps = 0;
     query->slice_end_ms = clock_steady_ms() + SLICE_MS;
 }
 
 bool query_slice_is_over(struct query *query)
 {
     return query->body.length >= FRAME_SLICE_BYTES ||
-           (++query->steps % STEPS_BETWEEN_CLOCK_READINGS == 0 &&
-            clock_steady_ms() >= query->slice_end_ms);
+           (query->steps++ > 0 && clock_steady_ms() >= query->slice_end_ms);
 }

@@ -123,6 +123,11 @@ static int receive_entry(struct receiver *receiver, const struct record *record,
     const bool is_folder = record->type == RECORD_FOLDER;
     AUTO_PLACE place = { 0 };
 
+    if (strlen(record->bytes) >= PATH_MAX) {
+        error_format(error, ENAMETOOLONG, "the name '%.100s...' is longer than %d bytes",
+                     record->bytes, PATH_MAX - 1);
+        return -1;
+    }
     if (!transfer_name_is_safe(record->bytes)) {
         error_format(error, EPERM, "the name '%s' would leave its folder", record->bytes);
         return -1;

@@ -5,6 +5,13 @@
 
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/job_id.h"
+
+enum {
+    PROJECTED_LIMIT = 10000,
+    NAMED_JOB_LIMIT = 2000000,
+    NAMED_USER_LIMIT = 1000,
+};
 
 struct classad *message_header(const char *command)
 {
@@ -33,6 +40,46 @@ int message_check_hello(const struct classad *header, struct error *error)
     if (oldest > PROTOCOL_VERSION) {
         return error_set(error, "the peer needs protocol version %lld, and this release speaks %d",
                          oldest, PROTOCOL_VERSION);
+    }
+    return 0;
+}
+
+static size_t count_pieces(const char *list, char separator)
+{
+    size_t count = *list != '\0';
+
+    for (; *list != '\0'; list++) {
+        count += *list == separator;
+    }
+    return count;
+}
+
+static size_t count_users(const char *jobs)
+{
+    AUTO_STRINGS words = { 0 };
+    size_t count = 0;
+    struct job_id id;
+
+    text_split(jobs, " ", &words);
+    ARRAY_FOREACH(word, &words) {
+        count += !job_id_parse(*word, &id);
+    }
+    return count;
+}
+
+int message_check_lists(const struct classad *header, struct error *error)
+{
+    const char *jobs = classad_string(header, "Jobs", "");
+    const size_t named = count_pieces(jobs, ' ');
+
+    if (named > NAMED_JOB_LIMIT ||
+        (named > NAMED_USER_LIMIT && count_users(jobs) > NAMED_USER_LIMIT)) {
+        return error_set(error, "a request can name at most %d jobs and %d users; use a constraint",
+                         NAMED_JOB_LIMIT, NAMED_USER_LIMIT);
+    }
+    if (count_pieces(classad_string(header, "Projection", ""), ',') > PROJECTED_LIMIT) {
+        return error_set(error, "a query can name at most %d attributes; ask for whole ads",
+                         PROJECTED_LIMIT);
     }
     return 0;
 }

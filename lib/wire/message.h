@@ -32,6 +32,9 @@ struct classad *message_hello(void);
 /* Fails unless `header` is such a notice, of a version that we can talk to. */
 int message_check_hello(const struct classad *header, struct error *error);
 
+/* Fails if its Projection or its Jobs, which any request may have, lists too many. */
+int message_check_lists(const struct classad *header, struct error *error);
+
 /* Adds a frame. `body` may be NULL. Fails, adding nothing, if the frame would be too large. */
 int message_frame(const struct classad *header, const struct buffer *body, struct buffer *out,
                   struct error *error);

@@ -10,7 +10,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BUILT = Path(os.environ.get("KUNTUR_BIN") or CHECKOUT / "build" / "bin").resolve()
-VERDICT = re.compile(r"ERROR: |FATAL: |runtime error|CHECK failed|fatal error")
+VERDICT = re.compile(r"ERROR: |WARNING: Thread|FATAL: |runtime error|CHECK failed|fatal error")
 
 
 def scratch_folder(prefix: str) -> Path:
@@ -55,6 +55,7 @@ def sanitizer_environment() -> dict[str, str]:
     """
     path = f"log_path={reports_folder()}/report"
     return {"ASAN_OPTIONS": f"{path}:handle_abort=1:exitcode=200",
+            "TSAN_OPTIONS": f"{path}:exitcode=200",
             "UBSAN_OPTIONS": f"{path}:abort_on_error=1"}
 
 

@@ -1,5 +1,5 @@
-/* Each limit in docs/classads.md, from both sides. Work that grew faster than its input would keep
- * these from ending. */
+/* Each limit of ClassAds in docs/limits.md, from both sides. Work that grew faster than its input
+ * would keep these from ending. */
 #include <sys/mman.h>
 #include <unistd.h>
 
