@@ -12,7 +12,7 @@ from tests.limits.table import WANTS_COSTLY, Trials, lines, objects
 from tests.pool.test_chirp import Job, say
 from tests.support.pool import Pool
 from tests.support.user import HELD, SLEEPER, Ev, User
-from tests.support.waiting import DEADLINE, eventually
+from tests.support.waiting import eventually
 from tests.support.wire import Connection, TlsConnection, frame, make_token, port_of, signing_key
 
 TRIALS = Trials()
