@@ -21,7 +21,8 @@ before the file's first.
 
 Standard output is "Submitting job(s)" with a dot for each job, and then
 "2 job(s) submitted to cluster 7." Warnings and errors go to standard error, and
-so does the progress of a large submit if that is a terminal.
+so does the progress of a large submit or of *-spool*, if that is a terminal and
+*NO_COLOR* is not set.
 
 # OPTIONS
 

@@ -18,6 +18,9 @@ its log.
 A job that has completed then leaves the queue. Any other stays, and can be
 fetched again. Only a job's owner can fetch it.
 
+If standard error is a terminal and *NO_COLOR* is not set, a line there shows the
+bytes, the rate and the time left of a long transfer.
+
 # OPTIONS
 
 *-all*

@@ -20,6 +20,10 @@ also looks once a second, for logs that another host writes over NFS. It follows
 a log that is emptied or replaced. Text that is not an event is passed over,
 with a warning that gives its line.
 
+If standard error is a terminal, a line there shows how many jobs have ended,
+their rate and the time left. *NO_COLOR* turns it off, and so do *-status*,
+*-debug* and *-echo*.
+
 # OPTIONS
 
 *-wait* _SECONDS_

@@ -91,7 +91,7 @@ void progress_add_duration(struct buffer *out, double seconds)
 void progress_add_coloured(struct buffer *out, struct progress_style style, enum colour colour,
                            const char *text)
 {
-    if (style.has_colour && *text != '\0') {
+    if (style.has_colour && colour != COLOUR_PLAIN && *text != '\0') {
         buffer_printf(out, "\033[%dm%s\033[m", colour, text);
     } else {
         buffer_add_text(out, text);

@@ -33,6 +33,7 @@ void progress_add_duration(struct buffer *out, double seconds);
 
 /* The values are those of a terminal's escapes. */
 enum colour {
+    COLOUR_PLAIN = 0,
     COLOUR_BOLD = 1,
     COLOUR_RED = 31,
     COLOUR_GREEN = 32,

@@ -301,6 +301,14 @@ const char *cluster_feed_trouble(const struct cluster_feed *feed)
     return feed->client ? NULL : feed->trouble.message;
 }
 
+bool cluster_feed_knows(const struct cluster_feed *feed, int32_t id)
+{
+    AUTO_FREE char *key = xasprintf("%d", id);
+    const struct entry *entry = map_get(&feed->entries, key);
+
+    return entry != NULL && entry->state.ad != NULL;
+}
+
 const struct cluster_states *cluster_feed_states(const struct cluster_feed *feed)
 {
     return &feed->states;

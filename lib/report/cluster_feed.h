@@ -49,5 +49,8 @@ bool cluster_feed_is_current(const struct cluster_feed *feed);
 /* Why the schedd is lost, or NULL. */
 const char *cluster_feed_trouble(const struct cluster_feed *feed);
 
+/* True if that cluster is among the states. */
+bool cluster_feed_knows(const struct cluster_feed *feed, int32_t id);
+
 /* In the order in which they were first heard of. None ever leaves, or moves in memory. */
 const struct cluster_states *cluster_feed_states(const struct cluster_feed *feed);

@@ -11,7 +11,7 @@ COMMANDS = ["condor_q", "condor_status", "condor_history", "condor_rm", "condor_
             "condor_prio", "condor_reschedule", "condor_suspend", "condor_continue", "condor_tail",
             "condor_resubmit", "condor_on", "condor_off", "condor_restart", "condor_submit_dag",
             "condor_ping", "condor_token_create", "condor_token_fetch", "condor_token_list",
-            "condor_userprio", "condor_why"]
+            "condor_userprio", "condor_why", "condor_watch_q"]
 
 
 def section(page, title):
