@@ -19,6 +19,9 @@ _kuntur_operands() {
         condor_plot)
         _kuntur_ask "${folder}condor_q" -limit 1000 -format '%d.' ClusterId -format '%d\n' ProcId
         ;;
+    condor_watch_q)
+        _kuntur_ask "${folder}condor_q" -limit 1000 -af ClusterId | uniq
+        ;;
     condor_status | condor_drain | condor_vacate | condor_on | condor_off | condor_restart | \
         condor_reconfig)
         _kuntur_ask "${folder}condor_status" -master -af Name
@@ -33,7 +36,10 @@ _kuntur_operands() {
 _kuntur() {
     local program=$1 typed=$2 word words
 
-    if [[ $typed == -* ]]; then
+    if [[ ${program##*/} == condor_run && " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
+        # What follows is the command's own: its name, and then files.
+        words=$([[ ${3-} == -- && -n $typed ]] && compgen -c -- "$typed")
+    elif [[ $typed == -* ]]; then
         words=$(_kuntur_options "$program")
     else
         words=$(_kuntur_operands "$program")

@@ -298,3 +298,15 @@ struct classad *job_substitute_warily(const struct classad *job, const struct cl
 {
     return substitute(job, slot, true, error);
 }
+
+char *substitution_escape(const char *text)
+{
+    AUTO_BUFFER escaped = { 0 };
+
+    for (const char *at = NULL; (at = strstr(text, OPENING)) != NULL; text = at + 2) {
+        buffer_add(&escaped, text, (size_t)(at - text));
+        buffer_add_text(&escaped, "$$(DOLLARDOLLAR)");
+    }
+    buffer_add_text(&escaped, text);
+    return buffer_take(&escaped);
+}

@@ -18,3 +18,7 @@ struct classad *job_substitute(const struct classad *job, const struct classad *
  * choose which of the owner's files are read or written. */
 struct classad *job_substitute_warily(const struct classad *job, const struct classad *slot,
                                       struct error *error);
+
+/* For text that only looks like a reference: what substitution turns back into `text`. The caller
+ * frees it. */
+NEVER_NULL char *substitution_escape(const char *text);

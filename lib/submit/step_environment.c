@@ -7,6 +7,7 @@
 #include "lib/base/words.h"
 #include "lib/job/arguments.h"
 #include "lib/job/environment.h"
+#include "lib/job/substitution.h"
 #include "lib/submit/steps.h"
 #include "lib/submit/values.h"
 
@@ -27,19 +28,6 @@ static bool is_wanted(const struct strings *patterns, const char *name)
         is_admitted |= matches;
     }
     return is_admitted || !has_admitting;
-}
-
-/* A variable's value is text, even where it looks like a reference to the slot. */
-static void add_literally(struct strings *entries, const char *entry)
-{
-    AUTO_BUFFER text = { 0 };
-
-    for (const char *at = NULL; (at = strstr(entry, "$$(")) != NULL; entry = at + 2) {
-        buffer_add(&text, entry, (size_t)(at - entry));
-        buffer_add_text(&text, "$$(DOLLARDOLLAR)");
-    }
-    buffer_add_text(&text, entry);
-    ARRAY_PUSH(entries, buffer_take(&text));
 }
 
 /* Any word but a truth is a pattern, so a misspelt `true` would copy nothing. */
@@ -77,7 +65,7 @@ static void copy_variables(struct draft *draft, const struct setting *setting,
         /* An ad in its long form has no way to hold a newline. */
         if (*name != '\0' && strchr(*entry, '=') != NULL && strchr(*entry, '\n') == NULL &&
             is_wanted(&patterns, name)) {
-            add_literally(entries, *entry);
+            ARRAY_PUSH(entries, substitution_escape(*entry));
         }
     }
 }
