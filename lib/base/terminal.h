@@ -12,7 +12,8 @@ struct terminal_size {
  * is unset or empty. */
 bool terminal_is_lively(int fd);
 
-/* True if it is our terminal, and the shell has given it to another job. */
+/* True if it is our terminal, and the shell has given it to another job. A signal handler may
+ * ask. */
 bool terminal_is_lent(int fd);
 
 /* True if the user's locale is one of UTF-8. */

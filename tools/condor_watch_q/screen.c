@@ -53,8 +53,10 @@ void screen_open(bool refreshes, bool reads_keys, bool stops_quietly)
     screen.reads_keys = reads_keys;
     screen.stops_quietly = stops_quietly;
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        if (signal(endings[i], on_end) == SIG_IGN) {
-            (void)signal(endings[i], SIG_IGN);
+        struct sigaction before;
+
+        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN) {
+            (void)sigaction(endings[i], &(struct sigaction){ .sa_handler = on_end }, NULL);
         }
     }
     (void)signal(SIGWINCH, on_change);
