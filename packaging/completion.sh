@@ -26,6 +26,12 @@ _kuntur_operands() {
         condor_reconfig)
         _kuntur_ask "${folder}condor_status" -master -af Name
         ;;
+    condor_why)
+        _kuntur_ask "${folder}condor_q" -limit 1000 -format '%d\n' ClusterId \
+            -format '%d.' ClusterId -format '%d\n' ProcId | sort -u
+        _kuntur_ask "${folder}condor_history" -limit 20 -af ClusterId | sort -u
+        _kuntur_ask "${folder}condor_status" -master -af Name
+        ;;
     condor_config_val)
         _kuntur_ask "$1" -dump | sed -n 's/ =.*//p'
         ;;

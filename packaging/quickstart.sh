@@ -53,7 +53,7 @@ rm -f hello.log
 show condor_submit "$examples/hello.sub"
 show condor_q
 show condor_wait -wait 60 hello.log ||
-    fail "the example has not finished; $programs/condor_q -better-analyze says why"
+    fail "the example has not finished; give its id to $programs/condor_why, which says why"
 show cat hello.*.out
 
 cat <<ADVICE

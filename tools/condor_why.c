@@ -1,10 +1,9 @@
 /* condor_why - says why a job is idle, held, failed or slow, and what to do about it. */
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "lib/base/text.h"
+#include "lib/base/terminal.h"
 #include "lib/base/tool.h"
 #include "lib/report/fetch.h"
 #include "lib/report/job_edit.h"
@@ -46,15 +45,13 @@ static const struct option_row options[] = {
 /* In a pipe each sentence has a line of its own, for grep. */
 static struct why_style style_for(const struct settings *settings)
 {
-    struct winsize size = { 0 };
-    struct why_style style = { 0 };
+    struct why_style style = { .is_bold = terminal_is_lively(STDOUT_FILENO) };
 
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) {
-        style.width = MAX(MIN(size.ws_col ?: WIDEST, WIDEST), NARROWEST);
-        style.is_bold =
-            *(getenv("NO_COLOR") ?: "") == '\0' && !text_equal(getenv("TERM") ?: "dumb", "dumb");
+    if (settings->width >= 0) {
+        style.width = (int)MIN(settings->width, INT_MAX);
+    } else if (isatty(STDOUT_FILENO)) {
+        style.width = MAX(MIN(terminal_size(STDOUT_FILENO).columns, WIDEST), NARROWEST);
     }
-    style.width = settings->width >= 0 ? (int)MIN(settings->width, INT_MAX) : style.width;
     return style;
 }
 

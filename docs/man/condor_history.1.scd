@@ -82,4 +82,4 @@ These are refused: *-daemon*, *-debug*, *-directory*, *-epochs*, *-extract*,
 
 # SEE ALSO
 
-*kuntur-queries*(7), *condor_q*(1)
+*kuntur-queries*(7), *condor_q*(1), *condor_why*(1)

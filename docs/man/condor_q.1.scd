@@ -81,7 +81,8 @@ S (suspended), or < or > while files move in or out. SIZE is memory in MB.
 *-analyze*, *-analyse*
 	For each job, count the slots that it rejects, that reject it, that are busy
 	and that are free, and say in a sentence why it waits. That includes quotas,
-	limits, reservations and other users' better claims.
+	limits, reservations and other users' better claims. *condor_why*(1) also
+	says what to do about it.
 
 *-better-analyze*, *-better-analyse*
 	Also show the job's Requirements, the attributes that they read, how many
@@ -137,4 +138,5 @@ These are refused: *-address*, *-autocluster*, *-debug*, *-expert*,
 
 # SEE ALSO
 
-*kuntur-queries*(7), *condor_history*(1), *condor_rm*(1), *condor_status*(1)
+*kuntur-queries*(7), *condor_history*(1), *condor_rm*(1), *condor_status*(1),
+*condor_why*(1)

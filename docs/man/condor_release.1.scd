@@ -50,4 +50,4 @@ These are refused: *-debug*, *-held*, *-long*.
 
 # SEE ALSO
 
-*condor_hold*(1), *condor_qedit*(1), *condor_q*(1)
+*condor_hold*(1), *condor_qedit*(1), *condor_q*(1), *condor_why*(1)

@@ -14,7 +14,7 @@
 #include "lib/why/phrase.h"
 
 enum {
-    KIN_FROM_HISTORY = 5000, /* for a single job to be compared with */
+    KIN_IN_A_QUERY = 5000, /* for a single job to be compared with */
     CLUSTERS_FOR_A_SLOT = 500,
 };
 
@@ -88,6 +88,8 @@ static int gather_jobs(const struct inquiry *inquiry, const struct classad *know
         phrase_id((struct job_id){ facts->subject.cluster, WHOLE_CLUSTER });
     AUTO_FREE char *is_node = xasprintf("DAGManJobId == %s", cluster.text);
     AUTO_FREE char *projection = why_facts_projection();
+    /* Its wait depends on all that are ahead of it. */
+    const bool is_idle = classad_integer(known, "JobStatus", 0) == JOB_IDLE;
 
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         AUTO(classad) *request = message_header(commands[i]);
@@ -98,8 +100,8 @@ static int gather_jobs(const struct inquiry *inquiry, const struct classad *know
         if (facts->manager != NULL) {
             classad_set_formula(request, "Constraint", is_node);
             classad_set_integer(request, "LowestCluster", facts->subject.cluster);
-        } else if (facts->subject.proc != WHOLE_CLUSTER && i > 0) {
-            classad_set_integer(request, "Limit", KIN_FROM_HISTORY);
+        } else if (facts->subject.proc != WHOLE_CLUSTER && (i > 0 || !is_idle)) {
+            classad_set_integer(request, "Limit", KIN_IN_A_QUERY);
         }
         if (client_query(inquiry->schedd, request, take_job, facts, NULL, error) < 0) {
             return -1;

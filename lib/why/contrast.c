@@ -10,8 +10,10 @@
 #define FEWEST_OTHERS 0.2
 /* Of logarithms: equal times are taken to differ by a hundredth all the same. */
 #define LEAST_VARIANCE 1e-4
-/* Hosts that differ by chance pass for different ones less often than this. */
-#define FALSE_ALARMS 0.05
+
+enum {
+    FEWEST_TO_BLAME_HOSTS = 3
+};
 
 /* Sums over some jobs' times. */
 struct moments {
@@ -50,13 +52,15 @@ static double gain_of(const struct moments *all, const struct moments *below,
            above->count * log(above->count / count);
 }
 
+bool contrast_is_slow(double slow_s, double usual_s)
+{
+    return slow_s >= NOTABLE_RATIO * usual_s && slow_s - usual_s >= NOTABLE_S;
+}
+
 static bool is_notable(const struct moments *below, const struct moments *above)
 {
-    const double usual_s = below->seconds / below->count;
-    const double slow_s = above->seconds / above->count;
-
     return below->count >= FEWEST_OTHERS * (below->count + above->count) &&
-           slow_s >= NOTABLE_RATIO * usual_s && slow_s - usual_s >= NOTABLE_S;
+           contrast_is_slow(above->seconds / above->count, below->seconds / below->count);
 }
 
 /* The least time of the slow group, or infinity. */
@@ -86,7 +90,28 @@ static double find_cut_s(const double *sorted_s, size_t count)
     return cut_s;
 }
 
-bool contrast_split(const struct why_set *jobs, struct why_set *slow, struct why_set *others)
+/* Crowded jobs differ so much among themselves that their times alone may show no group. */
+static bool split_by_binding(const struct why_set *jobs, struct why_set *slow,
+                             struct why_set *others)
+{
+    ARRAY_FOREACH(job, jobs) {
+        ARRAY_PUSH(*(*job)->texts[TEXT_BOUND_CPUS] != '\0' ? slow : others, *job);
+    }
+    if (slow->count > 0 && others->count > 0) {
+        const double slow_s = why_mean(slow, why_job_slot_s);
+        const double usual_s = why_mean(others, why_job_slot_s);
+        const double more_waiting_s =
+            why_mean_use(slow, WHY_WAITING_FOR_CPU) - why_mean_use(others, WHY_WAITING_FOR_CPU);
+
+        if (contrast_is_slow(slow_s, usual_s) && more_waiting_s >= MOST * (slow_s - usual_s)) {
+            return true;
+        }
+    }
+    slow->count = others->count = 0;
+    return false;
+}
+
+static bool split_by_time(const struct why_set *jobs, struct why_set *slow, struct why_set *others)
 {
     AUTO_FREE double *times_s = xcalloc(jobs->count + 1, sizeof(*times_s));
 
@@ -104,6 +129,11 @@ bool contrast_split(const struct why_set *jobs, struct why_set *slow, struct why
         ARRAY_PUSH(why_job_slot_s(*job) >= cut_s ? slow : others, *job);
     }
     return true;
+}
+
+bool contrast_split(const struct why_set *jobs, struct why_set *slow, struct why_set *others)
+{
+    return split_by_binding(jobs, slow, others) || split_by_time(jobs, slow, others);
 }
 
 static bool sets_apart(double of_slow, const struct why_set *slow, double of_others,
@@ -136,9 +166,13 @@ bool contrast_measure(const struct why_set *slow, const struct why_set *others,
                       others);
 }
 
-static double surprise(double seen, double expected)
+/* What chance exceeds once in a hundred times, after Wilson and Hilferty. */
+static double chi_squared_limit(double freedom)
 {
-    return seen > 0 ? 2 * seen * log(seen / expected) : 0;
+    const double normal_limit = 2.33;
+    const double variance = 2 / (9 * freedom);
+
+    return freedom * pow(1 - variance + normal_limit * sqrt(variance), 3);
 }
 
 enum host_contrast contrast_hosts(const struct why_set *slow, const struct why_set *others)
@@ -148,7 +182,7 @@ enum host_contrast contrast_hosts(const struct why_set *slow, const struct why_s
     AUTO_TALLY slow_ones = { 0 };
     double slow_there = 0;
     double others_there = 0;
-    double g = 0;
+    double chi_squared = 0;
 
     ARRAY_FOREACH(job, slow) {
         tally_add(&all, (*job)->texts[TEXT_HOST], 1);
@@ -161,8 +195,8 @@ enum host_contrast contrast_hosts(const struct why_set *slow, const struct why_s
         const double count = tally_of(&all, map_key(entry));
         const double slow_count = tally_of(&slow_ones, map_key(entry));
 
-        g += surprise(slow_count, count * slow_part) +
-             surprise(count - slow_count, count * (1 - slow_part));
+        chi_squared +=
+            pow(slow_count - count * slow_part, 2) / (count * slow_part * (1 - slow_part));
         if (2 * slow_count > count) {
             slow_there += slow_count;
             others_there += count - slow_count;
@@ -172,11 +206,11 @@ enum host_contrast contrast_hosts(const struct why_set *slow, const struct why_s
         return HOSTS_ALIKE;
     }
 
-    /* A G-test, with Laurent and Massart's bound on the tail of chi-squared. */
-    const double freedom = (double)map_count(&all.amounts) - 1;
-    const double x = -log(FALSE_ALARMS);
+    const bool is_beyond_chance =
+        slow->count >= FEWEST_TO_BLAME_HOSTS &&
+        chi_squared > chi_squared_limit((double)map_count(&all.amounts) - 1);
 
-    return g > freedom + 2 * sqrt(freedom * x) + 2 * x ? HOSTS_DIFFER : HOSTS_DIFFER_BY_CHANCE;
+    return is_beyond_chance ? HOSTS_DIFFER : HOSTS_DIFFER_BY_CHANCE;
 }
 
 static double count_first(const struct why_set *jobs, const struct map *first_to_end)

@@ -8,8 +8,12 @@
 /* Nor is a job slow that takes less than so many times as long as others. */
 #define NOTABLE_RATIO 1.5
 
-/* True, and fills the two sets, if the jobs' times in their slots are better told as two groups
- * than as one. A wide spread alone is not. */
+/* By both of those. */
+bool contrast_is_slow(double slow_s, double usual_s);
+
+/* True, and fills the two empty sets, if the jobs' times in their slots are better told as two
+ * groups than as one. A wide spread alone is not. Jobs that were bound to CPUs, and lost time for
+ * it, are such a group too. */
 bool contrast_split(const struct why_set *jobs, struct why_set *slow, struct why_set *others);
 
 /* Below, a trait counts if it holds for four in five of the one set, and for one in five at most of

@@ -115,7 +115,7 @@ static void explain_shortage(const struct draft *draft, const struct why_group *
                  draft->say.it_first, draft->say.was, draft->jobs->count > 1 ? "up to " : "",
                  phrase_size(peak).text, draft->say.it);
     if (shortage->subcode == OUTGREW_MEMORY) {
-        cite(draft, "The largest processes",
+        cite(draft, "The largest processes, when last seen",
              classad_string(group->example, "LargestProcesses", NULL));
     }
     advise(draft, "Try again with about twice that:");

@@ -125,6 +125,19 @@ void offer_free_room(const struct draft *draft, const struct why_group *group)
     }
 }
 
+static struct phrase who_cannot(const struct draft *draft)
+{
+    struct phrase phrase;
+
+    if (draft->jobs->count > 1 && draft->jobs->count == draft->facts->jobs.count) {
+        (void)snprintf(phrase.text, sizeof(phrase.text), "None of the %zu jobs can",
+                       draft->jobs->count);
+    } else {
+        (void)snprintf(phrase.text, sizeof(phrase.text), "%.56s cannot", draft->who.text);
+    }
+    return phrase;
+}
+
 static void blame_request(const struct draft *draft, const struct why_group *group,
                           const struct compromise *best)
 {
@@ -133,11 +146,10 @@ static void blame_request(const struct draft *draft, const struct why_group *gro
 
     add_amounts(best, true, &asked);
     add_amounts(best, false, &offered);
-    conclude(
-        draft, "impossible-request", TROUBLE,
-        "%s cannot run in this pool: %s ask%s for %s, and no slot that suits %s is that large.",
-        draft->who.text, group->is_varied ? "the first" : draft->say.it,
-        group->is_varied ? "s" : draft->say.s, buffer_text(&asked), draft->say.them);
+    conclude(draft, "impossible-request", TROUBLE,
+             "%s run in this pool: %s ask%s for %s, and no slot that suits %s is that large.",
+             who_cannot(draft).text, group->is_varied ? "the first" : draft->say.it,
+             group->is_varied ? "s" : draft->say.s, buffer_text(&asked), draft->say.them);
     add_evidence(draft, "The nearest is %s, which has %s when it is empty.",
                  classad_string(best->slot, "Name", "a slot"), buffer_text(&offered));
     advise(draft, "If that is enough, ask for no more:");
@@ -265,18 +277,30 @@ static void blame_requirements(const struct draft *draft, const struct why_group
     AUTO_FREE char *text = culprit ? text_of(culprit->clause) : xstrdup("Requirements");
 
     conclude(draft, "requirements", TROUBLE,
-             "%s cannot run in this pool: no slot meets %s condition %s%s.", draft->who.text,
+             "%s run in this pool: no slot meets %s condition %s%s.", who_cannot(draft).text,
              draft->say.its, text,
              culprit && culprit->alone > 0 ? " together with the others" : "");
     if (culprit == NULL) {
         return;
     }
+
+    bool is_request = false;
+
     references_add_expr(&references, culprit->clause, group->example);
+    MAP_FOREACH(entry, &references.own) {
+        is_request |= text_after_nocase(map_key(entry), "Request") != NULL;
+    }
     cite_values(draft, &references.own, "job", group->example, NULL);
     MAP_FOREACH(entry, &references.target) {
         survey(draft, group->example, map_key(entry));
     }
-    advise_on_clause(draft, group, analysis, culprit->clause);
+    /* Without its condition, a request could be passed over in silence. */
+    if (is_request) {
+        advise(draft, "No machine that suits the job offers that. Submit it without that request, "
+                      "or to another pool.");
+    } else {
+        advise_on_clause(draft, group, analysis, culprit->clause);
+    }
 }
 
 static void blame_machines(const struct draft *draft, const struct classad *job,

@@ -246,7 +246,8 @@ static void find_slow_among_kin(const struct why_facts *facts, struct why_set *s
     }
     if (sample.count > FEWEST_TO_COMPARE_WITH && contrast_split(&sample, &group, others)) {
         ARRAY_FOREACH(job, &group) {
-            if (*job == subject) {
+            if (*job == subject &&
+                contrast_is_slow(why_job_slot_s(subject), why_mean(others, why_job_slot_s))) {
                 ARRAY_PUSH(slow, subject);
             }
         }

@@ -1,5 +1,7 @@
 #include "lib/why/traits.h"
 
+#include <string.h>
+
 #include "lib/why/contrast.h"
 
 enum {
@@ -103,6 +105,18 @@ struct traits describe_traits(const struct draft *draft, const struct why_set *o
     return traits;
 }
 
+static void shun_busiest_host(const struct draft *draft)
+{
+    AUTO_TALLY machines = { 0 };
+
+    ARRAY_FOREACH(job, draft->jobs) {
+        const char *at = strrchr((*job)->texts[TEXT_HOST], '@');
+
+        tally_add(&machines, at ? at + 1 : (*job)->texts[TEXT_HOST], 1);
+    }
+    add_command(draft, "rank = Machine != \"%s\"", tally_largest(&machines));
+}
+
 void conclude_on_work(const struct draft *draft, const struct why_set *others, struct traits traits,
                       const char *opening)
 {
@@ -118,16 +132,16 @@ void conclude_on_work(const struct draft *draft, const struct why_set *others, s
     } else if (traits.has[TRAIT_FIRST] &&
                (is_in_kernel || traits.has[TRAIT_FAULTS] || traits.has[TRAIT_READS])) {
         conclude(draft, "first-on-host", TROUBLE,
-                 "%s: %s came first on %s machine, where nothing was cached yet.", opening, say->it,
-                 say->its);
+                 "%s: %s came first on %s machine, where probably nothing was cached yet.", opening,
+                 say->it, say->its);
         advise(draft, "That cost comes once a machine, so fewer and longer jobs feel it less. "
                       "Leave the first ones out of any timing.");
     } else if (traits.has[TRAIT_HOST]) {
         conclude(draft, "slow-host", TROUBLE,
                  "%s: %s ran on other machines, and needed more CPU time there.", opening, say->it);
         advise(draft, "Those machines probably have slower cores, or two jobs on the threads of "
-                      "one. To prefer the others:");
-        add_command(draft, "rank = Machine != \"%s\"", draft->jobs->items[0]->texts[TEXT_HOST]);
+                      "one. To avoid the one that ran most of them:");
+        shun_busiest_host(draft);
     } else if (is_in_kernel) {
         conclude(draft, "system-time", TROUBLE,
                  "%s, and most of the extra CPU time went to the kernel, not to the program.",

@@ -16,6 +16,7 @@ def complete(user):
 def test_jobs_hosts_and_knobs_are_offered(user, complete):
     cluster = user.submit(SLEEPER, "hold = true\nqueue 2")
     assert complete("condor_release", "") == [f"{cluster}.0", f"{cluster}.1"]
+    assert complete("condor_why", f"{cluster}") == [f"{cluster}", f"{cluster}.0", f"{cluster}.1"]
     assert complete("condor_drain", "") == user.out("condor_config_val FULL_HOSTNAME").split()
     assert complete("condor_watch_q", "") == [str(cluster)]
     assert "NUM_CPUS" in complete("condor_config_val", "NUM_C")

@@ -60,6 +60,8 @@ static void test_each_reason_for_waiting_is_named(void **state)
         { "RequestGPUs = 4; Requirements = TARGET.GPUs >= RequestGPUs",
           "MachineResources = \"Cpus Memory Disk Swap GPUs\"; GPUs = 2", "impossible-request",
           "RequestGPUs 2" },
+        { "RequestGPUs = 1; Requirements = TARGET.GPUs >= RequestGPUs", "", "requirements",
+          "without that request" },
         { "", NULL, "no-slots", "" },
     };
 

@@ -138,6 +138,31 @@ static void test_more_work_on_a_busy_machine_is_not_blamed_on_the_machine(void *
     expect(facts, "waiting-for-cpu", "All 22 jobs spent 67%|because they computed for longer");
 }
 
+static void test_hosts_are_not_blamed_when_each_had_one_job(void **state)
+{
+    AUTO(why_facts) *facts = facts_of(WHOLE_CLUSTER);
+
+    (void)state;
+    for (int i = 0; i < 400; i++) {
+        add_run(facts, (struct run){ .proc = i, .host = i, .cpu = i % 2 ? 300 : 100 });
+    }
+    expect(facts, "computed-longer", "may be chance");
+}
+
+static void test_crowded_jobs_are_a_group_though_their_times_blend_in(void **state)
+{
+    AUTO(why_facts) *facts = facts_of(WHOLE_CLUSTER);
+
+    (void)state;
+    for (int i = 0; i < 13; i++) {
+        add_run(facts, (struct run){ .proc = i,
+                                     .cpu = 10,
+                                     .cpu_wait = 10 * pow(1.3, i),
+                                     .more = i < 3 ? NULL : "BoundToCpus = \"0\"" });
+    }
+    expect(facts, "waiting-for-cpu", "10 of the 13 jobs took|crowded onto one core|12.3 to 12.12");
+}
+
 /* Run times are alike, or spread evenly, or by factors; each job also waits a little. */
 static void test_healthy_clusters_get_no_diagnosis(void **state)
 {
@@ -226,6 +251,8 @@ int main(void)
         cmocka_unit_test(test_one_job_is_set_beside_its_cluster),
         cmocka_unit_test(test_a_lone_job_is_judged_by_its_own_time),
         cmocka_unit_test(test_more_work_on_a_busy_machine_is_not_blamed_on_the_machine),
+        cmocka_unit_test(test_hosts_are_not_blamed_when_each_had_one_job),
+        cmocka_unit_test(test_crowded_jobs_are_a_group_though_their_times_blend_in),
         cmocka_unit_test(test_healthy_clusters_get_no_diagnosis),
         cmocka_unit_test(test_a_planted_group_is_found_exactly),
         cmocka_unit_test(test_requests_follow_use_and_leave_outliers_to_a_retry),
