@@ -1,4 +1,5 @@
 /* text_writer.c - each finding as a verdict, its evidence, its tables and its advice. */
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -21,6 +22,16 @@ struct page {
     struct buffer *out;
 };
 
+/* A number stays with the word after it, which may be its unit. */
+static size_t unbroken_length(const char *text)
+{
+    const size_t length = strcspn(text, " ");
+    const bool is_number =
+        length > 0 && isdigit((unsigned char)text[length - 1]) && text[length] == ' ';
+
+    return is_number ? length + 1 + strcspn(text + length + 1, " ") : length;
+}
+
 /* Begins with `lead`, and further lines with as many blanks. */
 static void add_paragraph(const struct page *page, const char *lead, const char *text)
 {
@@ -30,7 +41,7 @@ static void add_paragraph(const struct page *page, const char *lead, const char 
     buffer_add_text(page->out, lead);
     for (const char *word = text; *word != '\0';) {
         const size_t blanks = strspn(word, " ");
-        const size_t length = blanks + strcspn(word + blanks, " ");
+        const size_t length = blanks + unbroken_length(word + blanks);
 
         if (page->style.width > 0 && word != text && column + length > (size_t)page->style.width) {
             buffer_printf(page->out, "\n%*s", indent, "");

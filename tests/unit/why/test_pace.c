@@ -78,6 +78,19 @@ static void test_one_job_is_set_beside_its_cluster(void **state)
     expect(usual, "healthy", "Job 12.4 succeeded in 6 min");
 }
 
+static void test_lines_are_wrapped_between_words_and_keep_their_units(void **state)
+{
+    static const char opening[] =
+        "11 of the 22 jobs took 3 times as long as the others\n(18 min against 6 min), and";
+    AUTO(why_facts) *facts = story(WHOLE_CLUSTER, (struct run){ .cpu = 360, .asleep = 720 });
+    AUTO(why_answer) *answer = answer_to(facts);
+    AUTO_BUFFER text = { 0 };
+
+    (void)state;
+    why_write_text(answer, (struct why_style){ .width = 57 }, &text);
+    assert_non_null(text_after(buffer_text(&text), opening));
+}
+
 static void test_a_lone_job_is_judged_by_its_own_time(void **state)
 {
     static const struct {
@@ -249,6 +262,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_each_cause_of_a_slow_half_is_named),
         cmocka_unit_test(test_one_job_is_set_beside_its_cluster),
+        cmocka_unit_test(test_lines_are_wrapped_between_words_and_keep_their_units),
         cmocka_unit_test(test_a_lone_job_is_judged_by_its_own_time),
         cmocka_unit_test(test_more_work_on_a_busy_machine_is_not_blamed_on_the_machine),
         cmocka_unit_test(test_hosts_are_not_blamed_when_each_had_one_job),
