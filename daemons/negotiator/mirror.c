@@ -42,6 +42,7 @@ void mirror_clear(const struct error *why, void *context)
     struct negotiator *negotiator = context;
 
     (void)why;
+    tenures_doubt(negotiator, NULL);
     MAP_FOREACH(item, &negotiator->slots.entries) {
         forget(negotiator, map_value(item));
     }
@@ -133,6 +134,9 @@ int handle_slot_change(struct request *request, struct error *error)
         if (change != AD_DROP) {
             update(negotiator, change, ad);
         } else if ((entry = ad_table_find(&negotiator->slots, ad)) != NULL) {
+            if (classad_parent(entry->ad) == NULL) {
+                tenures_doubt(negotiator, classad_string(entry->ad, "Name", ""));
+            }
             forget(negotiator, entry);
         }
     }

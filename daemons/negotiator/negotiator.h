@@ -119,6 +119,9 @@ void *tenure_issue(const struct match *match, void *context);
 void tenure_free(struct tenure *tenure);
 void tenures_flush(struct negotiator *negotiator);
 loop_fn tenures_expire;
+/* The matches under way to that slot, or with NULL to any, may have died with a daemon. Their jobs
+ * can be matched again at once, but they stay charged in case they live. */
+void tenures_doubt(struct negotiator *negotiator, const char *slot_name);
 command_fn handle_matches_taken;
 command_fn handle_claims;
 

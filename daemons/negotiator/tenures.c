@@ -3,6 +3,7 @@
 
 #include "daemons/negotiator/ledger.h"
 #include "lib/base/clock.h"
+#include "lib/base/text.h"
 #include "lib/base/unique_id.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
@@ -136,6 +137,19 @@ void tenures_expire(void *context)
             tenure_free(tenure);
         }
         timer_soon(negotiator->pass);
+    }
+}
+
+void tenures_doubt(struct negotiator *negotiator, const char *slot_name)
+{
+    MAP_FOREACH(entry, &negotiator->under_way) {
+        const struct tenure *tenure = map_value(entry);
+
+        if (slot_name == NULL || text_equal_nocase(slot_name, claim_slot_name(tenure->claim))) {
+            claim_release_slot(tenure->claim);
+            claim_release_demand(tenure->claim);
+            timer_soon(negotiator->pass);
+        }
     }
 }
 

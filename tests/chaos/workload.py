@@ -151,6 +151,6 @@ def dag(draft: Draft) -> None:
 
 # Each with its weight.
 KINDS: dict[Callable[[Draft], None], int] = {
-    plain: 6, limited: 1, factory: 1, transferring: 4, bulky: 1, lasting: 2, streamed: 1,
+    plain: 6, limited: 1, factory: 1, transferring: 4, bulky: 1, lasting: 3, streamed: 1,
     local: 1, retried: 1, held: 2, vacated: 1, removed: 2, dag: 2,
 }

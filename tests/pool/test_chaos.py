@@ -25,7 +25,7 @@ STORM_SECONDS = 30
 @pytest.fixture(scope="module")
 def trial(site):
     with Cluster(4, f"JOB_DEFAULT_LEASE_DURATION = {LEASE_S}") as cluster:
-        yield Trial(cluster, SEED, Habits(batch_size=8, jobs_per_second=8))
+        yield Trial(cluster, SEED, Habits(batch_size=4, jobs_per_second=8))
 
 
 @pytest.fixture(scope="module")

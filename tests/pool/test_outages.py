@@ -33,6 +33,26 @@ def test_jobs_go_on_while_the_manager_is_down_and_matching_resumes_after(user):
     assert user.finishes(larger)["ExitCode"] == 0
 
 
+@pytest.mark.parametrize("victim", ["collector", "startd"])
+def test_job_does_not_wait_for_a_match_that_died_with_a_daemon(own_pool, victim):
+    def is_charged():
+        return any(map(float, user.out("condor_userprio -allusers -af ResourcesUsed").split()))
+
+    user = own_pool()
+    user.finishes(user.submit("executable = /bin/true", "queue"))
+    eventually(lambda: not is_charged() and not user.slots("DynamicSlot"))
+    daemon = user.pool.daemon(f"condor_{victim}")
+    daemon.kill(signal.SIGSTOP)
+    try:
+        job = user.submit("executable = /bin/true", "queue")
+        eventually(is_charged)
+    finally:
+        daemon.kill()
+    user.finishes(job)
+    eventually(lambda: not user.slots("DynamicSlot"))
+    assert is_charged(), "the first match has had the time to expire"
+
+
 def start_waiter_alone(user, *lines):
     """Returns its cluster, its starter and its shadow."""
     eventually(lambda: not any(children_of_warm_parent(user, f"condor_{name}")
