@@ -79,7 +79,7 @@ static int give_to_daemons(const struct site *site, const char *path, struct err
 
 static int prepare_folder(const char *folder, mode_t mode, struct error *error)
 {
-    if (file_make_folders(folder, mode, error) < 0) {
+    if (file_make_lasting_folders(folder, mode, error) < 0) {
         return -1;
     }
     return access(folder, W_OK) < 0 ? error_set_errno(error, "cannot write in %s", folder) : 0;

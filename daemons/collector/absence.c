@@ -34,7 +34,8 @@ static const char *const statements[] = {
     [DROP_STARTD] = "DELETE FROM slots WHERE startd = ?3",
 };
 
-static const struct schema schema = { 0x4b6e7441, migrations, statements, COUNT_OF(statements) };
+static const struct schema schema = { 0x4b6e7443, migrations, statements,
+                                      .statement_count = COUNT_OF(statements) };
 
 struct absence {
     const struct site *site;

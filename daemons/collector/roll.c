@@ -103,7 +103,7 @@ static void write_entry(void *context)
     AUTO_FREE char *path = path_join(folder, token_get(admission->token, "host", ""));
 
     admission->status =
-        file_make_folders(folder, 0755, &admission->error) < 0
+        file_make_lasting_folders(folder, 0755, &admission->error) < 0
             ? -1
             : file_replace(path, identity, strlen(identity), 0644, &admission->error);
 }

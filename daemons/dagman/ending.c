@@ -48,7 +48,7 @@ void write_save_file(const struct dagman *dagman, uint32_t node)
     struct error error;
 
     out_tell("Writing Save File to %s...", plan->save_file);
-    if (file_make_folders(dirname(copy), 0777, &error) < 0) {
+    if (file_make_lasting_folders(dirname(copy), 0777, &error) < 0) {
         out_error(&error);
         return;
     }

@@ -15,7 +15,7 @@ struct beginning {
     int64_t rescue_number;  /* -1 if that is not known */
 };
 
-/* Waits a little for a DAGMan that is on its way out. */
+/* Waits a little for a DAGMan that is on its way out. A lock of a newer format is refused. */
 struct lock *lock_take(const char *path, struct error *error);
 
 /* False if no run has begun. */

@@ -35,10 +35,11 @@ int snapshot_write(const struct dagman *dagman, const char *path, snapshot_fn *p
                    (print != print_rescue || fsync(fileno(file)) == 0);
         is_whole = fclose(file) == 0 && is_whole;
     }
-    if (is_whole && rename(draft, path) == 0) {
+    if (!is_whole || rename(draft, path) < 0) {
+        error_set_errno(&error, "cannot write %s", path);
+    } else if (print != print_rescue || file_sync_name(path, &error) == 0) {
         return 0;
     }
-    error_set_errno(&error, "cannot write %s", path);
     out_error(&error);
     (void)unlink(draft);
     return -1;

@@ -48,7 +48,7 @@ static int make_folder(const struct site *site, const struct folder *folder, str
     if (access(path, F_OK) == 0) {
         return 0;
     }
-    if (file_make_folders(path, folder->mode, error) < 0) {
+    if (file_make_lasting_folders(path, folder->mode, error) < 0) {
         return error_prefix(error, "%s", folder->knob);
     }
     return folder->is_for_daemons ? give_to_daemons(site, path, error) : 0;
@@ -80,20 +80,22 @@ int premises_occupy(const struct site *site, struct error *error)
 int premises_make_key(const struct site *site, struct error *error)
 {
     const char *path = site_text(site, "SEC_TOKEN_POOL_SIGNING_KEY_FILE");
-    unsigned char key[KEY_BYTES];
+    AUTO_BUFFER key = { 0 };
 
     /* A pool that has moved on to another key may have retired this one. */
     if (!service_is_listed(site->config, SERVICE_COLLECTOR) || access(path, F_OK) == 0 ||
         !text_equal(key_place_of(site->config).first, POOL_KEY_NAME)) {
         return 0;
     }
-    if (getrandom(key, sizeof(key), 0) != sizeof(key)) {
+    format_add_heading(SIGNING_KEY_FORMAT, &key);
+    if (getrandom(buffer_reserve(&key, KEY_BYTES), KEY_BYTES, 0) != KEY_BYTES) {
         return error_set_errno(error, "cannot get random bytes for the signing key");
     }
+    buffer_advance(&key, KEY_BYTES);
 
-    const int status = file_replace(path, key, sizeof(key), 0600, error);
+    const int status = file_replace(path, key.data, key.length, 0600, error);
 
-    explicit_bzero(key, sizeof(key));
+    explicit_bzero(key.data, key.length);
     return status < 0 ? -1 : give_to_daemons(site, path, error);
 }
 

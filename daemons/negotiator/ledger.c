@@ -55,7 +55,8 @@ static const char *const migrations[] = {
     NULL,
 };
 
-static const struct schema schema = { 0x4b6e7441, migrations, statements, STATEMENT_COUNT };
+static const struct schema schema = { 0x4b6e7441, migrations, statements, STATEMENT_COUNT,
+                                      .is_checked = true };
 
 struct change {
     enum statement statement;

@@ -53,7 +53,8 @@ static const char *const statements[] = {
     [SEARCH_OWNER] = BOTH_WAYS("owner = ?3 AND +cluster >= ?2 AND "),
 };
 
-static const struct schema schema = { 0x4b6e7448, migrations, statements, COUNT_OF(statements) };
+static const struct schema schema = { 0x4b6e7448, migrations, statements,
+                                      .statement_count = COUNT_OF(statements) };
 
 struct open_file {
     int64_t number;
@@ -149,8 +150,10 @@ static void rotate(struct archive *archive)
     archive->newest++;
     for (; archive->oldest < archive->newest - archive->spare_files; archive->oldest++) {
         AUTO_FREE char *path = path_of(archive, archive->oldest);
+        AUTO_FREE char *log_path = xasprintf("%s-wal", path);
 
         (void)unlink(path);
+        (void)unlink(log_path);
     }
 }
 
@@ -162,7 +165,7 @@ static int64_t key_of(struct job_id id)
 struct addition {
     const struct archived_jobs *jobs;
     struct database *current;
-    struct database *previous; /* a repeat may come just after a rotation; may be NULL */
+    bool *is_repeat; /* for each job: an older file has it */
 };
 
 static int note_found(sqlite3_stmt *row, void *context, struct error *error)
@@ -171,6 +174,20 @@ static int note_found(sqlite3_stmt *row, void *context, struct error *error)
     (void)error;
     *(bool *)context = true;
     return 0;
+}
+
+static int find_repeats(struct archive *archive, int64_t file, const struct addition *addition,
+                        struct error *error)
+{
+    struct database *database = open_file(archive, file, error);
+    int status = database ? 0 : -1;
+
+    for (size_t i = 0; status == 0 && i < addition->jobs->count; i++) {
+        const struct parameters key = { .first = key_of(addition->jobs->items[i].id) };
+
+        status = database_run(database, HAS_JOB, key, note_found, &addition->is_repeat[i], error);
+    }
+    return status < 0 && addition->jobs->may_be_old && error->number != EBADMSG ? -1 : 0;
 }
 
 static int add_jobs(void *context, struct error *error)
@@ -184,13 +201,13 @@ static int add_jobs(void *context, struct error *error)
                                             .text = strings + job->cluster_ad_at };
         const struct parameters row = { key_of(job->id), job->id.cluster, strings + job->owner_at,
                                         strings + job->ad_at };
-        bool is_repeat = false;
 
-        if ((addition->previous != NULL &&
-             database_run(addition->previous, HAS_JOB, row, note_found, &is_repeat, error) < 0) ||
-            (job->id.cluster != last_cluster &&
+        if (addition->is_repeat[job - addition->jobs->items]) {
+            continue;
+        }
+        if ((job->id.cluster != last_cluster &&
              database_run(addition->current, ADD_CLUSTER, cluster, NULL, NULL, error) < 0) ||
-            (!is_repeat && database_run(addition->current, ADD_JOB, row, NULL, NULL, error) < 0)) {
+            database_run(addition->current, ADD_JOB, row, NULL, NULL, error) < 0) {
             return -1;
         }
         last_cluster = job->id.cluster;
@@ -201,8 +218,8 @@ static int add_jobs(void *context, struct error *error)
 static int add_to_newest(struct archive *archive, const struct archived_jobs *jobs,
                          struct error *error)
 {
-    struct addition addition = { .jobs = jobs };
-    struct error unreadable;
+    AUTO_FREE bool *is_repeat = xcalloc(jobs->count, sizeof(bool));
+    struct addition addition = { .jobs = jobs, .is_repeat = is_repeat };
 
     if (list_files(archive, error) < 0 || open_file(archive, archive->newest, error) == NULL) {
         return -1;
@@ -211,10 +228,14 @@ static int add_to_newest(struct archive *archive, const struct archived_jobs *jo
         database_bytes(archive->current.database) >= archive->file_limit_bytes) {
         rotate(archive);
     }
-    addition.current = open_file(archive, archive->newest, error);
-    if (archive->oldest < archive->newest) {
-        addition.previous = open_file(archive, archive->newest - 1, &unreadable);
+    for (int64_t file = jobs->may_be_old ? archive->oldest
+                                         : MAX(archive->oldest, archive->newest - 1);
+         file < archive->newest; file++) {
+        if (find_repeats(archive, file, &addition, error) < 0) {
+            return -1;
+        }
     }
+    addition.current = open_file(archive, archive->newest, error);
     return addition.current ? database_transact(addition.current, add_jobs, &addition, error) : -1;
 }
 

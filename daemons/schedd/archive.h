@@ -21,6 +21,7 @@ struct archived_job {
 struct archived_jobs {
     ARRAY_FIELDS(struct archived_job);
     struct buffer strings;
+    bool may_be_old; /* some may have been added long ago, and so be in any file */
 };
 
 /* Adds a string with its NUL, and returns its offset. */

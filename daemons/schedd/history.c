@@ -138,12 +138,29 @@ static size_t keep_ad(struct archived_jobs *jobs, const struct classad *ad)
     return offset;
 }
 
+static char *key_of(const struct job *job)
+{
+    return xasprintf("%d.%d", job->cluster->id, job->proc);
+}
+
+void history_note_recovered(struct history *history, const struct job *job)
+{
+    AUTO_FREE char *key = key_of(job);
+
+    map_put(&history->recovered, key, history);
+}
+
 void history_add(struct history *history, const struct job *job)
 {
     struct archived_jobs *jobs = &history->waiting;
     struct archived_job item =
         jobs->count > 0 ? jobs->items[jobs->count - 1] : (struct archived_job){ 0 };
 
+    if (map_count(&history->recovered) > 0) {
+        AUTO_FREE char *key = key_of(job);
+
+        jobs->may_be_old |= map_remove(&history->recovered, key) != NULL;
+    }
     if (history->file_folder != NULL) {
         add_job_file(history, job);
     }

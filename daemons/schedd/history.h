@@ -15,10 +15,14 @@ struct history {
     const char *file_folder; /* for a file of each job's ad; may be NULL */
     struct archived_jobs waiting;
     struct timer *timer;
+    struct map recovered; /* the ids of jobs that the archive may have already */
 };
 
 void history_init(struct history *history, struct store *store, struct archive *archive,
                   const char *file_folder);
+
+/* For a job that had ended before this schedd began. */
+void history_note_recovered(struct history *history, const struct job *job);
 
 /* Copies what it needs of the job. */
 void history_add(struct history *history, const struct job *job);

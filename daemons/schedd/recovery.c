@@ -93,6 +93,9 @@ static void resume_cluster(struct schedd *schedd, struct cluster *cluster)
             claims_restore_run(schedd->claims, *job, claim_id);
         }
         job_settle(schedd, *job);
+        if ((*job)->is_leaving) {
+            history_note_recovered(&schedd->history, *job);
+        }
     }
     (void)jobs_announce(schedd, cluster, (int32_t)cluster->jobs.count, NULL);
 }

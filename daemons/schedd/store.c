@@ -1,9 +1,7 @@
 #include "daemons/schedd/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -30,6 +28,8 @@ static const char *const migrations[] = {
     "CREATE TABLE receipts (id TEXT PRIMARY KEY, ad TEXT NOT NULL) WITHOUT ROWID",
     NULL,
 };
+
+_Static_assert(COUNT_OF(migrations) == QUEUE_FORMAT + 1, "each migration makes a new format");
 
 enum statement {
     READ_SETTINGS,
@@ -98,7 +98,7 @@ static const char *const statements[] = {
 };
 
 static const struct schema schema = { QUEUE_APPLICATION_ID, migrations, statements,
-                                      COUNT_OF(statements) };
+                                      COUNT_OF(statements), .is_checked = true };
 
 /* Submits are refused below this, so that jobs that are there can still end and be removed. */
 enum {
@@ -223,32 +223,28 @@ static void on_kick(void *context)
     start_commit(store);
 }
 
-/* The lock file also says, by not being empty, that the spool has had a queue. */
 static int lock_spool(const char *spool, const char *queue_path, struct error *error)
 {
-    AUTO_FREE char *path = path_join(spool, QUEUE_LOCK_FILE);
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0) {
-        return errno == EWOULDBLOCK
-                   ? error_set(error, "another schedd is using %s; give each its own SPOOL", spool)
-                   : error_set_errno(error, "cannot lock %s", path);
-    }
-
+    AUTO_CLOSE int fd = queue_file_lock(spool, error);
     struct stat queue;
 
-    if (lseek(fd, 0, SEEK_END) > 0 && (stat(queue_path, &queue) < 0 || queue.st_size == 0)) {
+    if (fd < 0) {
+        return error->number == EWOULDBLOCK
+                   ? error_set(error, "another schedd is using %s; give each its own SPOOL", spool)
+                   : -1;
+    }
+    if (queue_file_is_marked(fd) && (stat(queue_path, &queue) < 0 || queue.st_size == 0)) {
         return error_set(error,
-                         "%s is missing or empty; restore it, or remove %s and the history "
+                         "%s is missing or empty; restore it, or remove " QUEUE_LOCK_FILE
+                         " and the history "
                          "beside it to begin with no jobs",
-                         queue_path, path);
+                         queue_path);
     }
     return take_fd(&fd);
 }
 
 struct store *store_open(const char *spool, struct error *error)
 {
-    static const char mark[] = "This spool has a job queue.\n";
     AUTO_FREE char *path = path_join(spool, QUEUE_FILE);
     AUTO_CLOSE int lock_fd = lock_spool(spool, path, error);
     AUTO(database) *database = lock_fd < 0 ? NULL : database_open(path, &schema, error);
@@ -256,8 +252,7 @@ struct store *store_open(const char *spool, struct error *error)
     if (database == NULL) {
         return NULL;
     }
-    if (lseek(lock_fd, 0, SEEK_END) == 0 &&
-        (file_write_all(lock_fd, mark, strlen(mark)) < 0 || fsync(lock_fd) < 0)) {
+    if (!queue_file_is_marked(lock_fd) && queue_file_mark(lock_fd) < 0) {
         error_set_errno(error, "cannot write in %s", spool);
         return NULL;
     }

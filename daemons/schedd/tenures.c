@@ -30,7 +30,7 @@ struct tenure {
     struct tenures *tenures;
     char *id;
     struct classad *ad;
-    int64_t run_began_ms; /* these two are wall times */
+    int64_t run_began_ms; /* these two are on the steady clock */
     int64_t began_ms;
     int64_t run_limit_ms;
     int64_t lease_ms;
@@ -66,15 +66,22 @@ void tenure_record_terms(struct classad *stored, const struct job *job)
     classad_set_integer(stored, "ClaimBeganMs", clock_wall_ms());
 }
 
+/* Only what is stored is a wall time, so that a step of the clock ages no claim. */
+static int64_t steady_time_of(int64_t wall_ms)
+{
+    return clock_steady_ms() - MAX(clock_wall_ms() - wall_ms, 0);
+}
+
 struct tenure *tenure_new(struct tenures *tenures, const char *id, struct classad *stored)
 {
     struct tenure *tenure = NEW(struct tenure);
 
-    *tenure = (struct tenure){ .tenures = tenures,
-                               .id = xstrdup(id),
-                               .ad = classad_ref(stored),
-                               .began_ms = classad_integer(stored, "ClaimBeganMs", 0),
-                               .run_limit_ms = NO_RUN_LIMIT };
+    *tenure =
+        (struct tenure){ .tenures = tenures,
+                         .id = xstrdup(id),
+                         .ad = classad_ref(stored),
+                         .began_ms = steady_time_of(classad_integer(stored, "ClaimBeganMs", 0)),
+                         .run_limit_ms = NO_RUN_LIMIT };
     map_put(&tenures->all, id, tenure);
     map_put(&tenures->changed, id, tenure);
     demand_note_change(tenures->schedd->demand, ADVERTISE_NOW);
@@ -114,7 +121,8 @@ void tenure_note_run(struct tenure *tenure, const struct job *job)
     const int64_t began_s = classad_integer(job->ad, "ShadowBday", 0);
     const int64_t now_ms = clock_wall_ms();
 
-    tenure->run_began_ms = began_s > 0 && began_s < now_ms / 1000 ? 1000 * began_s : now_ms;
+    tenure->run_began_ms =
+        steady_time_of(began_s > 0 && began_s < now_ms / 1000 ? 1000 * began_s : now_ms);
     tenure->run_limit_ms =
         accounting_run_limit_ms(job->ad, pool ? classad_lookup(pool, "JobMaxRuntime") : NULL);
     tenure->lease_ms = run_lease_ms(job->ad);
@@ -157,7 +165,7 @@ static struct classad *report_of(const struct tenure *tenure)
 {
     static const char *const names[] = { "Name",       "ParentSlotName",   "Submitter",
                                          "SlotWeight", "MachineResources", "ConcurrencyLimits" };
-    const int64_t now_ms = clock_wall_ms();
+    const int64_t now_ms = clock_steady_ms();
     struct classad *report = classad_new();
     AUTO_STRINGS customs = { 0 };
 

@@ -54,7 +54,14 @@ static int read_key(const char *path, struct signing_key *key, struct error *err
     if (file_read_fd(fd, path, LONGEST_FILE_BYTES, &material, error) < 0) {
         return -1;
     }
-    if (material.length < SHORTEST_FILE_BYTES) {
+
+    const char *text = buffer_text(&material);
+    const char *secret = format_skip_heading(SIGNING_KEY_FORMAT, text, path, error);
+
+    if (secret == NULL) {
+        return -1;
+    }
+    if (material.length - (secret - text) < SHORTEST_FILE_BYTES) {
         return error_set(error, "the signing key %s has under %d bytes; copy the manager's again",
                          path, SHORTEST_FILE_BYTES);
     }

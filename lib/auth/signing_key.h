@@ -7,9 +7,12 @@
 #include <stdbool.h>
 
 #include "lib/base/error.h"
+#include "lib/base/format.h"
 #include "lib/config/config.h"
 
 #define POOL_KEY_NAME "POOL"
+/* A key is derived from all of its file, the heading included. */
+#define SIGNING_KEY_FORMAT (&(const struct format){ "signing key", 1 })
 
 struct signing_key {
     unsigned char bytes[32];

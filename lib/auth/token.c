@@ -8,7 +8,13 @@
 
 #include "lib/base/buffer.h"
 #include "lib/base/clock.h"
+#include "lib/base/format.h"
 #include "lib/base/text.h"
+
+/* The "ver" of its header. One without is of format 1. */
+enum {
+    TOKEN_FORMAT = 1
+};
 
 struct token {
     char *identity;
@@ -89,6 +95,10 @@ static struct token *read_identity(const char *text, size_t length, struct error
         error_set(error, "the token is malformed");
         return NULL;
     }
+    if (format_check("the token", json_integer_value(json_object_get(token->header, "ver")),
+                     TOKEN_FORMAT, error) < 0) {
+        return NULL;
+    }
     if (!text_equal(algorithm, "HS256")) {
         error_set(error, "the token's algorithm is not HS256");
         return NULL;
@@ -151,7 +161,8 @@ int64_t token_expiry_after(int64_t lifetime_s)
 struct token *token_issue_until(const struct signing_key *key, const struct token_field *fields,
                                 int64_t expiry_s, struct error *error)
 {
-    json_auto_t *header = json_pack("{ss ss}", "alg", "HS256", "kid", key->name);
+    json_auto_t *header =
+        json_pack("{ss ss si}", "alg", "HS256", "kid", key->name, "ver", TOKEN_FORMAT);
     json_auto_t *payload = json_pack("{sI}", "iat", (json_int_t)clock_wall_s());
     AUTO_BUFFER identity = { 0 };
     int failures = json_object_set_new(payload, "iss", json_string(key->issuer));

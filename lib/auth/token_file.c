@@ -1,5 +1,6 @@
 #include "lib/auth/token_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -62,8 +63,9 @@ int token_file_read_fd(int fd, const char *name, struct tokens *tokens, struct e
         if (token != NULL) {
             ARRAY_PUSH(tokens, token);
         } else if (status == 0) {
-            status = error_set(error, "%s, line %d: %s; copy it again, whole and on one line", name,
-                               number, fault.message);
+            status =
+                error_set(error, "%s, line %d: %s%s", name, number, fault.message,
+                          fault.number == ENOTSUP ? "" : "; copy it again, whole and on one line");
         }
     }
     return status;

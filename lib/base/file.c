@@ -77,9 +77,7 @@ int file_replace(const char *path, const void *bytes, size_t length, mode_t mode
         (void)unlink(draft);
         return -1;
     }
-
-    /* The new name is durable only once its folder is. */
-    return file_sync_folder(dirname(draft), error);
+    return file_sync_name(path, error);
 }
 
 int file_list_folder(const char *path, struct strings *names, struct error *error)
@@ -110,6 +108,13 @@ int file_sync_folder(const char *path, struct error *error)
     return 0;
 }
 
+int file_sync_name(const char *path, struct error *error)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+
+    return file_sync_folder(dirname(copy), error);
+}
+
 int file_copy(int from_fd, int to_fd, off_t size)
 {
     for (off_t from = 0, to = 0; from < size;) {
@@ -138,6 +143,19 @@ int file_make_folders(const char *path, mode_t mode, struct error *error)
         return error_set_errno(error, "cannot make the folder %s", path);
     }
     return 0;
+}
+
+int file_make_lasting_folders(const char *path, mode_t mode, struct error *error)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    const char *parent = dirname(copy);
+
+    if (access(parent, F_OK) < 0 && errno == ENOENT && strcmp(parent, path) != 0 &&
+        file_make_lasting_folders(parent, 0755, error) < 0) {
+        return -1;
+    }
+    /* Whoever made one that exists may have died before its sync. */
+    return file_make_folders(path, mode, error) < 0 ? -1 : file_sync_folder(parent, error);
 }
 
 char *path_join(const char *folder, const char *path)

@@ -22,6 +22,8 @@ int file_replace(const char *path, const void *bytes, size_t length, mode_t mode
 int file_list_folder(const char *path, struct strings *names, struct error *error);
 
 int file_sync_folder(const char *path, struct error *error);
+/* Makes it durable that the path exists, or no longer does, by syncing the folder that holds it. */
+int file_sync_name(const char *path, struct error *error);
 
 /* Copies the first `size` bytes of a file to another on the same file system, sharing its blocks
  * where that can. Returns -1 with errno set. */
@@ -29,6 +31,8 @@ int file_copy(int from_fd, int to_fd, off_t size);
 
 /* Makes a folder with `mode`, and any missing parents. One that exists is left as it is. */
 int file_make_folders(const char *path, mode_t mode, struct error *error);
+/* The same, for files that have to outlast a power cut. */
+int file_make_lasting_folders(const char *path, mode_t mode, struct error *error);
 
 /* `path` if it is absolute, otherwise beneath `folder`. The caller frees it. */
 NEVER_NULL char *path_join(const char *folder, const char *path);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/base/file.h"
+#include "lib/base/format.h"
 #include "lib/base/text.h"
 #include "lib/config/internal.h"
 #include "lib/config/reload.h"
@@ -15,6 +16,8 @@ enum {
     SETTING_LIMIT_BYTES = 64 * 1024,
     FILE_LIMIT_BYTES = 16 * 1024 * 1024,
 };
+
+static const struct format file_format = { "overrides", 1 };
 
 /* What governs overrides, what is read before them, and what only the master reads. */
 static const char *const kept_to_files[] = {
@@ -108,7 +111,13 @@ static int read_lines(const char *path, struct strings *lines, struct error *err
     if (file_read(path, FILE_LIMIT_BYTES, &text, error) < 0) {
         return error->number == ENOENT ? 0 : -1;
     }
-    text_split(buffer_text(&text), "\r\n", lines);
+
+    const char *settings = format_skip_heading(&file_format, buffer_text(&text), path, error);
+
+    if (settings == NULL) {
+        return -1;
+    }
+    text_split(settings, "\r\n", lines);
     return 0;
 }
 
@@ -121,6 +130,7 @@ int overrides_store(const char *path, const char *name, const char *value, struc
         return -1;
     }
     overrides_edit(&lines, name, value);
+    format_add_heading(&file_format, &text);
     ARRAY_FOREACH(line, &lines) {
         buffer_printf(&text, "%s\n", *line);
     }

@@ -1,12 +1,16 @@
 #include "lib/daemon/database.h"
 
 #include <errno.h>
-#include <stdbool.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
-/* About a millisecond's work. */
+#include "lib/base/file.h"
+#include "lib/base/format.h"
+
 enum {
-    COPY_STEP_PAGES = 256
+    COPY_STEP_PAGES = 256, /* about a millisecond's work */
+    REWRITE_BYTES = 64 * 1024,
 };
 
 static const struct schema no_schema = { 0 };
@@ -53,31 +57,80 @@ static int64_t ask_number(const struct database *database, const char *sql)
     return number;
 }
 
-static int migrate(const struct database *database, struct error *error)
+static int count_formats(const struct schema *schema)
+{
+    int count = 0;
+
+    while (schema->migrations[count] != NULL) {
+        count++;
+    }
+    return count;
+}
+
+/* Returns the file's format, which is 0 for a new one. It writes nothing. */
+static int inspect(const struct database *database, struct error *error)
 {
     const struct schema *schema = database->schema;
-    const int64_t found = ask_number(database, "PRAGMA user_version");
-    int newest = 0;
+    const int64_t tables = ask_number(database, "SELECT count(*) FROM sqlite_master");
 
-    while (schema->migrations[newest] != NULL) {
-        newest++;
-    }
-    if (found < 0) {
+    if (tables < 0) {
         return fail(database, error);
     }
-    if (found > 0 && ask_number(database, "PRAGMA application_id") != schema->application_id) {
+
+    const int64_t format = ask_number(database, "PRAGMA user_version");
+
+    if ((tables > 0 || format != 0) &&
+        (format < 1 || ask_number(database, "PRAGMA application_id") != schema->application_id)) {
         return error_set(error, "%s is not the file that Kuntur keeps there", database->path);
     }
-    if (found > newest) {
-        return error_set(error,
-                         "%s has format %lld, and this release reads up to %d; use the newer "
-                         "release that wrote it",
-                         database->path, (long long)found, newest);
+    if (format_check(database->path, format, count_formats(schema), error) < 0) {
+        return -1;
     }
+    if (schema->is_checked &&
+        ask_number(database, "SELECT quick_check = 'ok' FROM pragma_quick_check") != 1) {
+        error_format(error, EBADMSG, "%s is damaged; restore it from a backup", database->path);
+        return -1;
+    }
+    return (int)format;
+}
+
+static char *log_path_of(const struct database *database)
+{
+    return xasprintf("%s-wal", database->path);
+}
+
+/* The last process may have died before it synced its last commit, or because that sync failed. The
+ * commit can be read all the same, and would be acted on. After a failure Linux even takes its
+ * pages for stored, and a power cut would then end the log there, with all that had been added
+ * since. */
+static int rewrite_log(const struct database *database, struct error *error)
+{
+    AUTO_FREE char *path = log_path_of(database);
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
+    char block[REWRITE_BYTES];
+    off_t offset = 0;
+    ssize_t count = fd < 0 ? -1 : 0;
+
+    if (fd < 0 && errno == ENOENT) {
+        return 0;
+    }
+    while (count >= 0 && (count = pread(fd, block, sizeof(block), offset)) > 0) {
+        offset += count;
+        count = file_write_all(fd, block, count);
+    }
+    return count < 0 || (offset > 0 && fdatasync(fd) < 0)
+               ? error_set_errno(error, "cannot write %s", path)
+               : 0;
+}
+
+static int migrate(const struct database *database, int format, struct error *error)
+{
+    const struct schema *schema = database->schema;
+
     if (execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", error) < 0) {
         return -1;
     }
-    for (int format = (int)found; format < newest; format++) {
+    for (; schema->migrations[format] != NULL; format++) {
         AUTO_FREE char *sql =
             xasprintf("BEGIN; %s; PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
                       schema->migrations[format], schema->application_id, format + 1);
@@ -87,6 +140,12 @@ static int migrate(const struct database *database, struct error *error)
         }
     }
     return 0;
+}
+
+/* Closing a file moves its write-ahead log into it, unless that is kept. */
+static void keep_log(const struct database *database, bool is_kept)
+{
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_kept, NULL);
 }
 
 static struct database *open_file(const char *path, const struct schema *schema,
@@ -110,7 +169,23 @@ struct database *database_open(const char *path, const struct schema *schema, st
 {
     AUTO(database) *database = open_file(path, schema, error);
 
-    return database == NULL || migrate(database, error) < 0 ? NULL : TAKE(database);
+    if (database == NULL) {
+        return NULL;
+    }
+
+    AUTO_FREE char *log_path = log_path_of(database);
+
+    keep_log(database, access(log_path, F_OK) == 0);
+
+    const int format = inspect(database, error);
+
+    /* SQLite syncs the folder too, but passes over a failure of that. */
+    if (format < 0 || rewrite_log(database, error) < 0 || migrate(database, format, error) < 0 ||
+        file_sync_name(path, error) < 0) {
+        return NULL;
+    }
+    keep_log(database, false);
+    return TAKE(database);
 }
 
 void database_close(struct database *database)
@@ -243,7 +318,7 @@ void database_copy_free(struct database_copy *copy)
     }
 }
 
-int database_verify(const char *path, int application_id, struct error *error)
+int database_verify(const char *path, int application_id, int newest_format, struct error *error)
 {
     AUTO(database) *file = open_file(path, &no_schema, error);
 
@@ -254,6 +329,6 @@ int database_verify(const char *path, int application_id, struct error *error)
         return error_set(error, "it is damaged, cut short or no database");
     }
     return ask_number(file, "PRAGMA application_id") == application_id
-               ? 0
+               ? format_check("it", ask_number(file, "PRAGMA user_version"), newest_format, error)
                : error_set(error, "it is a file of another kind");
 }

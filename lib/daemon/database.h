@@ -1,10 +1,11 @@
 /* database.h - an SQLite file with a versioned schema and a table of statements.
  *
  * Every commit is synced. One thread at a time may use it. An error's number is ENOSPC for a full
- * disk, and EBADMSG for a damaged file. */
+ * disk, EBADMSG for a damaged file, and ENOTSUP for a newer format. */
 #pragma once
 
 #include <sqlite3.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "lib/base/error.h"
@@ -16,6 +17,7 @@ struct schema {
     const char *const *migrations; /* the n-th turns format n into n + 1; NULL ends them */
     const char *const *statements;
     size_t statement_count;
+    bool is_checked; /* every page is, when the file is opened */
 };
 
 /* A statement's parameters: ?1 to ?4. */
@@ -26,7 +28,8 @@ struct parameters {
     const char *text;
 };
 
-/* Creates or migrates the file. One of another kind or a newer format is refused, untouched. */
+/* Creates or migrates the file, and makes all that it holds durable. One that is damaged, of
+ * another kind or of a newer format is refused, untouched. */
 struct database *database_open(const char *path, const struct schema *schema, struct error *error);
 void database_close(struct database *database);
 DEFINE_AUTO(database, database_close)
@@ -60,5 +63,5 @@ struct database_copy *database_copy_begin(struct database *original, const char 
 int database_copy_step(struct database_copy *copy, struct error *error);
 void database_copy_free(struct database_copy *copy);
 
-/* Reads all of a file, and fails unless it is sound and of that kind. */
-int database_verify(const char *path, int application_id, struct error *error);
+/* Reads all of a file, and fails unless it is sound, of that kind, and of no newer format. */
+int database_verify(const char *path, int application_id, int newest_format, struct error *error);

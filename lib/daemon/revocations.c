@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "lib/base/file.h"
+#include "lib/base/format.h"
 #include "lib/base/map.h"
 #include "lib/base/text.h"
 #include "lib/daemon/worker.h"
@@ -18,6 +19,7 @@ enum {
 };
 
 static const char *const claims[] = { "jti", "sub", "host" };
+static const struct format file_format = { "revocations", 1 };
 
 struct revocations {
     char *path;
@@ -34,15 +36,25 @@ struct saving {
     void *context;
 };
 
+static int load(struct revocations *list, struct error *error)
+{
+    AUTO_BUFFER text = { 0 };
+
+    if (file_read(list->path, FILE_LIMIT_BYTES, &text, error) < 0) {
+        return error->number == ENOENT ? 0 : -1;
+    }
+
+    const char *entries = format_skip_heading(&file_format, buffer_text(&text), "it", error);
+
+    return entries ? revocations_merge(list, entries, error) : -1;
+}
+
 struct revocations *revocations_open(const char *path, struct error *error)
 {
     struct revocations *list = NEW(struct revocations);
-    AUTO_BUFFER text = { 0 };
 
     *list = (struct revocations){ .path = xstrdup(path), .entries.ignores_case = true };
-    if (file_read(path, FILE_LIMIT_BYTES, &text, error) < 0
-            ? error->number == ENOENT
-            : revocations_merge(list, buffer_text(&text), error) >= 0) {
+    if (load(list, error) >= 0) {
         return list;
     }
     error_prefix(error, "cannot use the revocations in %s", path);
@@ -125,7 +137,7 @@ static void write_file(void *context)
     struct saving *saving = context;
     AUTO_FREE char *folder = xstrdup(saving->path);
 
-    saving->status = file_make_folders(dirname(folder), 0700, &saving->error) < 0
+    saving->status = file_make_lasting_folders(dirname(folder), 0700, &saving->error) < 0
                          ? -1
                          : file_replace(saving->path, buffer_text(&saving->text),
                                         saving->text.length, 0600, &saving->error);
@@ -144,6 +156,7 @@ void revocations_save(struct revocations *list, revocations_done_fn *done, void 
     struct saving *saving = NEW(struct saving);
 
     *saving = (struct saving){ .path = list->path, .done = done, .context = context };
+    format_add_heading(&file_format, &saving->text);
     revocations_print(list, &saving->text);
     list->writer = list->writer ?: worker_new();
     worker_run(list->writer, write_file, on_written, saving);

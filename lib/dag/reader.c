@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <string.h>
 
+#include "lib/base/format.h"
 #include "lib/base/text.h"
 #include "lib/dag/cycle.h"
 #include "lib/dag/statement.h"
@@ -11,6 +12,7 @@ enum {
     DEPTH_LIMIT = 100,
     OPENED_LIMIT = 1000 * 1000,
     STATEMENT_LIMIT_MIB = 256,
+    RESCUE_FORMAT = 2, /* the first number of HTCondor's version */
 };
 
 struct command {
@@ -306,6 +308,22 @@ static int take_rescued(struct statement *statement, struct error *error)
     return carry_out(command, statement, error);
 }
 
+/* The version is among the comments at the top. Whatever else is wrong, the reading says. */
+static int check_rescue_format(const struct dag_request *request, const char *path,
+                               struct error *error)
+{
+    AUTO(lines) *lines = (request->open ?: lines_open_file)(path, error);
+
+    for (char *line; lines != NULL && lines_next(lines, &line, error) > 0 && *line == '#';) {
+        const char *version = text_after(line, "# Rescue DAG version: ");
+
+        if (version != NULL) {
+            return format_check(path, strtoll(version, NULL, 10), RESCUE_FORMAT, error);
+        }
+    }
+    return 0;
+}
+
 int dag_read_rescue(const struct dag_request *request, struct dag *dag, const char *path,
                     struct error *error)
 {
@@ -313,5 +331,7 @@ int dag_read_rescue(const struct dag_request *request, struct dag *dag, const ch
                            .dag = dag,
                            .scope = &(struct scope){ .prefix = "" } };
 
-    return read_file(&(struct statement){ .reader = &reader }, path, take_rescued, error);
+    return check_rescue_format(request, path, error) < 0
+               ? -1
+               : read_file(&(struct statement){ .reader = &reader }, path, take_rescued, error);
 }

@@ -66,7 +66,7 @@ static int append(const char *path, const char *token, struct error *error)
     if (file_write_all(fd, line, strlen(line)) < 0 || fsync(fd) < 0) {
         return error_set_errno(error, "cannot write %s", path);
     }
-    return 0;
+    return file_sync_name(path, error);
 }
 
 int token_order_deliver(const struct token_order *order, struct config *config, const char *token,
@@ -94,5 +94,5 @@ int token_order_deliver(const struct token_order *order, struct config *config, 
 
     AUTO_FREE char *path = path_join(folder, order->name);
 
-    return file_make_folders(folder, 0700, error) < 0 ? -1 : append(path, token, error);
+    return file_make_lasting_folders(folder, 0700, error) < 0 ? -1 : append(path, token, error);
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,7 +15,6 @@
 /* The files of anyone else, root included, would be closed to the schedd. */
 static int lock_spool(const char *spool, struct error *error)
 {
-    AUTO_FREE char *path = path_join(spool, QUEUE_LOCK_FILE);
     struct stat folder;
 
     if (stat(spool, &folder) < 0) {
@@ -27,14 +25,11 @@ static int lock_spool(const char *spool, struct error *error)
                          spool);
     }
 
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    const int fd = queue_file_lock(spool, error);
 
-    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0) {
-        return errno == EWOULDBLOCK
-                   ? error_set(error, "the schedd is running; stop it with condor_off -schedd")
-                   : error_set_errno(error, "cannot lock %s", path);
-    }
-    return take_fd(&fd);
+    return fd < 0 && error->number == EWOULDBLOCK
+               ? error_set(error, "the schedd is running; stop it with condor_off -schedd")
+               : fd;
 }
 
 static int make_draft(int backup_fd, const char *path, struct error *error)
@@ -50,7 +45,7 @@ static int make_draft(int backup_fd, const char *path, struct error *error)
     if (count < 0 || fsync(fd) < 0) {
         return error_set_errno(error, "cannot copy it to %s", path);
     }
-    return database_verify(path, QUEUE_APPLICATION_ID, error);
+    return database_verify(path, QUEUE_APPLICATION_ID, QUEUE_FORMAT, error);
 }
 
 /* The queue goes first: a schedd refuses to start without one, but would start without its last
