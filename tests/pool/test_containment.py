@@ -133,6 +133,22 @@ def test_no_process_outlives_its_job(user):
     assert not any(process.is_alive() for process in processes)
 
 
+@pytest.mark.parametrize("end", ["removal", "the starter's death"])
+def test_no_process_escapes_a_run_that_is_cut_short(user, end):
+    job, processes = start_ticker(user, "job_max_vacate_time = 0")
+    if end == "removal":
+        user.out(f"condor_rm {job}")
+        user.finishes(job)
+    else:
+        family = user.pool.processes()
+        parents = {p.pid for p in family if p.name() == "condor_starter"}
+        for process in family:
+            if process.parent in parents and process.read("comm") == "condor_starter\n":
+                process.kill()
+        user.logs(job, Ev.EXECUTE, times=2)
+    assert not any(process.is_alive() for process in processes)
+
+
 def test_suspension_stops_every_process_until_it_is_taken_back(user):
     job, _ = start_ticker(user)
     assert user.out(f"condor_suspend {job}.0") == f"Job {job}.0 suspended\n"

@@ -188,6 +188,16 @@ def test_missing_newer_or_damaged_queue_stops_the_start_and_is_left_alone(own_po
     assert user.statuses(job) == [HELD]
 
 
+def test_second_schedd_on_one_spool_is_turned_away(user):
+    job = user.submit(SLEEPER, "hold = true", "queue")
+    second = Pool(f"DAEMON_LIST = MASTER SCHEDD COLLECTOR\nSCHEDD.SPOOL = {user.pool.dir}/spool")
+    try:
+        said = second.admin.refusal(f"condor_master -pidfile {second.dir}/master.pid")
+    finally:
+        second.__exit__()
+    assert "another schedd is using" in said and user.statuses(job) == [HELD]
+
+
 def test_finished_jobs_wait_in_the_store_while_the_history_is_unwritable(own_pool):
     user = own_pool()
     blocker = user.pool.admin.mkdir("spool/history.1.db")

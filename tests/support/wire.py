@@ -141,11 +141,12 @@ def signing_key(pool: Pool) -> bytes:
     return hmac.digest(hmac.digest(b"htcondor", material, "sha256"), b"master jwt\x01", "sha256")
 
 
-def make_token(key: bytes, algorithm: str = "HS256", **payload: object) -> str:
+def make_token(key: bytes, algorithm: str = "HS256", header: dict[str, object] | None = None,
+               **payload: object) -> str:
     def encode(data: bytes) -> str:
         return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
-    parts = ({"alg": algorithm, "kid": "POOL"}, payload)
+    parts = ({"alg": algorithm, "kid": "POOL", **(header or {})}, payload)
     identity = ".".join(encode(json.dumps(part).encode()) for part in parts)
     return f"{identity}.{encode(hmac.new(key, identity.encode(), hashlib.sha256).digest())}"
 
