@@ -1,7 +1,6 @@
 #include "daemons/schedd/sweeping.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -150,8 +149,10 @@ int sweeping_begin(struct schedd *schedd, struct error *error)
     AUTO_FREE char *all = spool_of_all(site_text(&schedd->daemon.site, "SPOOL"));
     AUTO_FREE struct dirent **entries = NULL;
 
-    if ((mkdir(all, S_IRWXU) < 0 && errno != EEXIST) ||
-        chmod(all, S_IRWXU | S_IXGRP | S_IXOTH) < 0) {
+    if (file_make_lasting_folders(all, S_IRWXU, error) < 0) {
+        return -1;
+    }
+    if (chmod(all, S_IRWXU | S_IXGRP | S_IXOTH) < 0) {
         return error_set_errno(error, "cannot make %s", all);
     }
 

@@ -12,7 +12,7 @@
 
 enum {
     QUEUE_APPLICATION_ID = 0x4b6e7451,
-    QUEUE_FORMAT = 1,
+    QUEUE_FORMAT = 2,
 };
 
 /* Returns the descriptor that holds the lock. Fails with EWOULDBLOCK if another does, and refuses a

@@ -159,7 +159,8 @@ static enum fault suffer(enum fault fault)
     return fault;
 }
 
-/* The file's name, less what differs from run to run: numbers, and the random end of a draft. */
+/* The file's name, less what differs from run to run: numbers, and the random end of a draft or
+ * of the test's own folder. */
 static char *plain_name(const char *path)
 {
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
@@ -169,6 +170,8 @@ static char *plain_name(const char *path)
 
     if (*name == '.' && last_dot > name && end - last_dot == sizeof("XXXXXX")) {
         end = last_dot;
+    } else if (text_after(name, "kuntur-pool-") != NULL) {
+        end = strrchr(name, '-');
     }
     for (const char *at = name; at < end; at++) {
         if (!isdigit(*at)) {
