@@ -146,7 +146,8 @@ def make_token(key: bytes, algorithm: str = "HS256", header: dict[str, object] |
     def encode(data: bytes) -> str:
         return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
-    parts = ({"alg": algorithm, "kid": "POOL", **(header or {})}, payload)
+    usual: dict[str, object] = {"alg": algorithm, "kid": "POOL"}
+    parts = (usual | (header or {}), payload)
     identity = ".".join(encode(json.dumps(part).encode()) for part in parts)
     return f"{identity}.{encode(hmac.new(key, identity.encode(), hashlib.sha256).digest())}"
 
