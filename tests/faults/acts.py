@@ -8,6 +8,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable
+from subprocess import CompletedProcess
 
 from tests.faults.rig import Plan, Rig
 from tests.support.shell import Ad
@@ -81,11 +82,18 @@ class Stage:
     def ads(self, command: str) -> list[Ad]:
         return list(json.loads(self.rig.insist(f"{command} -json").strip() or "[]"))
 
+    def attempt(self, command: str) -> CompletedProcess[str]:
+        """A command that loses its answer or its schedd repeats its request, and succeeds."""
+        done = self.rig.attempt(command)
+        may_fail = "-spool" in command or (self.plan and self.plan.fault not in ("kill", "cut"))
+        assert done.returncode == 0 or may_fail, f"{command} failed: {done.stderr}"
+        return done
+
     def submit(self, command: str, size: int) -> int:
         """Submits once, as a careful user would: after a failure, only if nothing was queued."""
         def once() -> int:
             number = len(self.submits) + 1
-            done = self.rig.attempt(command.format(mark=f"-append +Attempt={number}"))
+            done = self.attempt(command.format(mark=f"-append +Attempt={number}"))
             said = re.search(r"submitted to cluster (\d+)", done.stdout)
             self.submits[number] = (int(said[1]) if said and done.returncode == 0 else 0, size)
             which = f"-constraint 'Attempt == {number} && DAGManJobId =?= undefined'"
@@ -101,7 +109,7 @@ class Stage:
 
     def order(self, command: str, cluster: int, event: str) -> None:
         """Repeats the command until it is acknowledged or takes effect, and awaits its event."""
-        self.rig.until(lambda: self.rig.attempt(f"{command} {cluster}").returncode == 0
+        self.rig.until(lambda: self.attempt(f"{command} {cluster}").returncode == 0
                        or event in self.story(cluster))
         self.rig.until(lambda: event in self.story(cluster))
 

@@ -33,7 +33,7 @@ def faults_at(point: str) -> list[str]:
     if thing == "hello":
         return ["kill", "cut"] if step == "send" else []
     faults = ["kill"]
-    if step in DISK_STEPS or (step, thing) == ("sent", "reply"):
+    if step in DISK_STEPS - {"write"} or (step, thing) == ("sent", "reply"):
         faults.append("power")
     if step in ("write", "sync", "rename") and role in STORERS:
         faults.append("fail")

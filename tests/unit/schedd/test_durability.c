@@ -381,8 +381,9 @@ static int run_historian(struct trial *trial)
 
     require(trial->notes[PROMISED] == 0 || batches_in(archive) >= trial->notes[PROMISED]);
     for (int cluster = MAX(trial->notes[PROMISED] - 1, 1); cluster <= BATCHES; cluster++) {
-        require(add_batch(archive, cluster, &error) == 0 ||
-                add_batch(archive, cluster, &error) == 0);
+        if (add_batch(archive, cluster, &error) < 0) {
+            require(add_batch(archive, cluster, &error) == 0); /* a disk fails only once */
+        }
         trial->notes[PROMISED] = MAX(trial->notes[PROMISED], cluster);
     }
     return batches_in(archive) == BATCHES ? WORK_DONE : WORK_WRONG;
