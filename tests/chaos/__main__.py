@@ -26,11 +26,12 @@ def run_seed(seed: int, args: argparse.Namespace) -> Counter[str]:
     counts: list[int] = [args.jobs, args.faults]
     jobs, faults = (math.ceil(count / len(args.seeds)) for count in counts)
     start = time.monotonic()
+    end: float = start + 60 * args.minutes / len(args.seeds)
     with Cluster(8, f"JOB_DEFAULT_LEASE_DURATION = {LEASE_S}") as cluster:
         trial = Trial(cluster, seed, Habits(args.batch, jobs_per_second=args.rate / len(SEATS)))
         storm = Storm(cluster, seed, args.pace)
-        verdict = trial.weather(
-            storm, lambda: trial.job_count() >= jobs and len(storm.blows) >= faults)
+        verdict = trial.weather(storm, lambda: time.monotonic() > end or (
+            trial.job_count() >= jobs and len(storm.blows) >= faults))
         print(f"seed {seed}, {time.monotonic() - start:.0f} s: {describe(verdict.tally())}")
         print(f"    faults: {describe(Counter(blow.kind for blow in storm.blows))}", flush=True)
         if verdict.violations:
@@ -44,6 +45,8 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5], help="to run")
     parser.add_argument("--jobs", type=int, default=200_000, help="at least so many in all")
     parser.add_argument("--faults", type=int, default=2000, help="at least so many in all")
+    parser.add_argument("--minutes", type=float, default=math.inf,
+                        help="of storm in all, after which fewer will do")
     parser.add_argument("--pace", type=float, default=1, help="faults a second")
     parser.add_argument("--rate", type=float, default=1000, help="jobs a second, at most")
     parser.add_argument("--batch", type=int, default=Habits.batch_size,
