@@ -24,11 +24,13 @@ millisecond, but only of each job's latest run; a note says when jobs have more
 to tell.
 
 A _LOG_ is the file that a submit file names with *log*, written by Kuntur or by
-HTCondor, as text, XML or JSON. A _DAG_FILE_ stands for its *.nodes.log*, which
-has no transfers. Reading these needs no pool, and ids then select among their
-jobs. A log has every run, hold and suspension, usually to the second. Jobs that
-have not ended are drawn up to its last event. Name rotated logs oldest first,
-and a file whose name is a number as *./12*.
+HTCondor, as text, XML or JSON; *-* is standard input. A _DAG_FILE_ stands for
+its *.nodes.log*, which has no transfers.
+
+Reading logs needs no pool, and ids then select among their jobs. A log has
+every run, hold and suspension, usually to the second. Jobs that have not ended
+are drawn up to its last event. Name rotated logs oldest first, and a file whose
+name is a number as *./12*.
 
 Text has colour only on a terminal, and not if *NO_COLOR* is set. It is ASCII
 unless the locale is one of UTF-8.

@@ -251,6 +251,8 @@ static bool read_line(const struct event_line *line, struct cursor text, struct 
             return false;
         }
     }
+    while (take_char(&text, ' ')) {
+    }
     if (text.at != text.end) {
         return false;
     }

@@ -64,12 +64,14 @@ fast     4 min        2 jobs
 def test_every_form_of_a_log_gives_the_same(shell):
     plain = shell.out("condor_plot -title T job.log")
     shell.write("windows.log", b"\xef\xbb\xbf" + log_of(RUNS).replace(b"\n", b"\r\n"))
+    shell.write("pasted.log", log_of(RUNS).replace(b")\n", b")  \n").rstrip())
     shell.write("json.log", shell.out("condor_wait -all -echo:JSON job.log"))
     shell.write("flow.dag", "JOB A a.sub\n")
     shell.write("flow.dag.nodes.log", log_of(RUNS))
     shell.write("shared.log", log_of(RUNS) + log_of(RUNS, cluster=8))
-    for operands in "windows.log", "json.log", "flow.dag", "shared.log 7":
+    for operands in "windows.log", "pasted.log", "json.log", "flow.dag", "shared.log 7":
         assert shell.out(f"condor_plot -title T {operands}") == plain
+    assert shell.out("condor_plot -title T -", stdin=shell.read("job.log")) == plain
 
 
 def on_a_terminal(shell, command, **env):
@@ -113,7 +115,7 @@ def test_damage_is_reported_a_few_times(shell):
 
 @pytest.mark.parametrize("arguments, words", [
     ("", "name a cluster"),
-    ("missing.log", "cannot open the job log missing.log"),
+    ("missing.log", "cannot read the job log missing.log"),
     ("../condor_config", "has no events"),
     ("job.log 8", "no such job is logged"),
     ("job.log -o a.png", "cannot tell what a.png is to hold"),

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 
 from tests.support.logs import Run, log_of
-from tests.support.pool import SystemPool
+from tests.support.pool import SystemPool, static_slots
 from tests.support.programs import CHECKOUT
 from tests.support.user import OWNER, RUNNING, SLEEPER, User
 from tests.support.waiting import DEADLINE, eventually
@@ -264,6 +264,23 @@ def test_a_daemon_that_hangs_delays_only_its_own_pages(pool, dashboard):
         negotiator.kill(signal.SIGCONT)
     assert b"Shares against entitlement" in waiting.getresponse().read()
     waiting.close()
+
+
+def test_groups_and_static_slots(own_pool):
+    user = own_pool(static_slots(4) + """
+        UID_DOMAIN = example.org
+        GROUP_NAMES = physics
+        GROUP_QUOTA_physics = 3
+    """)
+    user.submit(SLEEPER, "accounting_group = physics\naccounting_group_user = ben\nqueue 5")
+    eventually(lambda: user.statuses().count(RUNNING) == 3)
+    user.submit(SLEEPER, "accounting_group = physics\naccounting_group_user = ana\nqueue")
+    with serving(user) as url:
+        def words():
+            return " ".join(re.sub("<[^>]*>", " ", ask(url).text).split())
+
+        eventually(lambda: re.search(r"physics 3 3 physics.ana 0 1 \d+ physics.ben 3 2 ", words()))
+        eventually(lambda: "Cores 3 claimed of 4 Memory 3 GB claimed of 4 GB" in words())
 
 
 def test_it_shows_only_what_its_user_may_see(running, site):

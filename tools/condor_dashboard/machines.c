@@ -12,8 +12,9 @@
 enum {
     MACHINES_A_PAGE = 96,
     SLOTS_A_PAGE = 256,
-    /* A card with more has a piece for each user instead. */
-    MOST_PIECES = 32,
+    /* A card with more claims than it has room for has a piece for each user instead. */
+    ROOM_IN_SMALL_CARD = 24,
+    ROOM_IN_WIDE_CARD = 128,
 };
 
 static const char *const stuff_labels[STUFF_COUNT] = { "Cores", "Memory", "GPUs" };
@@ -54,7 +55,8 @@ struct piece {
     double used;
 };
 
-static struct piece piece_at(const struct machine *machine, size_t first, enum stuff stuff)
+static struct piece piece_at(const struct machine *machine, size_t first, enum stuff stuff,
+                             size_t room)
 {
     struct piece piece = { .slot = machine->claims.items[first] };
 
@@ -65,7 +67,7 @@ static struct piece piece_at(const struct machine *machine, size_t first, enum s
         piece.amount += amount;
         piece.used += stuff == STUFF_MEMORY ? classad_real(slot, "MemoryUsage", 0) : amount;
     } while (
-        machine->claims.count > MOST_PIECES && first + piece.count < machine->claims.count &&
+        machine->claims.count > room && first + piece.count < machine->claims.count &&
         text_equal(slot_user(machine->claims.items[first + piece.count]), slot_user(piece.slot)));
     return piece;
 }
@@ -96,7 +98,8 @@ static void draw_piece(struct visit *visit, struct piece piece, enum stuff stuff
     markup(visit->out, "</a>");
 }
 
-static void draw_gauge(struct visit *visit, const struct machine *machine, enum stuff stuff)
+static void draw_gauge(struct visit *visit, const struct machine *machine, enum stuff stuff,
+                       size_t room)
 {
     const double all = machine->amounts.all[stuff];
     double taken = 0;
@@ -105,7 +108,7 @@ static void draw_gauge(struct visit *visit, const struct machine *machine, enum 
            stuff_labels[stuff], label_of_amount(stuff, machine->amounts.claimed[stuff]).text,
            label_of_amount(stuff, all).text);
     for (size_t i = 0; i < machine->claims.count;) {
-        const struct piece piece = piece_at(machine, i, stuff);
+        const struct piece piece = piece_at(machine, i, stuff, room);
 
         if (piece.amount > 0) {
             draw_piece(visit, piece, stuff, 100 * taken / all, 100 / all);
@@ -113,7 +116,7 @@ static void draw_gauge(struct visit *visit, const struct machine *machine, enum 
         taken += piece.amount;
         i += piece.count;
     }
-    if (stuff == STUFF_MEMORY || all > MOST_PIECES) {
+    if (stuff == STUFF_MEMORY || all > (double)room) {
         markup(visit->out, "<rect class='free' x='%g%%' width='%g%%'/>", 100 * taken / all,
                fmax(100 - 100 * taken / all, 0));
     } else {
@@ -125,7 +128,7 @@ static void draw_gauge(struct visit *visit, const struct machine *machine, enum 
     markup(visit->out, "</svg></div>\n");
 }
 
-static void draw_card(struct visit *visit, struct machine *machine)
+static void draw_card(struct visit *visit, struct machine *machine, size_t room)
 {
     AUTO_FREE char *address = address_of_named("machine", machine->name);
 
@@ -140,7 +143,7 @@ static void draw_card(struct visit *visit, struct machine *machine)
     markup(visit->out, "</h3>\n");
     for (enum stuff stuff = 0; stuff < STUFF_COUNT; stuff++) {
         if (machine->amounts.all[stuff] > 0) {
-            draw_gauge(visit, machine, stuff);
+            draw_gauge(visit, machine, stuff, room);
         }
     }
     markup(visit->out, "</article>\n");
@@ -167,7 +170,8 @@ int section_machines(struct visit *visit, struct fleet *fleet, size_t most, stru
     }
     begin_cards(visit, "Machines");
     for (size_t i = first; i < MIN(first + most, fleet->machines.count); i++) {
-        draw_card(visit, fleet->machines.items[i]);
+        draw_card(visit, fleet->machines.items[i],
+                  fleet->machines.count > 1 ? ROOM_IN_SMALL_CARD : ROOM_IN_WIDE_CARD);
     }
     markup(visit->out, "</div>\n");
     frame_pager(visit, "machines?", most, fleet->machines.count);
@@ -256,7 +260,7 @@ int page_machine(struct visit *visit, struct error *error)
     frame_begin(visit, name);
     section_explanation(visit, name, NULL);
     begin_cards(visit, "As it is carved up");
-    draw_card(visit, fleet.machines.items[place]);
+    draw_card(visit, fleet.machines.items[place], ROOM_IN_WIDE_CARD);
     markup(visit->out, "</div></section>\n");
     section_claims(visit, fleet.machines.items[place]);
     frame_end(visit);

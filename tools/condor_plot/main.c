@@ -11,13 +11,14 @@
 #include "lib/base/terminal.h"
 #include "lib/base/text.h"
 #include "lib/base/tool.h"
-#include "lib/eventlog/reader.h"
+#include "lib/eventlog/splitter.h"
 #include "lib/plot/plot.h"
 #include "lib/plot/sources.h"
 #include "lib/report/fetch.h"
 
 enum {
-    MOST_WARNINGS = 5
+    MOST_WARNINGS = 5,
+    PIECE_SIZE = 64 * 1024,
 };
 
 enum form {
@@ -177,36 +178,59 @@ static bool is_selected(const struct settings *settings, struct job_id id)
     return settings->jobs.count == 0;
 }
 
+struct reading {
+    const char *path;
+    struct event_splitter splitter;
+    size_t found;
+    size_t skipped;
+};
+
+static void take_piece(const struct settings *settings, struct reading *reading, const char *piece,
+                       size_t length, struct chronicle *chronicle)
+{
+    const int64_t now_s = clock_wall_s();
+    enum event_outcome outcome = EVENT_NOT_YET;
+    struct event event;
+    struct error damage;
+
+    event_splitter_add(&reading->splitter, piece, length);
+    while ((outcome = event_splitter_next(&reading->splitter, &event, &damage)) != EVENT_NOT_YET) {
+        reading->found += outcome == EVENT_FOUND;
+        if (outcome == EVENT_FOUND && is_selected(settings, event.id)) {
+            chronicle_take_event(chronicle, &event, now_s);
+        } else if (outcome == EVENT_SKIPPED && ++reading->skipped <= MOST_WARNINGS) {
+            tool_warn("%s: %s", reading->path, damage.message);
+        }
+    }
+}
+
 static int read_log(const struct settings *settings, const char *path, struct chronicle *chronicle,
                     struct error *error)
 {
-    AUTO(event_reader) *reader = event_reader_open(path, error);
-    const int64_t now_s = clock_wall_s();
-    enum event_outcome outcome = reader ? EVENT_FOUND : EVENT_FAILED;
-    size_t found = 0;
-    size_t skipped = 0;
+    AUTO_CLOSE int fd =
+        text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    struct reading reading = { .path = path };
+    char piece[PIECE_SIZE];
+    ssize_t length = -1;
 
-    while (outcome == EVENT_FOUND || outcome == EVENT_SKIPPED) {
-        struct event event;
-
-        outcome = event_reader_next(reader, &event, error);
-        found += outcome == EVENT_FOUND;
-        if (outcome == EVENT_FOUND && is_selected(settings, event.id)) {
-            chronicle_take_event(chronicle, &event, now_s);
-        } else if (outcome == EVENT_SKIPPED && ++skipped <= MOST_WARNINGS) {
-            tool_warn("%s", error->message);
-        }
+    while (fd >= 0 && (length = read(fd, piece, sizeof piece)) > 0) {
+        take_piece(settings, &reading, piece, (size_t)length, chronicle);
     }
-    if (skipped > MOST_WARNINGS) {
-        tool_warn("%zu more parts of %s were passed over", skipped - MOST_WARNINGS, path);
+    if (length < 0) {
+        error_set_errno(error, "cannot read the job log %s", path);
     }
-    if (outcome != EVENT_FAILED && found == 0) {
+    take_piece(settings, &reading, "\n", 1, chronicle); /* which a pasted log may lack */
+    event_splitter_release(&reading.splitter);
+    if (reading.skipped > MOST_WARNINGS) {
+        tool_warn("%zu more parts of %s were passed over", reading.skipped - MOST_WARNINGS, path);
+    }
+    if (length == 0 && reading.found == 0) {
         return error_set(error,
                          "%s has no events: name the file that a submit file gave as its log, or a "
                          "DAG that has run",
                          path);
     }
-    return outcome == EVENT_FAILED ? -1 : 0;
+    return length < 0 ? -1 : 0;
 }
 
 static int read_logs(const struct settings *settings, struct chronicle *chronicle,
