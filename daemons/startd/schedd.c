@@ -1,4 +1,6 @@
 /* schedd.c - the startd's connection to each schedd whose jobs it runs. */
+#include <errno.h>
+
 #include "daemons/startd/startd.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
@@ -34,7 +36,14 @@ static void on_failed(const struct error *why, void *context)
 {
     struct schedd *schedd = context;
 
-    (void)why;
+    /* That schedd runs these jobs elsewhere now, and will not talk to us to say so. */
+    if (why->number == EKEYREVOKED) {
+        MAP_FOREACH(entry, &schedd->claims) {
+            if (claim_is_accepted(map_value(entry))) {
+                claim_release(map_value(entry));
+            }
+        }
+    }
     if (map_count(&schedd->claims) == 0 &&
         clock_steady_ms() - schedd->last_used_ms > PERSISTENCE_MS) {
         map_remove(&schedd->startd->schedds, schedd->address);

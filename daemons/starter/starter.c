@@ -37,7 +37,10 @@ static _Noreturn void leave(struct starter *starter, const char *reason)
     const bool is_running = starter->runner != NULL && runner_abandon(starter->runner);
 
     if (reason != NULL && starter->links.startd != NULL) {
-        channel_say_goodbye(starter->links.startd, reason);
+        struct error why;
+
+        error_format(&why, 0, "%s", reason);
+        channel_say_goodbye(starter->links.startd, &why);
     }
     channel_free(TAKE(starter->links.startd));
     dialer_free(TAKE(starter->links.shadow));

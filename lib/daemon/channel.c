@@ -142,6 +142,19 @@ static struct reply *owe_reply(struct channel *channel, const struct classad *he
     return reply;
 }
 
+static struct classad *goodbye_for(const struct error *why)
+{
+    struct classad *goodbye = message_header("goodbye");
+
+    classad_set_string(goodbye, "Reason", why->message);
+    if (why->number == EAGAIN) {
+        classad_set_boolean(goodbye, "TryAgain", true);
+    } else if (why->number == EKEYREVOKED) {
+        classad_set_boolean(goodbye, "IsRevoked", true);
+    }
+    return goodbye;
+}
+
 /* Fails if the channel has to be closed. */
 static int dispatch(struct channel *channel, struct message *message, struct error *error)
 {
@@ -157,7 +170,9 @@ static int dispatch(struct channel *channel, struct message *message, struct err
         return error_set(error, "a message names no command");
     }
     if (text_equal(name, "goodbye")) {
-        return error_set(error, "%s", classad_string(header, "Reason", "it gave no reason"));
+        error_format(error, classad_boolean(header, "IsRevoked", false) ? EKEYREVOKED : 0, "%s",
+                     classad_string(header, "Reason", "it gave no reason"));
+        return -1;
     }
 
     struct request request = {
@@ -173,7 +188,8 @@ static int dispatch(struct channel *channel, struct message *message, struct err
         if (is_request(header)) {
             log_warning("refused a request: %s", error->message);
         } else {
-            channel_say_goodbye(channel, error->message);
+            error->number = channel->peer->is_revoked ? EKEYREVOKED : EACCES;
+            channel_say_goodbye(channel, error);
         }
     }
     if (request.reply != NULL && status < 0) {
@@ -308,36 +324,23 @@ int channel_take_fd(struct channel *channel)
     return link_take_fd(channel->link);
 }
 
-static struct classad *goodbye_for(const char *reason)
+void channel_say_goodbye(struct channel *channel, const struct error *why)
 {
-    struct classad *goodbye = message_header("goodbye");
-
-    classad_set_string(goodbye, "Reason", reason);
-    return goodbye;
-}
-
-void channel_say_goodbye(struct channel *channel, const char *reason)
-{
-    AUTO(classad) *goodbye = goodbye_for(reason);
+    AUTO(classad) *goodbye = goodbye_for(why);
 
     channel_send(channel, goodbye, NULL);
 }
 
 void channel_dismiss(struct channel *channel, const struct error *why)
 {
-    AUTO(classad) *goodbye = goodbye_for(why->message);
-
-    if (why->number == EAGAIN) {
-        classad_set_boolean(goodbye, "TryAgain", true);
-    }
-    channel_send(channel, goodbye, NULL);
+    channel_say_goodbye(channel, why);
     close_and_tell(why, channel);
 }
 
 void channel_turn_away(int fd, const struct error *why)
 {
     AUTO(classad) *hello = message_hello();
-    AUTO(classad) *goodbye = goodbye_for(why->message);
+    AUTO(classad) *goodbye = goodbye_for(why);
     AUTO_BUFFER frames = { 0 };
     struct error unused;
 

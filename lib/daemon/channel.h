@@ -71,10 +71,10 @@ void channel_say(struct channel *channel, const char *command);
 void channel_send_fd(struct channel *channel, const char *command, int fd);
 int channel_take_fd(struct channel *channel);
 
-/* Tells the peer why it is about to be hung up on. */
-void channel_say_goodbye(struct channel *channel, const char *reason);
-/* Says so, hangs up and calls the owner. EAGAIN asks the peer to come back later. Not for use from
- * within a handler. */
+/* Tells the peer why it is about to be hung up on. EAGAIN asks it to come back later, and
+ * EKEYREVOKED reaches its owner as that. */
+void channel_say_goodbye(struct channel *channel, const struct error *why);
+/* Says so, hangs up and calls the owner. Not for use from within a handler. */
 void channel_dismiss(struct channel *channel, const struct error *why);
 /* Tells the peer on `fd`, which has no channel yet, why it will get no service. */
 void channel_turn_away(int fd, const struct error *why);

@@ -36,6 +36,7 @@ struct peer {
     char *host;             /* if not NULL, the only host that it may speak for */
     unsigned rights;        /* a set of `enum access` */
     char *refusal;          /* why it has no rights at all, if that is so */
+    bool is_revoked;
 
     /* Why it lacks a level. One that is in none of these sets is not in that level's ALLOW_ list.
      */

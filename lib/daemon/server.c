@@ -146,6 +146,7 @@ static void admit(struct visit *visit, const struct account *account)
         visit->peer->rights = 0;
         free(visit->peer->refusal);
         visit->peer->refusal = xstrdup(why.message);
+        visit->peer->is_revoked = why.number == EKEYREVOKED;
     }
     if (visit->is_trusted && token != NULL) {
         watch_expiry(server, token);

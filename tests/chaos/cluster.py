@@ -1,6 +1,5 @@
 """A pool of six hosts in namespaces, with the handles by which faults take hold of it."""
 
-import itertools
 import os
 import shutil
 import subprocess
@@ -44,8 +43,6 @@ SET_ASIDE_TIME = 2
 SET_ASIDE_MAX_TIME = 2
 """
 
-Way = tuple[str | None, str | None]  # from a host to a host; None is any
-
 
 @dataclass(frozen=True)
 class Member:
@@ -74,7 +71,6 @@ class Cluster:
         self.hosts = self.network.hosts
         self.commons = self.network.root / "commons"
         self.ledger = self.commons / Path(LEDGER).name
-        self.priorities = itertools.cycle(range(1, 30_000))  # they tell like rules apart
         self.config = f"""{CONFIG}
             NUM_CPUS = {slots_per_node}
             MEMORY = {1024 * slots_per_node}
@@ -202,23 +198,3 @@ class Cluster:
         finally:
             (folder / "filler").unlink()
             mount("-o", f"remount,size={DISK_SIZE}", folder)
-
-    @contextmanager
-    def cut(self, *ways: Way) -> Iterator[None]:
-        """The router drops what goes each of these ways, and tells nobody."""
-        priority = f"priority {next(self.priorities)}"
-
-        def rules(verb: str) -> str:
-            lines = []
-            for source, target in ways:
-                for family, address in (("-4", "10.0.{}.2"), ("-6", "fd00:{}::2")):
-                    ends = [f"{word} {address.format(self.network.number(name))}"
-                            for word, name in (("from", source), ("to", target)) if name]
-                    lines.append(f"ip {family} rule {verb} {priority} {' '.join(ends)} blackhole")
-            return "\n".join(lines)
-
-        self.network.route(rules("add"))
-        try:
-            yield
-        finally:
-            self.network.route(rules("delete"))

@@ -9,8 +9,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 
-from tests.chaos.cluster import ACCESS_POINTS, DISKS, HOSTS, RESIDENTS, Cluster, Member, Way
+from tests.chaos.cluster import ACCESS_POINTS, DISKS, HOSTS, RESIDENTS, Cluster, Member
 from tests.chaos.evidence import Blow
+from tests.support.network import Way
 
 LEASE_S = 3
 # The roles of which a busy host has many are hit more often.
@@ -85,7 +86,7 @@ def freeze_host(cluster: Cluster, dice: random.Random) -> Strike:
     @contextmanager
     def effect(host: str) -> Iterator[None]:
         victims = [member for member in cluster.members() if member.host == host]
-        with cluster.cut((host, None), (None, host)), frozen(victims):
+        with cluster.network.cut((host, None), (None, host)), frozen(victims):
             yield
 
     host = dice.choice(HOSTS)
@@ -95,7 +96,7 @@ def freeze_host(cluster: Cluster, dice: random.Random) -> Strike:
 @contextmanager
 def powered_off(cluster: Cluster, host: str) -> Iterator[None]:
     """Its peers hear nothing, and find its connections forgotten when it is back."""
-    with cluster.cut((host, None), (None, host)):
+    with cluster.network.cut((host, None), (None, host)):
         cluster.kill_all(host)
         yield
         cluster.hosts[host].out("ss --kill --tcp --no-header state connected")
@@ -121,7 +122,7 @@ def cut_link(cluster: Cluster, dice: random.Random) -> Strike:
         f"to {other}": [(host, other)],
     }
     target, ways = dice.choice(list(cuts.items()))
-    return Strike(host, target, cluster.cut(*ways), "link")
+    return Strike(host, target, cluster.network.cut(*ways), "link")
 
 
 def fill_disk(cluster: Cluster, dice: random.Random) -> Strike:

@@ -165,9 +165,10 @@ def test_revoked_host_cannot_keep_its_claim_by_keeping_away(network):
                "executable=/bin/sleep arguments=600 -queue 1", "ben")
     eventually(lambda: "Job executing" in access.out("cat away.log", "ben"))
     access.out("condor_off -schedd")
-    manager.out("condor_token_revoke -host node2")
-    access.out("condor_on -schedd")
-    eventually(lambda: access.out("condor_q -af JobStatus", "ben") == "1\n")
+    with network.cut(("node2", "access")):
+        manager.out("condor_token_revoke -host node2")
+        access.out("condor_on -schedd")
+        eventually(lambda: access.out("condor_q -af JobStatus", "ben") == "1\n")
     eventually(lambda: node.out("condor_who -af JobPid").replace("undefined", "").strip() == "")
     assert "has been revoked" in node.out("condor_doctor || true")
     access.out("condor_rm -all", "ben")

@@ -68,6 +68,7 @@ def test_order_that_was_on_its_way_for_a_whole_lease_is_not_obeyed_until_it_is_r
     _, starter, shadow = start_waiter_alone(user, "request_memory = 128")
     job = user.submit("executable = /usr/bin/touch", "arguments = began", "request_memory = 128",
                       "job_lease_duration = 2", "queue")
+    eventually(lambda: user.slots('Activity == "Busy"'))
     try:
         schedd.kill(signal.SIGSTOP)
         user.write("go")

@@ -48,7 +48,8 @@ def start_job(user, *lines):
 
 
 def runs_new_master(pool):
-    return os.path.samefile(f"/proc/{pool.master().pid}/exe", pool.programs / "condor_master")
+    master = eventually(pool.master)  # it has no command line while it replaces itself
+    return os.path.samefile(f"/proc/{master.pid}/exe", pool.programs / "condor_master")
 
 
 def test_upgrade_of_manager_and_access_point_kills_no_job(pool, user):

@@ -1,9 +1,11 @@
 """Hosts in namespaces of their own, joined by a router, that share no files but the programs."""
 
+import itertools
 import shlex
 import shutil
 import subprocess
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.support.accounts import CALLER
@@ -15,6 +17,8 @@ from tests.support.shell import Shell, bare_environment
 # Where each folder of a host's own is mounted.
 PRIVATE = {"etc": "/etc", "lib": "/var/lib", "log": "/var/log", "home": "/home", "root": "/root"}
 SERVICE_UID = 47100
+
+Way = tuple[str | None, str | None]  # from a host to a host; None is any
 
 
 class Host:
@@ -66,6 +70,7 @@ class Network:
         environment["PATH"] = f"{self.root}/bin:{environment['PATH']}:/usr/sbin:/sbin"
         self.shell = Shell(CALLER, self.root, environment)
         self.hosts: dict[str, Host] = {}
+        self.priorities = itertools.cycle(range(1, 30_000))  # they tell like rules apart
         self.stack = ExitStack()
         self.stack.callback(discard, self.root)
 
@@ -94,6 +99,26 @@ class Network:
     def route(self, script: str) -> str:
         """Runs a script on the router."""
         return self.shell.out([*self.router.enter, "sh", "-ec", script])
+
+    @contextmanager
+    def cut(self, *ways: Way) -> Iterator[None]:
+        """The router drops what goes each of these ways, and tells nobody."""
+        priority = f"priority {next(self.priorities)}"
+
+        def rules(verb: str) -> str:
+            lines = []
+            for source, target in ways:
+                for family, address in (("-4", "10.0.{}.2"), ("-6", "fd00:{}::2")):
+                    ends = [f"{word} {address.format(self.number(name))}"
+                            for word, name in (("from", source), ("to", target)) if name]
+                    lines.append(f"ip {family} rule {verb} {priority} {' '.join(ends)} blackhole")
+            return "\n".join(lines)
+
+        self.route(rules("add"))
+        try:
+            yield
+        finally:
+            self.route(rules("delete"))
 
     def add(self, name: str, users: dict[str, int], has_ipv4: bool = True) -> Host:
         """A host as the package leaves it, with those accounts."""
