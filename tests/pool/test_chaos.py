@@ -19,7 +19,7 @@ from tests.support.user import REMOVED, Ev
 from tests.support.waiting import DEADLINE, eventually
 
 SEED = 1
-STORM_SECONDS = 30
+STORM_SECONDS = 60
 
 
 @pytest.fixture(scope="module")
