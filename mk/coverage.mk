@@ -20,6 +20,7 @@ endef
 
 coverage: ## run every test, and say which lines of lib/ and daemons/ none reached
 	@$(INSTALL_PACKAGES) build test cover
+	@packaging/unpack-promtool.sh build/promtool
 	@$(MAKE) BUILD=$(BUILD)/coverage measure-coverage
 
 $(BUILD)/counters.o: tests/coverage/counters.c
