@@ -8,6 +8,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/match/reason.h"
 #include "lib/report/constraint.h"
 #include "lib/why/error_files.h"
 #include "lib/why/explain.h"
@@ -129,8 +130,18 @@ static int complete_example(const struct inquiry *inquiry, struct why_group *gro
     return 0;
 }
 
+static bool some_wait_for(const struct why_facts *facts, enum wait_reason reason)
+{
+    ARRAY_FOREACH(group, &facts->groups) {
+        if (wait_reason_named(classad_string((*group)->example, "WaitReason", "")) == reason) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* An answer can do without these, and then says so. */
-static void gather_pool(const struct inquiry *inquiry, bool wants_accounts)
+static void gather_pool(const struct inquiry *inquiry)
 {
     struct why_facts *facts = inquiry->facts;
     struct error error;
@@ -138,8 +149,13 @@ static void gather_pool(const struct inquiry *inquiry, bool wants_accounts)
     if (ask_pool(inquiry, "Machine", NULL, take_slot, facts, &error) < 0) {
         facts->pool_failure = xstrdup(error.message);
         slot_pool_release(&facts->pool);
-    } else if (wants_accounts) {
+        return;
+    }
+    if (some_wait_for(facts, WAIT_BEHIND)) {
         (void)ask_pool(inquiry, "Accounting", NULL, ad_list_take, &facts->accounts, &error);
+    }
+    if (some_wait_for(facts, WAIT_RESERVED)) {
+        (void)ask_pool(inquiry, "Reservation", NULL, ad_list_take, &facts->reservations, &error);
     }
 }
 
@@ -155,7 +171,6 @@ static bool may_read_files(const struct why_question *question, const struct cla
 static int gather_for_groups(const struct inquiry *inquiry, struct error *error)
 {
     bool wants_pool = false;
-    bool wants_accounts = false;
 
     for (size_t i = 0; i < MIN(inquiry->facts->groups.count, WHY_GROUPS_SHOWN); i++) {
         struct why_group *group = inquiry->facts->groups.items[i];
@@ -163,8 +178,6 @@ static int gather_for_groups(const struct inquiry *inquiry, struct error *error)
 
         if (group->state == WHY_IDLE) {
             wants_pool = true;
-            wants_accounts |=
-                text_equal(classad_string(group->example, "WaitReason", ""), "BehindOthers");
             if (complete_example(inquiry, group, error) < 0) {
                 return -1;
             }
@@ -176,7 +189,7 @@ static int gather_for_groups(const struct inquiry *inquiry, struct error *error)
         }
     }
     if (wants_pool) {
-        gather_pool(inquiry, wants_accounts);
+        gather_pool(inquiry);
     }
     return 0;
 }

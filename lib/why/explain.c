@@ -10,15 +10,21 @@ char *selector_of(const struct why_facts *facts, const struct why_group *group)
 {
     const struct job_id first = group->jobs.items[0]->id;
     size_t queued = 0;
+    size_t idle = 0;
 
     ARRAY_FOREACH(job, &facts->jobs) {
         queued += (*job)->state > WHY_REMOVED;
+        idle += (*job)->state == WHY_IDLE;
     }
     if (group->jobs.count == 1 || (group->state == WHY_IDLE && group->is_varied)) {
         return xstrdup(phrase_id(first).text);
     }
     if (group->jobs.count == queued && facts->manager == NULL) {
         return xasprintf("%" PRId32, first.cluster);
+    }
+    if (group->state == WHY_IDLE && group->jobs.count == idle && facts->manager == NULL) {
+        return xasprintf("-constraint 'ClusterId == %" PRId32 " && JobStatus == %d'", first.cluster,
+                         JOB_IDLE);
     }
     if (group->state != WHY_HELD) {
         return xstrdup(phrase_id(first).text);

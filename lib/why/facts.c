@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/run.h"
 
@@ -179,6 +180,16 @@ void why_facts_add_slot(struct why_facts *facts, struct classad *ad)
 {
     ARRAY_PUSH(&facts->slots, classad_ref(ad));
     slot_pool_add(&facts->pool, ad);
+}
+
+const struct classad *why_facts_reservation(const struct why_facts *facts, const char *slot)
+{
+    ARRAY_FOREACH(reservation, &facts->reservations) {
+        if (text_equal(classad_string(*reservation, "ReservedSlot", ""), slot)) {
+            return *reservation;
+        }
+    }
+    return NULL;
 }
 
 static int by_id(const void *a, const void *b)

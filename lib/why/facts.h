@@ -38,10 +38,10 @@ struct why_facts {
     struct ad_list slots;
     struct slot_pool pool;
     struct ad_list accounts;
+    struct ad_list reservations;
 
     /* If the subject is a slot or a machine, `slots` has only that machine's. */
     char *slot_name;
-    struct ad_list reservations;
     struct ad_list waiting; /* an idle job of each cluster, with the count of such in Idle */
     char *queue_failure;
 
@@ -65,3 +65,6 @@ void why_facts_add_job(struct why_facts *facts, struct classad *ad);
 void why_facts_add_slot(struct why_facts *facts, struct classad *ad);
 /* After the last job. */
 void why_facts_arrange(struct why_facts *facts);
+
+/* The reservation on the slot of that name, or NULL. */
+const struct classad *why_facts_reservation(const struct why_facts *facts, const char *slot);

@@ -16,6 +16,8 @@ enum {
 /* Of the mean: the most that run times may differ from it, as a deviation and in one that runs. */
 #define STEADY_DEVIATION 0.5
 #define OVERDUE 2.0
+/* Of the time until reserved room is needed. The rest is for following the advice. */
+#define BACKFILL_PART 0.8
 
 static enum wait_reason reason_of(const struct classad *job)
 {
@@ -89,7 +91,7 @@ static void name_tenants(const struct draft *draft, const struct analysis *analy
         map_put(&names, classad_string(facts->pool.slots.items[place].now, "Name", ""), &names);
     }
     ARRAY_FOREACH(slot, &facts->slots) {
-        const char *user = classad_string(*slot, "RemoteOwner", NULL);
+        const char *user = tenant_of(*slot);
         const char *name =
             classad_string(*slot, "ParentSlotName", classad_string(*slot, "Name", ""));
 
@@ -185,6 +187,40 @@ static void explain_reservation(const struct draft *draft, const struct classad 
     }
 }
 
+/* Backfill is advised only where the room has a time by which it is needed. */
+static void explain_kept_room(const struct draft *draft, const char *slot)
+{
+    const struct classad *reservation = why_facts_reservation(draft->facts, slot);
+
+    conclude(draft, "reserved-for-others", GOOD_TO_KNOW,
+             "%s wait%s because the free room on %s is kept for a larger job.", draft->who.text,
+             draft->say.s, slot);
+    if (reservation == NULL) {
+        advise(draft, "See whose it is:");
+        add_command(draft, "condor_status -reservations");
+        return;
+    }
+
+    const double left_s = classad_real(reservation, "ReservedStartBy", 0) - draft->facts->now;
+
+    add_evidence(draft, "That is a job of %s, which needs %s and %s of memory.",
+                 classad_string(reservation, "Submitter", "somebody"),
+                 phrase_count(classad_real(reservation, "Cpus", 0), "core").text,
+                 phrase_size(classad_real(reservation, "Memory", 0) * MIB).text);
+    if (left_s <= 0) {
+        add_evidence(draft, "No time limit tells when the jobs in its way will end, so there is no "
+                            "honest estimate of the wait.");
+        return;
+    }
+    add_evidence(draft, "By the enforced run times of the jobs in its way, it starts within %s.",
+                 phrase_time(left_s).text);
+    if (left_s >= MOMENT_S) {
+        advise(draft, "A job that is sure to end before then may use that room. If yours is that "
+                      "short, give it a limit in seconds:");
+        add_command(draft, "allowed_execute_duration = %.0f", floor(BACKFILL_PART * left_s));
+    }
+}
+
 /* The reasons that only the daemons can know. False for the others. */
 static bool explain_policy(const struct draft *draft, const struct classad *job)
 {
@@ -205,12 +241,7 @@ static bool explain_policy(const struct draft *draft, const struct classad *job)
         advise(draft, "The limit is the pool's, and only an administrator can raise it.");
         return true;
     case WAIT_RESERVED:
-        conclude(draft, "reserved-for-others", GOOD_TO_KNOW,
-                 "%s wait%s because the free room on %s is kept for a larger job.", who, say->s,
-                 detail);
-        advise(draft, "A job that is sure to end in time may use that room. If yours is short, "
-                      "give it a limit in seconds:");
-        add_command(draft, "allowed_execute_duration = 3600");
+        explain_kept_room(draft, detail);
         return true;
     case WAIT_RESERVATION:
         explain_reservation(draft, job);

@@ -16,6 +16,7 @@ enum {
 
 /* A job is not told to make do with less than this part of its request, just to start sooner. */
 #define TOLERABLE_CUT 0.5
+#define SAFE_DISK_PART 0.95
 
 struct cut {
     char resource[CUSTOM_NAME_LIMIT + 1];
@@ -96,6 +97,18 @@ static void add_amounts(const struct compromise *compromise, bool are_asked, str
     }
 }
 
+/* A machine's free disk changes all the time, so all of it would soon be too much again. */
+static double safe_amount(const struct cut *cut)
+{
+    if (!text_equal(cut->resource, "Disk")) {
+        return cut->offered;
+    }
+
+    const double step = fmax(exp2(floor(log2(cut->offered)) - 3), 1);
+
+    return fmax(floor(SAFE_DISK_PART * cut->offered / step), 1) * step;
+}
+
 static void add_edit(const struct draft *draft, const struct why_group *group,
                      const struct compromise *compromise)
 {
@@ -107,7 +120,7 @@ static void add_edit(const struct draft *draft, const struct why_group *group,
 
         buffer_add_char(&edits, ' ');
         add_shell_word(&edits, name);
-        buffer_printf(&edits, " %.0f", compromise->cuts[i].offered);
+        buffer_printf(&edits, " %.0f", safe_amount(&compromise->cuts[i]));
     }
     add_command(draft, "condor_qedit %s%s", selector, buffer_text(&edits));
 }
@@ -178,11 +191,22 @@ static void survey(const struct draft *draft, const struct classad *job, const c
     const struct slot_pool *pool = &draft->facts->pool;
     struct suggestion suggestion = { .word = name };
     AUTO_TALLY values = { 0 };
+    double least = INFINITY;
+    double most = -INFINITY;
 
     ARRAY_FOREACH(slot, &pool->slots) {
         AUTO_FREE char *value = value_of(slot->whole, name, job);
+        double number;
 
         tally_add(&values, value, 1);
+        if (text_to_real(value, &number)) {
+            least = fmin(least, number);
+            most = fmax(most, number);
+        }
+    }
+    if (least < most) {
+        add_evidence(draft, "%s is from %.15g to %.15g on the slots.", name, least, most);
+        return;
     }
 
     AUTO_FREE char *list = tally_list(&values);

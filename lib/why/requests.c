@@ -163,7 +163,7 @@ void explain_requests(const struct why_facts *facts, struct why_answer *answer)
     const struct draft draft = draft_new(facts, &jobs, answer);
 
     conclude_on_requests(&draft, &faults);
-    add_evidence(&draft, "Cores: asked for %.0f, and had work for %s%.1f on average.", cores.asked,
+    add_evidence(&draft, "Cores: asked for %.0f, and had work for %s%.2f on average.", cores.asked,
                  at_most, cores.most);
     add_evidence(&draft, "Memory: asked for %s, and used %s%s.",
                  phrase_size(memory.asked * MIB).text, at_most,

@@ -23,6 +23,11 @@ static const char *name_of(const struct classad *slot)
     return classad_string(slot, "Name", "");
 }
 
+const char *tenant_of(const struct classad *slot)
+{
+    return classad_string(slot, "AccountingGroup", classad_string(slot, "RemoteOwner", NULL));
+}
+
 static char *obstacle_in(const struct analysis *analysis, const struct classad *job)
 {
     AUTO_BUFFER text = { 0 };
@@ -117,28 +122,20 @@ static void describe_tenants(const struct draft *draft, const struct classad *sl
             (*other == slot ||
              text_equal(classad_string(*other, "ParentSlotName", ""), name_of(slot))) &&
             count++ < JOBS_SHOWN) {
-            add_evidence(draft, "Job %s of %s has %s and %s, and is %s.", job,
-                         classad_string(*other, "RemoteOwner", "somebody"),
+            const char *activity = classad_string(*other, "Activity", "Busy");
+            const bool is_plain = text_equal(activity, "Busy");
+
+            add_evidence(draft, "Job %s of %s has %s and %s%s%s.", job,
+                         tenant_of(*other) ?: "somebody",
                          phrase_count(classad_real(*other, "Cpus", 0), "core").text,
                          phrase_size(classad_real(*other, "Memory", 0) * MIB).text,
-                         classad_string(*other, "Activity", "there"));
+                         is_plain ? "" : "; its slot is ", is_plain ? "" : activity);
         }
     }
     if (count > JOBS_SHOWN) {
         add_evidence(draft, "It has %s.",
                      phrase_count((double)(count - JOBS_SHOWN), "more job").text);
     }
-}
-
-static const struct classad *reservation_on(const struct why_facts *facts,
-                                            const struct classad *slot)
-{
-    ARRAY_FOREACH(reservation, &facts->reservations) {
-        if (text_equal(classad_string(*reservation, "ReservedSlot", ""), name_of(slot))) {
-            return *reservation;
-        }
-    }
-    return NULL;
 }
 
 static void advise_return(const struct draft *draft, const struct classad *slot, const char *when)
@@ -179,7 +176,7 @@ static bool explain_outage(const struct draft *draft, const struct classad *slot
 
 static void explain_service(const struct draft *draft, struct classad *slot)
 {
-    const struct classad *reservation = reservation_on(draft->facts, slot);
+    const struct classad *reservation = why_facts_reservation(draft->facts, name_of(slot));
     const double cores = classad_real(slot, "Cpus", 0);
     const char *name = name_of(slot);
     const char *lack = classad_real(slot, "Memory", 1) < 1 ? "memory"
@@ -188,9 +185,8 @@ static void explain_service(const struct draft *draft, struct classad *slot)
     bool would_start = true;
 
     (void)value_to_boolean(classad_evaluate(slot, "Start", NULL), &would_start);
-    if (classad_lookup(slot, "RemoteOwner") != NULL) {
-        conclude(draft, "in-use", GOOD_TO_KNOW, "%s is in use by %s.", name,
-                 classad_string(slot, "RemoteOwner", "somebody"));
+    if (tenant_of(slot) != NULL) {
+        conclude(draft, "in-use", GOOD_TO_KNOW, "%s is in use by %s.", name, tenant_of(slot));
     } else if (cores < 1) {
         conclude(draft, "in-use", GOOD_TO_KNOW, "%s is full: all its cores are in use.", name);
     } else if (lack != NULL) {

@@ -25,6 +25,9 @@ char *explain_use(const struct draft *draft, enum why_use use, const struct why_
 /* Says why the job waited in the queue, as far as that is on record. */
 void explain_queueing(const struct draft *draft, const struct why_job *job);
 
+/* slot.c: whom the slot is charged to, as condor_userprio names them; NULL if it is free. */
+const char *tenant_of(const struct classad *slot);
+
 /* The words by which condor_qedit and condor_release select the group's jobs, or where none can,
  * its first. The caller frees them. */
 char *selector_of(const struct why_facts *facts, const struct why_group *group);

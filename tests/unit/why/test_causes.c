@@ -38,13 +38,13 @@ static void test_each_reason_for_waiting_is_named(void **state)
         { "EnteredCurrentStatus = 5", "", "unknown", "does not know" },
         { "LastStartFailure = \"no such user\"", "", "start-failed", "no such user" },
         { "", TAKEN, "busy", "held by bob@lab|no honest estimate" },
+        { "", TAKEN "; AccountingGroup = \"bio.bob@lab\"", "busy", "held by bio.bob@lab" },
         { "WaitReason = \"BehindOthers\"", TAKEN, "behind-others", "bob@lab, who also waits" },
         { "WaitReason = \"Limit\"; WaitReasonDetail = \"the limit x is full\"", "", "limit",
           "x is full" },
         { "WaitReason = \"Reservation\"; ReservedSlot = \"slot1@a\"; ReservedStartBy = 1000600",
           TAKEN, "reservation", "within 10 min" },
-        { "WaitReason = \"ReservedForOthers\"", "", "reserved-for-others",
-          "allowed_execute_duration" },
+        { "WaitReason = \"ReservedForOthers\"", "", "reserved-for-others", "-reservations" },
         { "WaitReason = \"Schedd\"; WaitReasonDetail = \"it is shutting down\"", "", "schedd",
           "shutting down" },
         { "", "SetAside = true", "set-aside", "condor_status -broken" },
@@ -62,6 +62,8 @@ static void test_each_reason_for_waiting_is_named(void **state)
           "RequestGPUs 2" },
         { "RequestGPUs = 1; Requirements = TARGET.GPUs >= RequestGPUs", "", "requirements",
           "without that request" },
+        { "RequestDisk = 99999999; Requirements = TARGET.Disk >= RequestDisk", "Disk = 76712240",
+          "impossible-request", "has 73 GB of disk|RequestDisk 67108864\n" },
         { "", NULL, "no-slots", "" },
     };
 
@@ -95,6 +97,54 @@ static void test_the_nearest_request_is_one_that_a_slot_would_take(void **state)
     add_slot(facts, 3, "Cpus = 16; Memory = 65000; Start = false");
     expect(facts, "impossible-request",
            "The nearest is slot2@a|condor_qedit 12.0 RequestMemory 49152\n");
+}
+
+static void test_backfill_is_advised_only_with_a_limit_that_fits(void **state)
+{
+    (void)state;
+    for (int has_time = 0; has_time < 2; has_time++) {
+        AUTO(why_facts) *facts = facts_of(0);
+        AUTO(classad) *job =
+            idle_job(0, "WaitReason = \"ReservedForOthers\"; WaitReasonDetail = \"slot1@a\"");
+
+        ARRAY_PUSH(&facts->reservations, classad_new());
+        amend(facts->reservations.items[0],
+              "ReservedSlot = \"slot1@a\"; Submitter = \"bob@lab\"; Cpus = 4; Memory = 2048;%s",
+              has_time ? "ReservedStartBy = 1000600" : "");
+        why_facts_add_job(facts, job);
+        add_slot(facts, 1, "");
+
+        AUTO(why_answer) *answer = answer_to(facts);
+        const struct why_finding *found = answer->findings.items[0];
+
+        assert_string_equal(found->evidence.items[0],
+                            "That is a job of bob@lab, which needs 4 cores and 2 GB of memory.");
+        assert_int_equal(found->advice.count, has_time);
+        if (has_time) {
+            assert_string_equal(found->advice.items[0].command, "allowed_execute_duration = 480");
+        }
+    }
+}
+
+static void test_advice_reaches_all_idle_jobs_and_a_condition_gets_its_range(void **state)
+{
+    AUTO(why_facts) *facts = facts_of(WHOLE_CLUSTER);
+
+    (void)state;
+    add_run(facts, (struct run){ .cpu = 10, .more = "JobStatus = 2" });
+    for (int proc = 1; proc < 3; proc++) {
+        AUTO(classad) *job = idle_job(proc, "Requirements = TARGET.Mips > 9000");
+
+        why_facts_add_job(facts, job);
+    }
+    for (int slot = 1; slot < 9; slot++) {
+        AUTO_FREE char *speed = xasprintf("Mips = %d", 1000 * slot);
+
+        add_slot(facts, slot, speed);
+    }
+    expect(facts, "requirements",
+           "Mips is from 1000 to 8000 on the slots|"
+           "condor_qedit -constraint 'ClusterId == 12 && JobStatus == 1' Requirements");
 }
 
 static void test_a_wait_is_estimated_only_from_a_steady_pace(void **state)
@@ -240,6 +290,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_each_reason_for_waiting_is_named),
         cmocka_unit_test(test_the_nearest_request_is_one_that_a_slot_would_take),
+        cmocka_unit_test(test_backfill_is_advised_only_with_a_limit_that_fits),
+        cmocka_unit_test(test_advice_reaches_all_idle_jobs_and_a_condition_gets_its_range),
         cmocka_unit_test(test_a_wait_is_estimated_only_from_a_steady_pace),
         cmocka_unit_test(test_each_end_is_named),
         cmocka_unit_test(test_failures_point_to_their_host_and_rare_causes_are_counted),
