@@ -169,6 +169,16 @@ void chronicle_end(struct chronicle *chronicle, struct plot_job *job, enum fate 
     job->fate = fate;
 }
 
+const struct span *stint_failure(const struct stint *stint)
+{
+    for (size_t i = stint->spans.count; i-- > 0;) {
+        if (stint->spans.items[i].phase == PHASE_FAILING) {
+            return &stint->spans.items[i];
+        }
+    }
+    return NULL;
+}
+
 /* From "slot1_2@HOST", "<ADDRESS:PORT?alias=HOST&...>" or "<ADDRESS:PORT>". */
 static char *host_name_in(const char *where)
 {

@@ -131,3 +131,6 @@ void chronicle_close(struct chronicle *chronicle);
 /* The quantile, from 0 for the shortest to 1 for the longest; -1 if there are none. */
 int64_t durations_at(const struct durations *durations, double part);
 void durations_sort(struct durations *durations);
+
+/* The span in which the stint's run failed, or NULL. */
+const struct span *stint_failure(const struct stint *stint);

@@ -17,13 +17,28 @@ static void enter(const struct telling *telling, enum phase phase)
     chronicle_enter(telling->chronicle, telling->job, phase, telling->time_ms);
 }
 
+/* An editor or a paste may have left blanks after it. The caller frees the result. */
+static char *trimmed(const char *name)
+{
+    AUTO_FREE char *copy = xstrdup(name);
+
+    return xstrdup(text_trim(copy));
+}
+
 static void submitted(const struct telling *telling)
 {
     AUTO(classad) *details = event_details(telling->event);
     const char *node = text_after(classad_string(details, "LogNotes", ""), "DAG Node: ");
 
-    telling->job->name = node ? xstrdup(node) : NULL;
+    telling->job->name = node ? trimmed(node) : NULL;
     enter(telling, PHASE_QUEUED);
+}
+
+static void place(const struct telling *telling, const char *where)
+{
+    AUTO_FREE char *name = trimmed(where);
+
+    chronicle_place(telling->chronicle, telling->job, name);
 }
 
 static void executing(const struct telling *telling)
@@ -36,9 +51,7 @@ static void executing(const struct telling *telling)
         enter(telling, PHASE_QUEUED);
     }
     enter(telling, PHASE_RUNNING);
-    chronicle_place(
-        telling->chronicle, telling->job,
-        classad_string(details, "SlotName", classad_string(details, "ExecuteHost", "")));
+    place(telling, classad_string(details, "SlotName", classad_string(details, "ExecuteHost", "")));
 }
 
 static void transferring(const struct telling *telling)
@@ -52,7 +65,7 @@ static void transferring(const struct telling *telling)
             enter(telling, PHASE_QUEUED);
         }
         enter(telling, PHASE_INPUT);
-        chronicle_place(telling->chronicle, telling->job, classad_string(details, "Host", ""));
+        place(telling, classad_string(details, "Host", ""));
     } else if (type == TRANSFER_EVENT_OUTPUT_FINISHED && before == PHASE_OUTPUT) {
         enter(telling, PHASE_RUNNING); /* as it is after a checkpoint */
     } else if (type > TRANSFER_EVENT_INPUT_FINISHED && before == PHASE_RUNNING) {

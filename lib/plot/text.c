@@ -133,13 +133,21 @@ static void draw_axis(struct screen *screen)
     end_line(screen);
 }
 
+static size_t column_at(const struct screen *screen, int64_t time_ms)
+{
+    const struct chronicle *chronicle = screen->chronicle;
+    const int64_t column =
+        (time_ms - chronicle->start_ms) * (int64_t)screen->width / axis_length_ms(chronicle);
+
+    return MIN((size_t)column, screen->width - 1);
+}
+
 static void draw_stint(struct screen *screen, struct stint *stint)
 {
     const struct chronicle *chronicle = screen->chronicle;
     const struct plot_job *job = stint->job;
     const struct phases all = { 0, PHASE_COUNT };
-    const size_t arrival = (size_t)((stint->arrival_ms - chronicle->start_ms) *
-                                    (int64_t)screen->width / axis_length_ms(chronicle));
+    const struct span *failure = stint_failure(stint);
     const enum phase last = stint->spans.items[stint->spans.count - 1].phase;
     AUTO_LOAD load = load_of(chronicle, &(struct stints){ &stint, 1, 1 }, screen->width);
     AUTO_FREE char *name = xasprintf("  %s", job->name ?: label_of_job(job->id).text);
@@ -149,10 +157,13 @@ static void draw_stint(struct screen *screen, struct stint *stint)
         enum phase phase = load_at(&load, i, all) > 0 ? load_leader(&load, i, all) : PHASE_COUNT;
 
         /* The shortest run has a character. */
-        if (stint->host != NULL && i == MIN(arrival, screen->width - 1) &&
+        if (stint->host != NULL && i == column_at(screen, stint->arrival_ms) &&
             phase >= PHASE_FIRST_WAIT) {
             phase = load_at(&load, i, PHASES_ON_HOSTS) > 0 ? load_leader(&load, i, PHASES_ON_HOSTS)
                                                            : last;
+        }
+        if (failure != NULL && i == column_at(screen, (failure->start_ms + failure->end_ms) / 2)) {
+            phase = PHASE_FAILING;
         }
         if (phase == PHASE_COUNT) {
             put(screen, levels[0], NULL);

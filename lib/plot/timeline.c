@@ -19,6 +19,7 @@ enum {
     MOST_BARS = 1500,
     MOST_LANES = 256,
     STACK_COLUMN_WIDTH = 2,
+    FAILURE_WIDTH = 4, /* at least */
 };
 
 struct layout {
@@ -100,6 +101,19 @@ static void add_tooltip(struct buffer *out, const struct stint *stint)
     markup(out, "</title>");
 }
 
+/* Most failures come at once. The mark reaches back, since the lane's next bar is drawn later. */
+static void mark_brief_failure(const struct canvas *canvas, const struct stint *stint, double y,
+                               double height)
+{
+    const struct span *failure = stint_failure(stint);
+    const double from = failure ? canvas_x(canvas, failure->end_ms) - FAILURE_WIDTH : 0;
+
+    if (failure != NULL && from < canvas_x(canvas, failure->start_ms)) {
+        markup(canvas->out, "<rect class='%s' x='%g' y='%g' width='%d' height='%g'/>",
+               phase_names[PHASE_FAILING].key, from, y, FAILURE_WIDTH, height);
+    }
+}
+
 /* A wait is a thin line, and a stay on a host is never too short to see. Spans within one pixel are
  * passed over, so that a job with a million of them takes no more room than another. */
 static void draw_stint(const struct canvas *canvas, const struct stint *stint, double y,
@@ -129,6 +143,7 @@ static void draw_stint(const struct canvas *canvas, const struct stint *stint, d
             drawn = to;
         }
     }
+    mark_brief_failure(canvas, stint, y, height);
     if (canvas->names_jobs) {
         AUTO_FREE char *name =
             label_cut(stint->job->name ?: label_of_job(stint->job->id).text, LONGEST_NAME);

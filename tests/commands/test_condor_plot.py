@@ -64,7 +64,7 @@ fast     4 min        2 jobs
 def test_every_form_of_a_log_gives_the_same(shell):
     plain = shell.out("condor_plot -title T job.log")
     shell.write("windows.log", b"\xef\xbb\xbf" + log_of(RUNS).replace(b"\n", b"\r\n"))
-    shell.write("pasted.log", log_of(RUNS).replace(b")\n", b")  \n").rstrip())
+    shell.write("pasted.log", log_of(RUNS).replace(b"\n", b"  \n").rstrip())
     shell.write("json.log", shell.out("condor_wait -all -echo:JSON job.log"))
     shell.write("flow.dag", "JOB A a.sub\n")
     shell.write("flow.dag.nodes.log", log_of(RUNS))
@@ -72,6 +72,20 @@ def test_every_form_of_a_log_gives_the_same(shell):
     for operands in "windows.log", "pasted.log", "json.log", "flow.dag", "shared.log 7":
         assert shell.out(f"condor_plot -title T {operands}") == plain
     assert shell.out("condor_plot -title T -", stdin=shell.read("job.log")) == plain
+
+
+def test_a_failure_shows_however_brief_it_is(shell):
+    def transfer(time, words):
+        return f"040 (007.001.000) 2026-01-31 {time} {words} files\n...\n".encode()
+
+    log = log_of([Run("a", 0, 7200), Run("a", 1200, 1, code=1)])
+    start = log.index(b"001 (007.001")
+    shell.write("brief.log",
+                log[:start] + transfer("12:10:00", "Started transferring input") + log[start:])
+    assert re.search(r"^  7\.1 +\.+>+x ", shell.out("condor_plot brief.log"), re.MULTILINE)
+    picture = ElementTree.fromstring(shell.out("condor_plot -svg brief.log"))
+    marks = picture.findall(".//{*}g[@class='job']/{*}rect[@class='failing']")
+    assert [mark.get("width") for mark in marks] == ["4"]
 
 
 def on_a_terminal(shell, command, **env):
