@@ -148,8 +148,8 @@ def test_the_pool_as_it_is_carved_up_and_shared(browser, user, dashboard):
     eventually(lambda: [row[:3] for row in browser.rows("shares")[:2]] == [["ana", "8", "6"],
                                                                            ["ben", "0", "2"]])
     eventually(lambda: len(browser.each(".piece[href^=job]")) == 8)
-    assert browser.each("#pulse") == ["live"]
-    assert browser.each(".gauge span") == ["Cores", "8 of 8", "Memory", "4 GB of 8 GB"]
+    eventually(lambda: browser.each("#pulse") == ["live"])
+    eventually(lambda: browser.each(".gauge span") == ["Cores", "8 of 8", "Memory", "4 GB of 8 GB"])
     assert browser.each(".piece .used", "e.getAttribute('x')") == ["0%", "25%", "50%", "75%"]
     assert browser.each(".piece .unused", "e.getAttribute('width')") == ["12.5%"] * 4
     loaded = browser.driver.execute_script("return performance.getEntriesByType('resource')")
@@ -189,7 +189,7 @@ def test_a_job_with_its_explanation_and_a_hostile_name(browser, user, dashboard)
 # Without one
 
 def test_a_cluster_and_a_dag_are_drawn_from_the_schedd(user, dashboard):
-    user.script("job.sh", "exit $1")
+    user.script("job.sh", "test $1 = 0")
     cluster = user.submit("executable = job.sh\narguments = $(Process)\nbatch_name = sweep",
                           "queue 3")
     user.write("node.sub", "executable = /bin/true\nqueue\n")
@@ -202,6 +202,8 @@ def test_a_cluster_and_a_dag_are_drawn_from_the_schedd(user, dashboard):
     drawn = user.out(f"condor_plot {cluster}")
     assert drawn.startswith(f"Cluster {cluster}: sweep\n3 jobs on 1 host")
     assert "1 succeeded, 2 failed" in drawn
+    failed = re.search("They are jobs(.*)", ask(f"{dashboard}job?id={cluster}").text)[1]
+    assert re.findall(r">([\d.]+)</a>", failed) == [f"{cluster}.1", f"{cluster}.2"]
     drawn = user.out(f"condor_plot {dag}")
     assert drawn.startswith(f"DAG {dag}: flow.dag")
     assert sorted(re.findall(r"^  ([a-z]+) ", drawn, re.MULTILINE)) == ["deep", "first"]

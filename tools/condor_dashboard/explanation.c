@@ -112,8 +112,27 @@ static void add_command(struct buffer *out, const char *command)
     markup(out, "</pre>\n");
 }
 
+static void link_jobs(struct buffer *out, const struct why_finding *finding, const char *schedd)
+{
+    enum {
+        MOST_LINKS = 12
+    };
+
+    markup(out, "<li>They are jobs");
+    for (size_t i = 0; i < finding->jobs.count && i < MOST_LINKS; i++) {
+        const struct label id = label_of_job(finding->jobs.items[i]);
+        AUTO_FREE char *address = address_of_job(id.text, schedd ?: "");
+
+        markup(out, "%s <a href='%s'>%s</a>", i > 0 ? "," : "", address, id.text);
+    }
+    if (finding->jobs.count > MOST_LINKS) {
+        markup(out, " and %s more", label_of_count(finding->jobs.count - MOST_LINKS).text);
+    }
+    markup(out, ".</li>\n");
+}
+
 static void add_finding(const struct visit *visit, const struct why_finding *finding,
-                        const char *schedd)
+                        size_t job_count, const char *schedd)
 {
     struct buffer *out = visit->out;
 
@@ -121,6 +140,9 @@ static void add_finding(const struct visit *visit, const struct why_finding *fin
            finding->is_trouble ? " trouble" : "", finding->cause, finding->verdict);
     ARRAY_FOREACH(evidence, &finding->evidence) {
         markup(out, "<li>%s</li>\n", *evidence);
+    }
+    if (finding->jobs.count > 1 && finding->jobs.count < job_count) {
+        link_jobs(out, finding, schedd);
     }
     markup(out, "</ul>");
     if (finding->times.count > 0) {
@@ -154,7 +176,7 @@ void section_explanation(struct visit *visit, const char *subject, const char *s
     }
     markup(visit->out, "<small>as condor_why %s tells it</small></header>\n", answer->subject);
     ARRAY_FOREACH(finding, &answer->findings) {
-        add_finding(visit, *finding, schedd);
+        add_finding(visit, *finding, answer->job_count, schedd);
     }
     markup(visit->out, "</section>\n");
 }
