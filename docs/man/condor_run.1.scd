@@ -25,8 +25,8 @@ command gets SIGTERM, and SIGKILL ten seconds later, and *condor_run* then ends 
 the signal that it got. A second signal ends it at once. Then, or if it is killed,
 a process that it leaves for the purpose removes the job and its files.
 
-A job that has been idle for three seconds is explained on standard error, and again
-when the cause changes. One that a person holds before it starts is waited for. Any
+A job that has been idle for three seconds, and is not about to start, is explained on
+standard error, and again when the cause changes. One that a person holds before it starts is waited for. Any
 other hold is explained, and the job is removed. A command that is evicted is not
 run twice. A restart of the schedd does no harm.
 

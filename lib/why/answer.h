@@ -65,6 +65,7 @@ struct why_answer {
     char *subject;                        /* such as "12.0", "12" or "slot1@node7" */
     const char *kind;                     /* "job", "cluster", "dag" or "slot" */
     size_t job_count;                     /* that the subject has */
+    size_t idle_count;                    /* of those */
     ARRAY(struct why_finding *) findings; /* at least one; the first matters most */
 };
 

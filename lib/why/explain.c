@@ -6,15 +6,23 @@
 #include "lib/classad/evaluate.h"
 #include "lib/why/topics.h"
 
+static size_t count_idle(const struct why_facts *facts)
+{
+    size_t count = 0;
+
+    ARRAY_FOREACH(job, &facts->jobs) {
+        count += (*job)->state == WHY_IDLE;
+    }
+    return count;
+}
+
 char *selector_of(const struct why_facts *facts, const struct why_group *group)
 {
     const struct job_id first = group->jobs.items[0]->id;
     size_t queued = 0;
-    size_t idle = 0;
 
     ARRAY_FOREACH(job, &facts->jobs) {
         queued += (*job)->state > WHY_REMOVED;
-        idle += (*job)->state == WHY_IDLE;
     }
     if (group->jobs.count == 1 || (group->state == WHY_IDLE && group->is_varied)) {
         return xstrdup(phrase_id(first).text);
@@ -22,7 +30,8 @@ char *selector_of(const struct why_facts *facts, const struct why_group *group)
     if (group->jobs.count == queued && facts->manager == NULL) {
         return xasprintf("%" PRId32, first.cluster);
     }
-    if (group->state == WHY_IDLE && group->jobs.count == idle && facts->manager == NULL) {
+    if (group->state == WHY_IDLE && group->jobs.count == count_idle(facts) &&
+        facts->manager == NULL) {
         return xasprintf("-constraint 'ClusterId == %" PRId32 " && JobStatus == %d'", first.cluster,
                          JOB_IDLE);
     }
@@ -85,6 +94,7 @@ struct why_answer *why_explain(const struct why_facts *facts)
 
     answer->subject = printable(facts->slot_name ?: phrase_id(facts->subject).text);
     answer->job_count = facts->jobs.count;
+    answer->idle_count = count_idle(facts);
     if (facts->slot_name != NULL) {
         answer->kind = "slot";
         explain_slots(facts, answer);

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import subprocess
 
 import pytest
 
@@ -120,6 +121,19 @@ def test_hold_before_the_start_is_explained_and_waited_out(user):
         finally:
             user.out("condor_release -all")
         assert ending(process)[:2] == (0, "ran\n")
+
+
+def test_start_that_is_only_slow_adds_nothing_to_standard_error(user):
+    negotiator = user.pool.daemon("condor_negotiator")
+    negotiator.kill(signal.SIGSTOP)
+    with piped(user, "condor_run -no-stdin -- echo ran") as process:
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(3.5)
+        finally:
+            negotiator.kill(signal.SIGCONT)
+        status, output, said = ending(process)
+    assert (status, output) == (0, "ran\n") and "in a moment" not in said
 
 
 def test_without_a_shared_file_system_it_says_so_and_a_sandbox_works(user):

@@ -69,6 +69,10 @@ static void explain_idleness(struct vigil *vigil)
         vigil->plan->config, &(struct why_question){ .subject = id, .schedd = schedd }, &error);
     const struct why_finding *finding = answer ? answer->findings.items[0] : NULL;
 
+    /* It has started meanwhile, or is about to. Standard error is the command's. */
+    if (finding != NULL && (answer->idle_count == 0 || text_equal(finding->cause, "starting"))) {
+        return;
+    }
     if (!is_new_cause(vigil, finding ? finding->cause : "unknown")) {
         return;
     }
