@@ -167,7 +167,7 @@ def test_hung_file_system_holds_up_only_its_user(alice, bob):
         assert "1 job(s) submitted" in done.stdout and "log may not say so" in done.stderr
         alice.pool.daemon("condor_schedd").kill()
         assert is_served(bob)
-        assert alice.statuses()[3:] == [HELD]
+        assert [ad["JobStatus"] for ad in alice.queue() if ad["ClusterId"] > jobs[-1]] == [HELD]
         alice.out(f"condor_rm {jobs[0]}")
         alice.out(f"condor_rm -forcex {jobs[0]}")
         alice.finishes(jobs[0])

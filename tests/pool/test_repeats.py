@@ -13,8 +13,13 @@ from tests.support.user import HELD, SLEEPER, Ev
 from tests.support.waiting import DEADLINE, eventually
 from tests.support.wire import Connection, connect
 
-POOL_CONFIG = "MASTER_BACKOFF_CEILING = 1\n"
 WAITING = f"{SLEEPER}requirements = false\n"
+
+
+@pytest.fixture
+def user(own_pool):
+    """In a shared pool, a new schedd could briefly list the last test's jobs again."""
+    return own_pool("MASTER_BACKOFF_CEILING = 1")
 
 
 def frames(client, schedd):
