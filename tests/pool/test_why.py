@@ -138,12 +138,16 @@ def test_healthy_cluster_gets_no_diagnosis_that_its_jobs_do_not_bear_out(user):
     user.script("work", WORKER, "/usr/bin/python3 -S")
     job = user.submit("executable = work", "output = waited.$(Process)", "request_cpus = 16",
                       "request_memory = 2GB", "queue 4")
-    user.all_finish(job, 4)
+    ads = user.all_finish(job, 4)
+    in_slot = [(ad["JobCurrentEndDateMs"] - ad["JobCurrentStartDateMs"]) / 1000 for ad in ads]
+    waited = [float(user.read(f"waited.{ad['ProcId']}")) for ad in ads]
 
+    # A disk or a daemon that stalls makes a job truly slow, and that is rightly said.
     *pace, requests = findings(user, job)
-    if max(float(user.read(f"waited.{proc}")) for proc in range(4)) < 0.5:
+    if max(in_slot) < 1:
         assert [(f["cause"], f["trouble"]) for f in pace] == [("healthy", False)]
-    assert {f["cause"] for f in pace} <= {"healthy", "waiting-for-cpu"}, pace
+    if all(whole - wait < 0.7 for whole, wait in zip(in_slot, waited)):
+        assert {f["cause"] for f in pace} <= {"healthy", "waiting-for-cpu"}, pace
     assert not any("crowded" in f["verdict"] for f in pace)
     assert requests["verdict"] == "The jobs asked for too many cores and too much memory."
     assert requests["advice"][0]["command"].splitlines() == [
