@@ -9,6 +9,7 @@
 enum {
     TOP = 24,
     BOTTOM = TOP + 96,
+    LEAST_HEIGHT = 2,
     MOST_BINS = 60,
     TICK_SPACING = 80,
     MOST_HOSTS = 8,
@@ -49,10 +50,15 @@ static void draw_axis(const struct canvas *canvas, const struct spread *spread, 
 }
 
 /* One job in a hundred thousand still shows. */
-static void draw_bar(const struct canvas *canvas, const struct spread *spread, size_t bin,
-                     enum phase phase, size_t jobs)
+static double height_of(const struct spread *spread, size_t jobs)
 {
-    const double height = fmax((BOTTOM - TOP) * (double)jobs / (double)spread->tallest, 2);
+    return jobs > 0 ? fmax((BOTTOM - TOP) * (double)jobs / (double)spread->tallest, LEAST_HEIGHT)
+                    : 0;
+}
+
+static void draw_bar(const struct canvas *canvas, const struct spread *spread, size_t bin,
+                     enum phase phase, double height)
+{
     const double x = x_of(canvas, spread, (double)bin);
 
     markup(canvas->out, "<rect class='%s' x='%g' y='%g' width='%g' height='%g'/>",
@@ -62,16 +68,19 @@ static void draw_bar(const struct canvas *canvas, const struct spread *spread, s
 
 static void draw_bin(const struct canvas *canvas, const struct spread *spread, size_t bin)
 {
+    const double failed = height_of(spread, spread->failed[bin]);
+
     markup(canvas->out, "<g class='bin'><title>%s to %s\n%s, %s failed</title>",
            label_of_duration(spread->edges_ms[bin]).text,
            label_of_duration(spread->edges_ms[bin + 1]).text,
            label_of_things(spread->jobs[bin], "job").text,
            label_of_count(spread->failed[bin]).text);
     if (spread->jobs[bin] > spread->failed[bin]) {
-        draw_bar(canvas, spread, bin, PHASE_RUNNING, spread->jobs[bin]);
+        draw_bar(canvas, spread, bin, PHASE_RUNNING,
+                 fmax(height_of(spread, spread->jobs[bin]), failed + LEAST_HEIGHT));
     }
     if (spread->failed[bin] > 0) {
-        draw_bar(canvas, spread, bin, PHASE_FAILING, spread->failed[bin]);
+        draw_bar(canvas, spread, bin, PHASE_FAILING, failed);
     }
     markup(canvas->out, "</g>\n");
 }

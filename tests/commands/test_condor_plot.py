@@ -88,6 +88,14 @@ def test_a_failure_shows_however_brief_it_is(shell):
     assert [mark.get("width") for mark in marks] == ["4"]
 
 
+def test_a_failure_does_not_hide_the_successes_of_a_small_bar(shell):
+    runs = [Run("a", 0, 60)] * 500 + [Run("a", 0, 600, code=code) for code in (0, 0, 1)]
+    shell.write("tail.log", log_of(runs))
+    picture = ElementTree.fromstring(shell.out("condor_plot -svg tail.log"))
+    whole, failed = picture.findall(".//{*}g[@class='bin']")[-1].findall("{*}rect")
+    assert float(whole.get("height")) > float(failed.get("height")) > 0
+
+
 def on_a_terminal(shell, command, **env):
     screen, terminal = os.openpty()
     subprocess.run(command.split(), cwd=shell.dir, env=shell.env | {"TERM": "xterm"} | env,
