@@ -64,7 +64,8 @@ static void draw_path(const struct visit *visit, const struct why_finding *findi
     enum {
         MOST_STEPS = 100
     };
-    static const char *const parts[][2] = { { "untold", "before its submit" },
+    static const char *const parts[][2] = { { "suspended", "PRE and POST scripts" },
+                                            { "untold", "waiting for DAGMan" },
                                             { "queued", "queued" },
                                             { "input", "in transfer" },
                                             { "running", "running" } };
@@ -77,8 +78,9 @@ static void draw_path(const struct visit *visit, const struct why_finding *findi
     markup(visit->out, "<table class='times'>");
     for (size_t i = 0; i < finding->path.count && i < MOST_STEPS; i++) {
         const struct why_step *step = &finding->path.items[i];
-        const double seconds[] = { step->before_submit_s, step->queue_s, step->transfer_s,
-                                   step->run_s };
+        const double scripts_s = step->post_script_s + step->pre_script_s;
+        const double seconds[] = { scripts_s, fmax(step->before_submit_s - scripts_s, 0),
+                                   step->queue_s, step->transfer_s, step->run_s };
         AUTO_FREE char *address = address_of_job(step->job ?: "", schedd ?: "");
 
         markup(visit->out, "<tr><td><a href='%s'>%s</a></td><td class='long'><svg class='bar'>",
