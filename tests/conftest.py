@@ -9,9 +9,12 @@ from tests.support.programs import take_sanitizer_reports
 
 
 def pytest_configure():
-    """A run that is terminated, or loses its terminal, stops its pools as one interrupted does."""
+    """A run that is terminated, or loses its terminal, stops its pools as one interrupted does.
+
+    A run that a script starts with & would else ignore SIGINT, and so would the commands it tests.
+    """
     if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGTERM, signal.SIGHUP):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.default_int_handler)
 
 
