@@ -344,18 +344,6 @@ static int start_listening(struct chirp_server *server, struct error *error)
     return 0;
 }
 
-static int write_address(const struct chirp_server *server, struct error *error)
-{
-    const struct sandbox *sandbox = server->tether->sandbox;
-    AUTO_CLOSE int fd = openat(sandbox->fd, CHIRP_CONFIG_FILE,
-                               O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
-
-    if (fd < 0 || file_write_all(fd, server->address, strlen(server->address)) < 0) {
-        return error_set_errno(error, "cannot write %s in %s", CHIRP_CONFIG_FILE, sandbox->path);
-    }
-    return 0;
-}
-
 int chirp_server_open(struct chirp_server *server, struct classad *job, struct error *error)
 {
     static const char *const knobs[CHIRP_KIND_COUNT] = {
@@ -363,6 +351,7 @@ int chirp_server_open(struct chirp_server *server, struct classad *job, struct e
         [CHIRP_UPDATES] = "ENABLE_CHIRP_UPDATES",
         [CHIRP_FILES] = "ENABLE_CHIRP_IO",
     };
+    const struct sandbox *sandbox = server->tether->sandbox;
     struct config *config = server->tether->site->config;
     bool allows_any = false;
 
@@ -370,11 +359,15 @@ int chirp_server_open(struct chirp_server *server, struct classad *job, struct e
         server->allows[kind] = chirp_is_wanted(job, kind) && config_boolean(config, knobs[kind]);
         allows_any |= server->allows[kind];
     }
-    if (server->job != NULL || !allows_any || !config_boolean(config, "ENABLE_CHIRP")) {
+    if (server->job != NULL) {
+        return 0;
+    }
+    if (!allows_any || !config_boolean(config, "ENABLE_CHIRP")) {
+        (void)unlinkat(sandbox->fd, CHIRP_CONFIG_FILE, 0); /* an earlier run's */
         return 0;
     }
     if ((server->address == NULL && start_listening(server, error) < 0) ||
-        write_address(server, error) < 0) {
+        sandbox_put(sandbox, CHIRP_CONFIG_FILE, server->address, error) < 0) {
         return -1;
     }
     server->job = classad_ref(job);

@@ -461,10 +461,7 @@ int runner_forget(struct runner *runner, struct error *error)
     free(run->stop.reason);
     launcher_forget(runner->launcher);
     *run = (struct run){ 0 };
-    if (tree_empty(runner->sandbox.fd, error) < 0) {
-        return error_prefix(error, "cannot empty %s", runner->sandbox.path);
-    }
-    return 0;
+    return sandbox_clear(&runner->sandbox, error);
 }
 
 bool runner_abandon(struct runner *runner)
@@ -475,7 +472,7 @@ bool runner_abandon(struct runner *runner)
     stager_abandon(runner->stager);
     if (phase == PHASE_RUNNING) {
         launcher_signal(runner->launcher, SIGKILL);
-    } else if (phase != PHASE_IDLE) {
+    } else {
         (void)tree_empty(runner->sandbox.fd, &ignored);
     }
     return phase == PHASE_RUNNING || phase == PHASE_STAGING;

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "lib/base/tree.h"
 #include "lib/classad/ad_writer.h"
 #include "lib/daemon/log.h"
+#include "lib/job/chirp.h"
 
 #define SANDBOX_PREFIX "dir_"
 
@@ -101,15 +103,49 @@ int sandbox_open(const struct site *site, struct sandbox *sandbox, struct error 
                            : 0;
 }
 
+static mode_t mode_for(const char *name)
+{
+    return text_equal(name, CHIRP_CONFIG_FILE) ? 0600 : 0644;
+}
+
+/* It is cut to size afterwards, since ext4 writes out at once a file that was cut to nothing. */
+int sandbox_put(const struct sandbox *sandbox, const char *name, const char *text,
+                struct error *error)
+{
+    const size_t length = strlen(text);
+    AUTO_CLOSE int fd =
+        openat(sandbox->fd, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode_for(name));
+
+    if (fd < 0 || file_write_all(fd, text, length) < 0 || ftruncate(fd, (off_t)length) < 0) {
+        return error_set_errno(error, "cannot write %s in %s", name, sandbox->path);
+    }
+    return 0;
+}
+
 int sandbox_put_ad(const struct sandbox *sandbox, const char *name, const struct classad *ad,
                    struct error *error)
 {
-    AUTO_CLOSE int fd = openat(sandbox->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     AUTO_BUFFER text = { 0 };
 
     classad_print_long(ad, &text);
-    if (fd < 0 || file_write_all(fd, text.data, text.length) < 0) {
-        return error_set_errno(error, "cannot write %s in %s", name, sandbox->path);
+    return sandbox_put(sandbox, name, buffer_text(&text), error);
+}
+
+/* One that the job has linked elsewhere, or made into something else, is not ours to write over. */
+static bool is_reusable(int folder_fd, const char *name)
+{
+    struct stat status;
+
+    return (text_equal(name, JOB_AD_FILE) || text_equal(name, MACHINE_AD_FILE) ||
+            text_equal(name, CHIRP_CONFIG_FILE)) &&
+           fstatat(folder_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_nlink == 1 &&
+           status.st_mode == (S_IFREG | mode_for(name));
+}
+
+int sandbox_clear(const struct sandbox *sandbox, struct error *error)
+{
+    if (tree_empty_but(sandbox->fd, is_reusable, error) < 0) {
+        return error_prefix(error, "cannot empty %s", sandbox->path);
     }
     return 0;
 }

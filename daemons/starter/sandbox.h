@@ -1,4 +1,4 @@
-/* sandbox.h - a claim's scratch folder, EXECUTE/dir_PID, which is emptied after each run. */
+/* sandbox.h - a claim's scratch folder, EXECUTE/dir_PID, which is cleared after each run. */
 #pragma once
 
 #include "lib/classad/classad.h"
@@ -22,5 +22,11 @@ struct sandbox {
 
 /* For the starter. */
 int sandbox_open(const struct site *site, struct sandbox *sandbox, struct error *error);
+int sandbox_put(const struct sandbox *sandbox, const char *name, const char *text,
+                struct error *error);
 int sandbox_put_ad(const struct sandbox *sandbox, const char *name, const struct classad *ad,
                    struct error *error);
+
+/* Removes all but the two ads and chirp's file, which the next run writes over: to make and delete
+ * them would be much of a short job's cost. */
+int sandbox_clear(const struct sandbox *sandbox, struct error *error);

@@ -19,6 +19,7 @@ enum {
 
 struct removal {
     int top_fd;
+    tree_spare_fn *spares; /* may be NULL */
     unsigned long moved;
 };
 
@@ -76,8 +77,9 @@ static int remove_entries(struct removal *removal, int parent_fd, const char *na
     for (const struct dirent *entry; (entry = readdir(listing)) != NULL;) {
         const char *inner = entry->d_name;
 
-        if (text_equal(inner, ".") || text_equal(inner, "..") || unlinkat(fd, inner, 0) == 0 ||
-            errno == ENOENT) {
+        if (text_equal(inner, ".") || text_equal(inner, "..") ||
+            (level == 0 && removal->spares != NULL && removal->spares(fd, inner)) ||
+            unlinkat(fd, inner, 0) == 0 || errno == ENOENT) {
             continue;
         }
         if (errno != EISDIR) {
@@ -108,9 +110,9 @@ static int remove_folder(struct removal *removal, int parent_fd, const char *nam
     return 0;
 }
 
-int tree_empty(int folder_fd, struct error *error)
+int tree_empty_but(int folder_fd, tree_spare_fn *spares, struct error *error)
 {
-    struct removal removal = { .top_fd = folder_fd };
+    struct removal removal = { .top_fd = folder_fd, .spares = spares };
     unsigned long moved_before = 0;
 
     (void)fchmod(folder_fd, S_IRWXU);
@@ -121,6 +123,11 @@ int tree_empty(int folder_fd, struct error *error)
         }
     } while (removal.moved != moved_before);
     return 0;
+}
+
+int tree_empty(int folder_fd, struct error *error)
+{
+    return tree_empty_but(folder_fd, NULL, error);
 }
 
 int tree_remove(int parent_fd, const char *name, struct error *error)

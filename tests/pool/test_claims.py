@@ -110,6 +110,29 @@ def test_scratch_is_fresh_for_each_job_and_its_links_are_not_followed(user):
     assert user.read("precious/file") == "kept"
 
 
+@pytest.mark.parametrize("deed", [
+    'ln "$f" "$OLDPWD/kept$f"',
+    'ln -sf "$OLDPWD/kept$f" "$f"',
+    'rm "$f"; mkfifo "$f"',
+    'rm "$f"; mkdir "$f"',
+    'chmod 0 "$f"',
+    'seq 10000 >> "$f"',
+])
+def test_next_job_gets_sound_ads_whatever_the_last_did_to_its_own(user, deed):
+    user.script("job.sh", f"""
+        cd "$_CONDOR_SCRATCH_DIR"
+        echo $PWD $(grep ^ProcId .job.ad) $(cat .*.ad | grep -vc =) $(wc -l < .chirp.config) \\
+            >> "$OLDPWD/found"
+        [ $1 = 1 ] || for f in .job.ad .machine.ad .chirp.config; do {deed}; done
+    """)
+    job = user.submit("executable = job.sh", "arguments = $(Process)", "request_cpus = 16",
+                      "queue 2")
+    user.all_finish(job, 2)
+    scratch = user.lines("found")[0].split()[0]
+    assert user.lines("found") == [f"{scratch} ProcId = {proc} 0 1" for proc in range(2)]
+    assert "ProcId = 1" not in user.lines("kept.job.ad")
+
+
 def test_job_whose_folder_is_gone_at_its_start_is_held(user):
     job = user.submit("executable = /bin/true", "remote_initialdir = /nonexistent", "queue")
     ad = user.reaches(job, HELD)
