@@ -26,16 +26,16 @@ POOL_CONFIG = """
 """
 SLOW_FILES = Path(__file__).parents[1] / "support" / "slow_files.c"
 
-# Computes for a fifth of a second, and prints how long the kernel says it waited for a CPU. With
+# Computes for so many seconds, and prints how long the kernel says it waited for a CPU. With
 # a CPU's number it keeps to that one. It then also gives way to the machine's other work, which
 # would else move to the other CPUs and make those just as crowded.
 WORKER = """
     import os, sys, time
     gives_way = len(sys.argv) > 1 and sys.argv[1] != "any"
     if gives_way:
-        os.sched_setaffinity(0, {int(sys.argv[1])})
+        os.sched_setaffinity(0, [int(sys.argv[1])])
         os.nice(8)
-    while time.process_time() < 0.2:
+    while time.process_time() < {seconds}:
         try:
             if gives_way and os.getsid(0) == os.getpid():
                 with open("/proc/self/autogroup", "w") as session:
@@ -109,22 +109,21 @@ def test_jobs_crowded_onto_one_core(user):
     cpus = os.sched_getaffinity(0)
     if len(cpus) < 2:
         pytest.skip("all jobs share this machine's one core")
-    user.script("work", WORKER, "/usr/bin/python3 -S")
+    # Long enough that none is done before the whole crowd has come.
+    user.script("work", WORKER.format(seconds=0.5), "/usr/bin/python3 -S")
     job = user.submit("executable = work", "arguments = any", "queue 3",
                       f"arguments = {max(cpus)}", "hold = true", "queue 10")
     user.logs(job, Ev.TERMINATED, 3)
     user.out(f"condor_release {job}")
-    slowest = max(user.all_finish(job, 13), key=seconds_in_slot)
+    user.all_finish(job, 13)
 
-    # A job that was on the core before the crowd came is truly not slow.
     found = first(user, job)
-    assert found["cause"] == "waiting-for-cpu" and len(found["jobs"]) > 5, found
-    assert set(found["jobs"]) <= set(ids(job, range(3, 13))), found
+    assert (found["cause"], found["jobs"]) == ("waiting-for-cpu", ids(job, range(3, 13))), found
     assert "as long as the others" in found["verdict"]
     assert "crowded onto one core" in found["verdict"]
     assert f"bound to CPU {max(cpus)} ran at the same time" in evidence(found)
     assert "taskset" in found["advice"][0]["text"]
-    assert "crowded onto one core" in first(user, f"{job}.{slowest['ProcId']}")["verdict"]
+    assert "crowded onto one core" in first(user, f"{job}.5")["verdict"]
 
 
 def test_jobs_that_read_from_a_slow_mount(user, slow_mount):
@@ -141,19 +140,22 @@ def test_jobs_that_read_from_a_slow_mount(user, slow_mount):
 
 
 def test_healthy_cluster_gets_no_diagnosis_that_its_jobs_do_not_bear_out(user):
-    user.script("work", WORKER, "/usr/bin/python3 -S")
-    job = user.submit("executable = work", "output = waited.$(Process)", "request_cpus = 16",
-                      "request_memory = 2GB", "queue 4")
-    ads = user.all_finish(job, 4)
-    in_slot = [seconds_in_slot(ad) for ad in ads]
-    waited = [float(user.read(f"waited.{ad['ProcId']}")) for ad in ads]
+    def unstalled_cluster():
+        """A disk or a daemon that stalls makes a job truly slow, so that cluster will not do."""
+        job = user.submit("executable = work", "output = waited.$(Process)", "request_cpus = 16",
+                          "request_memory = 2GB", "queue 4")
+        ads = user.all_finish(job, 4)
+        waited = [float(user.read(f"waited.{ad['ProcId']}")) for ad in ads]
+        if all(seconds_in_slot(ad) - wait < 0.5 for ad, wait in zip(ads, waited)):
+            return job, waited
 
-    # A disk or a daemon that stalls makes a job truly slow, and that is rightly said.
+    user.script("work", WORKER.format(seconds=0.2), "/usr/bin/python3 -S")
+    job, waited = eventually(unstalled_cluster)
+
     *pace, requests = findings(user, job)
-    if max(in_slot) < 1:
+    if max(waited) < 0.5:
         assert [(f["cause"], f["trouble"]) for f in pace] == [("healthy", False)]
-    if all(whole - wait < 0.7 for whole, wait in zip(in_slot, waited)):
-        assert {f["cause"] for f in pace} <= {"healthy", "waiting-for-cpu"}, pace
+    assert {f["cause"] for f in pace} <= {"healthy", "waiting-for-cpu"}, pace
     assert not any("crowded" in f["verdict"] for f in pace)
     assert requests["verdict"] == "The jobs asked for too many cores and too much memory."
     assert requests["advice"][0]["command"].splitlines() == [
