@@ -1,12 +1,14 @@
 """The tests' own machinery notices what it is there to notice."""
 
+import re
 import subprocess
 
 import pytest
 
 from tests.run import Count, run_unit_tests
 from tests.support.pool import faults_in
-from tests.support.programs import reports_folder, sanitizer_environment, take_sanitizer_reports
+from tests.support.programs import (CHECKOUT, reports_folder, sanitizer_environment,
+                                    take_sanitizer_reports)
 
 PASSES = "echo '[ RUN      ] a'; echo '[       OK ] a'"
 
@@ -49,3 +51,9 @@ def test_fault_in_a_daemons_log_is_caught(tmp_path):
     (tmp_path / "MasterLog").write_text("all is well\n")
     (tmp_path / "SchedLog").write_text("all is well\n12:00 internal error: x > 0\n")
     assert faults_in(tmp_path) == ["SchedLog: 12:00 internal error: x > 0\n"]
+
+
+def test_each_test_file_that_the_manual_names_exists():
+    named = {name for page in (CHECKOUT / "docs").glob("*.md")
+             for name in re.findall(r"\btest_\w+\.(?:py|c)\b", page.read_text(encoding="utf-8"))}
+    assert named and not named - {path.name for path in (CHECKOUT / "tests").rglob("test_*")}
