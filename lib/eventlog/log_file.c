@@ -16,16 +16,16 @@ enum {
     EVENT_LIMIT_BYTES = 1024 * 1024
 };
 
-/* It does not wait for the reader of a FIFO. */
+/* It does not wait for the reader of a FIFO: with none, the error is ENXIO. */
 static int open_log(const char *path, int flags, struct error *error)
 {
     AUTO_CLOSE int fd = open(path, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0664);
     struct stat status;
 
-    if (fd < 0 || fstat(fd, &status) < 0) {
+    if (fd < 0 ? errno != ENXIO : fstat(fd, &status) < 0) {
         return error_set_errno(error, "cannot open the job log %s", path);
     }
-    if (!S_ISREG(status.st_mode)) {
+    if (fd < 0 || !S_ISREG(status.st_mode)) {
         return error_set(error, "the job log %s is not a regular file", path);
     }
     return take_fd(&fd);

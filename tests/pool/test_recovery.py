@@ -233,7 +233,7 @@ def test_log_that_cannot_be_written_holds_up_no_job(own_pool):
     user.account.own(user.dir / "job.log")
     user.write("go")
     assert user.finishes(job)["ExitCode"] == 7
-    assert "job.log" in user.pool.log("SchedLog")
+    assert "job.log is not a regular file" in user.pool.log("SchedLog")
 
 
 def test_job_stays_until_its_event_is_written_unless_forced(own_pool):
