@@ -28,4 +28,5 @@ def test_doubts_about_nodes_are_warnings_but_spare_variables_are_not(shell):
 def test_submit_that_fails_can_be_repeated(shell):
     shell.write("my.dag", "JOB A none NOOP\n")
     for _ in range(2):
-        assert "so the DAG is not queued" in shell.refusal("condor_submit_dag my.dag")
+        said = shell.refusal("condor_submit_dag my.dag")
+        assert "cannot reach the schedd" in said and "failed to submit the DAG" in said

@@ -124,7 +124,8 @@ static int submit(const char *description, const char *schedd, struct error *err
     if (errno != 0 || waitpid(pid, &status, 0) < 0) {
         return error_set_errno(error, "cannot run %s", program);
     }
-    return status == 0 ? 0 : error_set(error, "condor_submit failed, so the DAG is not queued");
+    /* The job may have been queued all the same, in which case condor_submit has said so. */
+    return status == 0 ? 0 : error_set(error, "condor_submit failed to submit the DAG; see above");
 }
 
 static int proceed(const struct invocation *invocation, const struct dag_preparation *prepared,
