@@ -24,13 +24,13 @@ struct spooler {
     int fd; /* of the files */
 };
 
-static int take_in(struct stream *stream, const char *folder, struct error *error)
+static int take_in(struct stream *stream, const char *folder, bool adds, struct error *error)
 {
     AUTO_CLOSE int fd = spool_open_job(folder, error);
     struct statvfs disk;
 
     /* After a crash, a cluster's id may be given out again. */
-    if (fd < 0 || tree_empty(fd, error) < 0) {
+    if (fd < 0 || (!adds && tree_empty(fd, error) < 0)) {
         return -1;
     }
     if (fstatvfs(fd, &disk) < 0) {
@@ -82,6 +82,7 @@ static int handle_move(struct request *request, struct error *error)
     const char *spool = site_text(spooler->forked->site, "SPOOL");
     const char *account = classad_string(request->header, "Owner", "");
     const bool is_upload = id.proc == WHOLE_CLUSTER;
+    const bool adds = classad_boolean(request->header, "Adds", false);
     AUTO_FREE char *cluster_folder =
         spool_of_job(spool, account, (struct job_id){ id.cluster, WHOLE_CLUSTER });
     AUTO_FREE char *job_folder = spool_outputs_of(cluster_folder, id.proc);
@@ -90,7 +91,7 @@ static int handle_move(struct request *request, struct error *error)
                            .is_one_way = true };
     AUTO(classad) *verdict = message_header("moved");
 
-    if ((is_upload ? take_in(&stream, cluster_folder, error)
+    if ((is_upload ? take_in(&stream, cluster_folder, adds, error)
                    : send_out(&stream, job_folder, error)) < 0) {
         classad_set_string(verdict, "Failure", error->message);
     }

@@ -50,7 +50,7 @@ static int add_source(struct spooling *spooling, const char *source, struct erro
 {
     AUTO_FREE char *name = spool_copy_of("", source);
 
-    if (map_put(&spooling->sources, name, spooling) != NULL) {
+    if (spooling->leaves_inputs || map_put(&spooling->sources, name, spooling) != NULL) {
         return 0;
     }
     return packing_list_add(&spooling->parcels, source, name, error);

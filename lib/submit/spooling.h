@@ -7,6 +7,7 @@
 
 /* A zeroed one is ready. */
 struct spooling {
+    bool leaves_inputs; /* they are another host's, which sends them later: only folders go */
     struct job_id next;
     char *folder;                /* the cluster's, at the schedd */
     struct classad *cluster;     /* its ad, as the schedd gets it */

@@ -329,7 +329,7 @@ int64_t submit_read(const struct submit_request *request, struct lines *descript
         .template = on_template,
         .warn = on_warning,
     };
-    AUTO_FREE char *folder = getcwd(NULL, 0);
+    AUTO_FREE char *folder = request->folder ? xstrdup(request->folder) : getcwd(NULL, 0);
 
     if (folder == NULL) {
         return error_set_errno(error, "cannot tell which folder this is");

@@ -27,6 +27,7 @@ struct submit_request {
     const struct submit_hooks *hooks;
     void *context;
 
+    const char *folder;      /* what paths are relative to, in place of the current folder */
     const char *file;        /* the description's path, for $(SUBMIT_FILE) */
     struct strings before;   /* lines that are read before the description */
     struct strings appended; /* lines that are read before each queue statement */
