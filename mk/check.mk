@@ -13,6 +13,7 @@ RACES ?= $(patsubst %,tests/pool/test_%.py,recovery repeats factory query_comman
 check: ## install what is missing, build, and run every test
 	@$(INSTALL_PACKAGES) build test
 	@packaging/unpack-promtool.sh build/promtool
+	@packaging/unpack-test-programs.sh
 	@$(MAKE) $(IN_PARALLEL) test-programs
 	@$(PYTHON) -m tests.run --build $(BUILD) --jobs $(JOBS)
 

@@ -1,7 +1,7 @@
 # The formatter and the linters. A stamp under $(STAMPS) says that a file passed as it now is.
 
 STAMPS := $(BUILD)/lint
-sources = $(sort $(shell find $(wildcard daemons etc lib packaging tests tools) -name '$(1)'))
+sources = $(sort $(shell find $(wildcard daemons etc inside lib packaging tests tools) -name '$(1)'))
 C_SOURCES := $(call sources,*.c)
 C_FILES := $(C_SOURCES) $(call sources,*.h)
 PYTHON_FILES := $(call sources,*.py)

@@ -27,6 +27,8 @@ static const char *name_of(int64_t code)
         [HOLD_INPUT_TOO_LARGE] = "MaxTransferInputSizeExceeded",
         [HOLD_OUTPUT_TOO_LARGE] = "MaxTransferOutputSizeExceeded",
         [HOLD_OUT_OF_RESOURCES] = "JobOutOfResources",
+        [HOLD_BAD_IMAGE] = "InvalidDockerImage",
+        [HOLD_RUNTIME_FAILED] = "SingularityTestFailed",
         [HOLD_JOB_DURATION] = "JobDurationExceeded",
         [HOLD_EXECUTE_DURATION] = "JobExecuteExceeded",
     };

@@ -22,6 +22,7 @@ static int send_inputs(const struct errand *errand, struct stream *stream, struc
     AUTO_PACKING_LIST list = { 0 };
 
     ARRAY_FOREACH(route, &errand->plan->inputs) {
+        list.keeps_links = route == errand->plan->image;
         if (url_scheme_length(route->source) == 0 &&
             packing_list_add(&list, route->source, route->name, error) < 0) {
             return stream_fail(stream, error);

@@ -28,6 +28,7 @@ static void end(struct claim *claim, const char *reason)
     claim->schedd->last_used_ms = clock_steady_ms();
     map_remove(&claim->schedd->claims, claim->id);
     cache_client_free(claim->cache);
+    image_use_free(claim->image);
     tenancy_end(slot);
     if (slot->parent != NULL) {
         slot_merge_back(slot);

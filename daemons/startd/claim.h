@@ -12,6 +12,7 @@ struct claim {
     struct slot *slot;
     struct child *starter;      /* NULL until the schedd accepts */
     struct cache_client *cache; /* likewise */
+    struct image_use *image;    /* of its run; may be NULL */
     struct timer *timer;
     struct timer *review;
     int64_t began_ms;

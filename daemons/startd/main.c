@@ -9,6 +9,7 @@ static void exit_now(void *context)
 {
     const struct startd *startd = context;
 
+    images_abandon(startd->images);
     spawner_stop(startd->spawner);
     advertiser_leave(startd->daemon.advertiser);
     daemon_exit();
@@ -72,6 +73,7 @@ static void configure(void *context)
     departure_configure(startd);
     plugin_call_cancel(startd->plugin_survey);
     startd->plugin_survey = plugin_call_survey(&startd->daemon.site, on_plugins_surveyed, startd);
+    images_configure(startd->images);
     MAP_FOREACH(entry, &startd->slots->by_name) {
         struct claim *claim = ((struct slot *)map_value(entry))->tenancy.claim;
 
@@ -118,6 +120,7 @@ int main(int argc, char **argv)
         daemon_give_up(&error);
     }
     startd.input_cache = input_cache_new(1024 * startd.slots->input_cache_kib);
+    startd.images = images_new(startd.slots);
     startd.poll = timer_new(warden_poll, &startd);
     startd.cron = cron_new(startd.slots, poll_soon, &startd);
     classad_set_string(startd.daemon.ad, "StartId", startd.start_id.text);

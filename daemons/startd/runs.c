@@ -83,6 +83,7 @@ static int handle_run_over(struct request *request, struct error *error)
     struct troubles *troubles = &claim->schedd->startd->troubles;
 
     (void)error;
+    image_use_free(TAKE(claim->image));
     if (claim->slot->tenancy.job == NULL) {
         return 0; /* it was refused here */
     }
@@ -139,6 +140,23 @@ static int handle_forgo_input(struct request *request, struct error *error)
     return 0;
 }
 
+static void tell_of_image(const struct classad *answer, void *context)
+{
+    AUTO(classad) *header = message_header("image-found");
+
+    channel_send_ad(child_channel(((struct claim *)context)->starter), header, answer);
+}
+
+static int handle_find_image(struct request *request, struct error *error)
+{
+    struct claim *claim = request->context;
+
+    (void)error;
+    image_use_free(claim->image);
+    claim->image = images_ask(claim->schedd->startd->images, request->header, tell_of_image, claim);
+    return 0;
+}
+
 /* A starter runs as the user, and is believed only about its own claim. */
 const struct command starter_commands[] = {
     { .name = "start-run", .access = ACCESS_PARTNER, .handle = handle_check_run },
@@ -148,5 +166,6 @@ const struct command starter_commands[] = {
     { .name = "find-input", .access = ACCESS_PARTNER, .handle = handle_find_input },
     { .name = "keep-input", .access = ACCESS_PARTNER, .handle = handle_keep_input },
     { .name = "forgo-input", .access = ACCESS_PARTNER, .handle = handle_forgo_input },
+    { .name = "find-image", .access = ACCESS_PARTNER, .handle = handle_find_image },
     { 0 },
 };

@@ -9,6 +9,7 @@
 #include "daemons/startd/departure.h"
 #include "daemons/startd/drain.h"
 #include "daemons/startd/guests.h"
+#include "daemons/startd/images.h"
 #include "daemons/startd/set_aside.h"
 #include "daemons/startd/slots.h"
 #include "daemons/startd/tally.h"
@@ -28,6 +29,7 @@ struct startd {
     char *sole_user;          /* whose they all are, if it serves guests and has any */
     struct troubles troubles;
     struct input_cache *input_cache;
+    struct images *images;
 
     struct sensors sensors;
     struct timer *poll;

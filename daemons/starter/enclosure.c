@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "daemons/starter/container.h"
 #include "daemons/starter/containment.h"
 #include "daemons/starter/sandbox.h"
 #include "lib/base/text.h"
@@ -52,7 +53,9 @@ int enclosure_plan(const struct site *site, const struct classad *job, const str
 {
     const struct containment *means = containment();
 
-    if (means->has_namespaces && mounts_choose(site, job, slot, &order->mounts, error) < 0) {
+    /* A runtime makes a container's mounts, and may need the host's /tmp to find the image. */
+    if (means->has_namespaces && !container_is_wanted(slot) &&
+        mounts_choose(site, job, slot, &order->mounts, error) < 0) {
         return -1;
     }
     if (means->cgroups == NULL) {

@@ -1,5 +1,6 @@
 #include "daemons/starter/family.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/wait.h>
@@ -10,6 +11,8 @@
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/process.h"
+#include "lib/daemon/runtime.h"
+#include "lib/daemon/usher_call.h"
 
 /* At a shutdown, init sends SIGTERM to every process, in no order. A job that ends this close to
  * our own SIGTERM has not finished, and one that looks killed by it waits a moment for ours to
@@ -29,13 +32,20 @@ struct family {
     struct timer *report;
     int64_t terminated_ms; /* when this process last got SIGTERM, or 0 */
     struct launch launch;
-    struct meter *meter; /* while any of its processes is left */
+    bool has_processes;
+    struct meter *meter; /* while it has those; in a container, once the usher is ready */
     pid_t first;         /* 0 once it has been reaped */
     int wait_status;
     bool is_suspended;
     bool is_over_disk;
     int64_t end_ms;
     struct classad *result; /* until it is reported */
+
+    /* In a container, the first process is the runtime. */
+    struct watch *usher;
+    struct usher_report latest;
+    bool has_started;
+    bool is_killed;
 };
 
 static enum shortage memory_shortage(const struct family *family)
@@ -45,10 +55,44 @@ static enum shortage memory_shortage(const struct family *family)
     return cgroup_has_memory(cgroup) ? cgroup_shortage(cgroup) : SHORTAGE_NONE;
 }
 
+/* Fails unless the wait status is the job's own. */
+static int judge_container(const struct family *family, struct launch_failure *failure)
+{
+    const struct container *container = family->launch.container;
+
+    if (container == NULL || family->latest.news == USHER_ENDED ||
+        (family->is_killed && family->has_started)) {
+        return 0;
+    }
+    errno = family->latest.value;
+    if (family->latest.news == USHER_NO_PROGRAM) {
+        failure->code = HOLD_CANNOT_EXECUTE;
+        return error_set_errno(&failure->error, "cannot execute '%s' in the container%s",
+                               container->program,
+                               errno == ENOENT    ? " (it, or its interpreter or loader)"
+                               : errno == ENOEXEC ? " (a script needs a #! line)"
+                                                  : "");
+    }
+    if (family->latest.news == USHER_NO_FOLDER) {
+        failure->code = HOLD_BAD_INITIAL_FOLDER;
+        return error_set_errno(&failure->error, "cannot enter '%s' in the container",
+                               container->folder);
+    }
+
+    AUTO_FREE char *complaint = runtime_complaint(container->complaint_fd, family->wait_status);
+
+    failure->code = HOLD_RUNTIME_FAILED;
+    return error_set(&failure->error, "the container runtime %s %s: %s",
+                     classad_string(family->launch.slot, "ContainerRuntime", ""),
+                     family->has_started ? "ended before the job did" : "could not start the job",
+                     complaint);
+}
+
 static void judge_end(const struct family *family, struct classad *result)
 {
     const struct launch *launch = &family->launch;
     const enum shortage shortage = memory_shortage(family);
+    struct launch_failure failure;
     struct error error;
 
     if (shortage != SHORTAGE_NONE) {
@@ -63,6 +107,10 @@ static void judge_end(const struct family *family, struct classad *result)
     } else if (launch_check_wrapper(launch, &error) < 0) {
         classad_set_integer(result, "Outcome", RUN_REFUSED);
         classad_set_string(result, "Reason", error.message);
+    } else if (judge_container(family, &failure) < 0) {
+        AUTO(classad) *hold = result_of_failure((int)failure.code, &failure.error);
+
+        classad_update(result, hold);
     } else {
         classad_set_integer(result, "Outcome", RUN_EXITED);
     }
@@ -71,6 +119,7 @@ static void judge_end(const struct family *family, struct classad *result)
 static void conclude(struct family *family, struct classad *result)
 {
     enclosure_release(&family->launch.enclosure);
+    container_free(TAKE(family->launch.container));
     classad_unref(TAKE(family->launch.job));
     classad_unref(TAKE(family->launch.slot));
     family->owner.ended(result, family->owner.context);
@@ -108,6 +157,31 @@ static void kill_the_rest(const struct family *family)
     (void)process_kill_strays(NULL, NULL);
 }
 
+static loop_fn hear_usher;
+
+static void note_all_gone(struct family *family)
+{
+    family->has_processes = false;
+    family->end_ms = clock_steady_ms();
+    family->result = classad_new();
+    if (family->usher != NULL) {
+        hear_usher(family);
+        watch_free(TAKE(family->usher));
+    }
+    if (family->latest.news == USHER_ENDED) {
+        family->wait_status = family->latest.value;
+        meter_note_contents(family->meter, &family->latest.usage);
+    }
+    if (family->meter != NULL) {
+        meter_finish(TAKE(family->meter), family->result);
+    }
+    if (looks_terminated(family->wait_status)) {
+        timer_after(family->report, SHUTDOWN_WAIT_MS);
+    } else {
+        timer_soon(family->report);
+    }
+}
+
 static void on_child(void *context)
 {
     struct family *family = context;
@@ -115,11 +189,13 @@ static void on_child(void *context)
     int wait_status = 0;
     pid_t pid = 0;
 
-    if (family->meter == NULL) {
+    if (!family->has_processes) {
         return;
     }
     while ((pid = wait4(-1, &wait_status, WNOHANG | __WALL, &usage)) > 0) {
-        meter_note_reaped(family->meter, &usage);
+        if (family->meter != NULL) {
+            meter_note_reaped(family->meter, &usage);
+        }
         if (pid == family->first) {
             family->first = 0;
             family->wait_status = wait_status;
@@ -130,15 +206,8 @@ static void on_child(void *context)
     }
     if (pid == 0) {
         kill_the_rest(family);
-        return;
-    }
-    family->end_ms = clock_steady_ms();
-    family->result = classad_new();
-    meter_finish(TAKE(family->meter), family->result);
-    if (looks_terminated(family->wait_status)) {
-        timer_after(family->report, SHUTDOWN_WAIT_MS);
     } else {
-        timer_soon(family->report);
+        note_all_gone(family);
     }
 }
 
@@ -203,6 +272,55 @@ static int64_t longest_silence_ms(struct config *config)
     return 1000 * MIN(starter_s, shadow_s);
 }
 
+static void start_meter(struct family *family, int64_t start_ms)
+{
+    const struct launch *launch = &family->launch;
+
+    family->meter = meter_new(&(struct meter_plan){
+        .cgroup = launch->enclosure.cgroup,
+        .scratch = classad_string(launch->slot, "CondorScratchDir", ""),
+        .first = family->first,
+        .is_beneath_runtime = launch->container != NULL,
+        .start_ms = start_ms,
+        .longest_silence_ms = longest_silence_ms(launch->site->config),
+        .context = family,
+        .looked = on_looked,
+    });
+}
+
+/* What comes from a container may be the job's own doing, so only the next step is believed. Once
+ * the job has ended, nothing is gained by waiting for the runtime. */
+static void hear_usher(void *context)
+{
+    struct family *family = context;
+    const int call_fd = family->launch.container->call_fd;
+    struct usher_report report;
+    int status = 0;
+
+    while (family->latest.news <= USHER_STARTED &&
+           (status = usher_next_report(call_fd, &report)) > 0) {
+        if (family->meter == NULL && report.news == USHER_READY) {
+            start_meter(family, clock_steady_ms());
+            usher_signal(call_fd, 0);
+        } else if (family->meter != NULL && report.news > family->latest.news &&
+                   report.news <= USHER_ENDED &&
+                   family->has_started == (report.news == USHER_ENDED)) {
+            family->latest = report;
+        } else {
+            status = -1;
+            break;
+        }
+        if (report.news == USHER_STARTED) {
+            family->has_started = true;
+            family->owner.started(family->owner.context);
+        }
+    }
+    watch_enable(family->usher, status == 0 && family->latest.news <= USHER_STARTED);
+    if (family->latest.news > USHER_STARTED && family->first != 0) {
+        (void)kill(family->first, SIGKILL);
+    }
+}
+
 void family_launch(struct family *family, const struct launch *launch)
 {
     struct launch_failure failure;
@@ -225,16 +343,15 @@ void family_launch(struct family *family, const struct launch *launch)
         return;
     }
     family->first = pid;
-    family->meter = meter_new(&(struct meter_plan){
-        .cgroup = launch->enclosure.cgroup,
-        .scratch = classad_string(launch->slot, "CondorScratchDir", ""),
-        .first = pid,
-        .start_ms = start_ms,
-        .longest_silence_ms = longest_silence_ms(launch->site->config),
-        .context = family,
-        .looked = on_looked,
-    });
-    family->owner.started(family->owner.context);
+    family->has_processes = true;
+    if (family->launch.container != NULL) {
+        family->usher =
+            watch_new(family->launch.container->call_fd, WATCH_READ, hear_usher, family);
+        watch_enable(family->usher, true);
+    } else {
+        start_meter(family, start_ms);
+        family->owner.started(family->owner.context);
+    }
 }
 
 void family_suspend(struct family *family, bool is_suspended)
@@ -256,9 +373,17 @@ void family_suspend(struct family *family, bool is_suspended)
     meter_note_suspension(family->meter, is_suspended);
 }
 
-void family_signal(const struct family *family, int number)
+void family_signal(struct family *family, int number)
 {
-    if (family->first != 0) {
+    if (family->first == 0) {
+        return;
+    }
+    if (family->usher == NULL) {
         (void)kill(family->first, number);
+    } else if (family->meter != NULL && number != SIGKILL) {
+        usher_signal(family->launch.container->call_fd, number);
+    } else if (number != SIGCONT) {
+        family->is_killed = true;
+        (void)kill(family->first, SIGKILL);
     }
 }

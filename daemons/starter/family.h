@@ -22,11 +22,12 @@ struct family_owner {
 /* A process has at most one. It serves run after run. */
 struct family *family_new(const struct family_owner *owner);
 
-/* Takes over the enclosure. Calls `started`, or else `ended`, before it returns. */
+/* Takes over the enclosure. Calls `started`, or else `ended`: before it returns, unless the job
+ * has a container. */
 void family_launch(struct family *family, const struct launch *launch);
 
 /* To the job's first process, if that still runs. */
-void family_signal(const struct family *family, int number);
+void family_signal(struct family *family, int number);
 
 /* Stops or resumes all its processes, and calls `measured` if that changes anything. */
 void family_suspend(struct family *family, bool is_suspended);

@@ -154,8 +154,19 @@ static int plan_command(struct spawn_plan *plan, const struct launch *launch, st
     return arguments_from_ad(launch->job, &plan->arguments, error);
 }
 
-static int prepare(struct spawn_plan *plan, const struct launch *launch,
-                   struct launch_failure *failure)
+static int prepare_container(struct spawn_plan *plan, struct launch *launch,
+                             struct launch_failure *failure)
+{
+    if (arguments_from_ad(launch->job, &plan->arguments, &failure->error) < 0) {
+        return -1;
+    }
+    failure->code = HOLD_RUNTIME_FAILED;
+    launch->container =
+        container_enclose(launch->site, launch->job, launch->slot, plan, &failure->error);
+    return launch->container ? 0 : -1;
+}
+
+static int prepare(struct spawn_plan *plan, struct launch *launch, struct launch_failure *failure)
 {
     struct spawn_settings *settings = &plan->settings;
 
@@ -168,11 +179,12 @@ static int prepare(struct spawn_plan *plan, const struct launch *launch,
     settings->stack = limit_for(launch->job, RLIMIT_STACK, "StackSize", -1);
     settings->core = limit_for(launch->job, RLIMIT_CORE, "CoreSize", 0);
     failure->code = HOLD_CANNOT_EXECUTE;
-    if (plan_command(plan, launch, &failure->error) < 0) {
+    if (surroundings_environment(launch->site, launch->job, launch->slot, folder_of(launch->job),
+                                 &plan->environment, &failure->error) < 0) {
         return -1;
     }
-    return surroundings_environment(launch->site, launch->job, launch->slot, folder_of(launch->job),
-                                    &plan->environment, &failure->error);
+    return container_is_wanted(launch->slot) ? prepare_container(plan, launch, failure)
+                                             : plan_command(plan, launch, &failure->error);
 }
 
 static pid_t start(struct spawn_plan *plan, struct launch *launch, struct launch_failure *failure)

@@ -3,6 +3,7 @@
  * Everything is made ready before the fork, so that none of that work counts as the job's. */
 #pragma once
 
+#include "daemons/starter/container.h"
 #include "daemons/starter/enclosure.h"
 #include "lib/job/run.h"
 
@@ -13,6 +14,8 @@ struct launch {
      * AssignedEnvironment. */
     struct classad *slot;
     struct enclosure enclosure; /* zeroed for none */
+    /* Set by launch_job if its process is a runtime, for the caller to free. */
+    struct container *container;
 };
 
 struct launch_failure {

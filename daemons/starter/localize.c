@@ -41,8 +41,9 @@ struct classad *job_localize(struct classad *job, const char *sandbox, struct er
         plan->standard_input,
         is_transferred(job, "Out", "TransferOut") ? plan_stream_names[0] : NULL,
         is_transferred(job, "Err", "TransferErr") ? plan_stream_names[!text_equal(out, err)] : NULL,
+        plan->image ? plan->image->name : NULL,
     };
-    static const char *const attributes[] = { "Cmd", "In", "Out", "Err" };
+    static const char *const attributes[] = { "Cmd", "In", "Out", "Err", "ContainerImage" };
 
     classad_set_parent(local, job);
     classad_set_boolean(local, "KeepsStreams", true); /* a checkpoint may bring them */

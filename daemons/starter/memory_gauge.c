@@ -20,7 +20,7 @@ static void read_parts(struct memory_gauge *gauge, const struct cgroup *cgroup, 
 {
     const struct memory_parts parts = cgroup_memory_parts(cgroup);
 
-    note_current(gauge, parts.resident_kib);
+    note_current(gauge, MAX(0, parts.resident_kib - gauge->others_kib));
     gauge->charge_kib = charge_kib;
     gauge->most_cache_kib = MAX(gauge->most_cache_kib, parts.other_kib);
 }
@@ -42,7 +42,18 @@ void memory_gauge_read_cgroup(struct memory_gauge *gauge, const struct cgroup *c
     const int64_t peak_charge_kib = cgroup_peak_charge_kib(cgroup);
 
     read_parts(gauge, cgroup, cgroup_charge_kib(cgroup));
-    note_peak(gauge, peak_charge_kib - MAX(gauge->most_cache_kib, io_kib));
+    if (peak_charge_kib > gauge->others_peak_charge_kib) {
+        note_peak(gauge, peak_charge_kib - gauge->others_kib - MAX(gauge->most_cache_kib, io_kib));
+    }
+}
+
+void memory_gauge_discount(struct memory_gauge *gauge, const struct cgroup *cgroup)
+{
+    const struct memory_parts parts = cgroup_memory_parts(cgroup);
+
+    gauge->others_kib = parts.resident_kib;
+    gauge->most_cache_kib = parts.other_kib;
+    gauge->others_peak_charge_kib = cgroup_peak_charge_kib(cgroup);
 }
 
 /* Shares of pages cost much to read, and change only with a fault, a release, a fork or an exit. */

@@ -15,7 +15,12 @@ struct memory_gauge {
     int64_t most_cache_kib;
     int64_t most_mapped_kib;
     int64_t activity;
+    int64_t others_kib;
+    int64_t others_peak_charge_kib;
 };
+
+/* What the cgroup holds now, and has held so far, is not the job's. */
+void memory_gauge_discount(struct memory_gauge *gauge, const struct cgroup *cgroup);
 
 /* With a memory controller. It is cheap enough to be called many times a second. */
 void memory_gauge_poll(struct memory_gauge *gauge, const struct cgroup *cgroup);

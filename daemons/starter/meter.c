@@ -50,6 +50,8 @@ struct meter {
     int64_t looked_ms;
     bool is_suspended;
 
+    struct totals overhead; /* of the runtime, before the job began */
+    ARRAY(pid_t) runtime;   /* its processes */
     struct totals reaped;
     struct rusage reaped_memory;
     struct totals totals;
@@ -81,6 +83,11 @@ void meter_note_reaped(struct meter *meter, const struct rusage *usage)
     meter->reaped_memory.ru_maxrss = MAX(meter->reaped_memory.ru_maxrss, usage->ru_maxrss);
 }
 
+void meter_note_contents(struct meter *meter, const struct rusage *usage)
+{
+    meter->reaped_memory = *usage;
+}
+
 static double cpu_s(const struct totals *totals)
 {
     return totals->user_s + totals->system_s;
@@ -101,6 +108,8 @@ static void update_totals(struct meter *meter)
     if (meter->plan.cgroup != NULL) {
         cgroup_read_cpu(meter->plan.cgroup, &now.user_s, &now.system_s);
     }
+    now.user_s = fmax(0, now.user_s - meter->overhead.user_s);
+    now.system_s = fmax(0, now.system_s - meter->overhead.system_s);
     if (cpu_s(&now) < cpu_s(&meter->totals)) {
         now.user_s = meter->totals.user_s;
         now.system_s = meter->totals.system_s;
@@ -231,12 +240,46 @@ static bool is_news(const struct meter *meter, const struct outline *now)
             now->peak_kib / 1024 != told->peak_kib / 1024);
 }
 
+static void take_census(struct meter *meter)
+{
+    struct census *census = &meter->census;
+
+    census_take(census);
+    ARRAY_FOREACH(pid, &meter->runtime) {
+        size_t kept = 0;
+
+        ARRAY_FOREACH(member, &census->members) {
+            if (member->pid != *pid) {
+                census->members.items[kept++] = *member;
+            }
+        }
+        census->members.count = kept;
+    }
+    if (meter->runtime.count > 0 && census->members.count > 0) {
+        meter->plan.first = census->members.items[0].pid;
+    }
+}
+
+static void discount_runtime(struct meter *meter)
+{
+    census_take(&meter->census);
+    ARRAY_FOREACH(member, &meter->census.members) {
+        ARRAY_PUSH(&meter->runtime, member->pid);
+    }
+    update_totals(meter);
+    meter->overhead = meter->totals;
+    meter->totals.user_s = meter->totals.system_s = 0;
+    if (cgroup_has_memory(meter->plan.cgroup)) {
+        memory_gauge_discount(&meter->memory, meter->plan.cgroup);
+    }
+}
+
 static void look(struct meter *meter, bool is_suspended)
 {
     const int64_t began_ms = clock_steady_ms();
     const bool has_turned = is_suspended != meter->is_suspended;
 
-    census_take(&meter->census);
+    take_census(meter);
     bring_up_to_date(meter);
     meter->is_suspended = is_suspended;
 
@@ -277,6 +320,9 @@ struct meter *meter_new(const struct meter_plan *plan)
     meter->disk = disk_gauge_new(plan->scratch);
     meter->look = timer_new(on_look, meter);
     meter->poll = timer_new(on_poll, meter);
+    if (plan->is_beneath_runtime) {
+        discount_runtime(meter);
+    }
     timer_after(meter->look, FIRST_LOOK_MS);
     if (cgroup_has_memory(plan->cgroup)) {
         timer_after(meter->poll, POLL_MS);
@@ -385,6 +431,7 @@ void meter_finish(struct meter *meter, struct classad *usage)
     describe_disk(disk_gauge_finish(meter->disk), usage);
     timer_free(meter->look);
     timer_free(meter->poll);
+    ARRAY_RELEASE(&meter->runtime);
     free(meter->largest);
     free(meter);
 }

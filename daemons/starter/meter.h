@@ -15,6 +15,7 @@ struct meter_plan {
     const struct cgroup *cgroup; /* may be NULL */
     const char *scratch;
     pid_t first;
+    bool is_beneath_runtime; /* then what is there already is not the job's */
     int64_t start_ms;
     int64_t longest_silence_ms; /* between two pieces of news */
     void *context;
@@ -25,6 +26,8 @@ struct meter_plan {
 struct meter *meter_new(const struct meter_plan *plan);
 
 void meter_note_reaped(struct meter *meter, const struct rusage *usage);
+/* After the last of those: the usage of a container's processes, without its runtime's. */
+void meter_note_contents(struct meter *meter, const struct rusage *usage);
 /* Looks at once, which is news. */
 void meter_note_suspension(struct meter *meter, bool is_suspended);
 

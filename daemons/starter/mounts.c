@@ -18,7 +18,7 @@
 #define SHARED_MEMORY "/dev/shm"
 
 /* The knob is an expression, or a bare list. */
-static void list_wanted(const struct site *site, const struct classad *job,
+void mounts_list_wanted(const struct site *site, const struct classad *job,
                         const struct classad *slot, struct strings *folders)
 {
     const char *text = config_text(site->config, "MOUNT_UNDER_SCRATCH");
@@ -59,7 +59,7 @@ int mounts_choose(const struct site *site, const struct classad *job, const stru
     AUTO_STRINGS wanted = { 0 };
     AUTO_BUFFER chosen = { 0 };
 
-    list_wanted(site, job, slot, &wanted);
+    mounts_list_wanted(site, job, slot, &wanted);
     ARRAY_FOREACH(folder, &wanted) {
         AUTO_FREE char *namesake = xasprintf("%s/%s", scratch, *folder);
 

@@ -13,6 +13,10 @@ struct mount_list {
     uint32_t has_private_shm;
 };
 
+/* Adds those that MOUNT_UNDER_SCRATCH names for this job. */
+void mounts_list_wanted(const struct site *site, const struct classad *job,
+                        const struct classad *slot, struct strings *folders);
+
 /* As the user: fills in a zeroed list, and makes its folders in the scratch folder. One that holds
  * the job's own folder, program or streams stays shared. */
 int mounts_choose(const struct site *site, const struct classad *job, const struct classad *slot,

@@ -42,6 +42,7 @@ struct runner {
     struct sandbox sandbox;
     struct launcher *launcher;
     struct stager *stager;
+    struct outfitter *outfitter;
     struct services *services;
     struct timer *launch;
     struct timer *kill;
@@ -98,6 +99,7 @@ static void conclude(struct runner *runner)
     services_set_patience(runner->services,
                           has_exited ? stager_patience_ms(runner->stager, ran_ms) : 0);
     timer_cancel(runner->launch);
+    outfitter_cancel(runner->outfitter);
     services_finish(runner->services, on_services_finished);
 }
 
@@ -159,6 +161,27 @@ static void launch_when_due(void *context)
     }
 }
 
+static void on_outfitted(int hold_code, const struct error *why, void *context)
+{
+    if (why != NULL) {
+        end_unstarted(context, hold_code, why);
+    } else {
+        launch_when_due(context);
+    }
+}
+
+static void outfit(struct runner *runner)
+{
+    struct run *run = &runner->run;
+
+    run->phase = PHASE_DEFERRED;
+    if (run->stop.kind == STOP_NONE) {
+        outfitter_begin(runner->outfitter, run->local, run->slot);
+    } else {
+        launch_when_due(runner);
+    }
+}
+
 static void launch_after(struct runner *runner, int64_t wait_ms)
 {
     runner->run.phase = PHASE_DEFERRED;
@@ -213,7 +236,7 @@ static void on_inputs_staged(struct runner *runner, const struct error *failure)
     struct run *run = &runner->run;
 
     if (failure == NULL || run->stop.kind != STOP_NONE) {
-        launch_when_due(runner);
+        outfit(runner);
     } else {
         run->result = classad_new();
         aftermath_apply_failure(run->result, STAGE_INPUTS, failure);
@@ -306,7 +329,7 @@ static void on_services_ready(int hold_code, const struct error *why, void *cont
     } else if (runner->run.has_transfers && runner->run.stop.kind == STOP_NONE) {
         stage(runner, STAGE_INPUTS);
     } else {
-        launch_when_due(runner);
+        outfit(runner);
     }
 }
 
@@ -470,6 +493,7 @@ bool runner_abandon(struct runner *runner)
     struct error ignored;
 
     stager_abandon(runner->stager);
+    outfitter_cancel(runner->outfitter);
     if (phase == PHASE_RUNNING) {
         launcher_signal(runner->launcher, SIGKILL);
     } else {
@@ -481,6 +505,11 @@ bool runner_abandon(struct runner *runner)
 struct stager *runner_stager(const struct runner *runner)
 {
     return runner->stager;
+}
+
+struct outfitter *runner_outfitter(const struct runner *runner)
+{
+    return runner->outfitter;
 }
 
 const struct channel_owner *runner_commands(const struct runner *runner)
@@ -516,6 +545,7 @@ struct runner *runner_new(const struct forked *forked, const struct runner_owner
     runner->kill = timer_new(on_time_to_kill, runner);
     runner->stager = stager_new(forked->site, &runner->sandbox, owner->links,
                                 &(struct stager_owner){ runner, report_transfer, on_staged });
+    runner->outfitter = outfitter_new(forked->site, owner->links, on_outfitted, runner);
     runner->services = services_new(forked->site, &runner->sandbox, owner->links, runner);
     runner->launcher = launcher_new(
         forked, &(struct family_owner){ runner, on_started, on_ended, on_measured }, on_broken);

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "daemons/starter/launcher.h"
+#include "daemons/starter/outfitter.h"
 #include "daemons/starter/stager.h"
 #include "lib/daemon/warm_parent.h"
 #include "lib/job/run.h"
@@ -19,7 +20,7 @@ enum run_phase {
     PHASE_IDLE,
     PHASE_CHECKING, /* the startd is judging the job */
     PHASE_STAGING,  /* files are on their way in or out */
-    PHASE_DEFERRED, /* until its services are ready, and again until its DeferralTime */
+    PHASE_DEFERRED, /* until its services, then its image, are ready, and its DeferralTime */
     PHASE_RUNNING,
     PHASE_FINISHING, /* the last of what the job has streamed or asked is on its way */
     PHASE_ENDED,     /* until the schedd has recorded that */
@@ -44,6 +45,7 @@ struct runner *runner_new(const struct forked *forked, const struct runner_owner
 
 enum run_phase runner_phase(const struct runner *runner);
 struct stager *runner_stager(const struct runner *runner);
+struct outfitter *runner_outfitter(const struct runner *runner);
 /* The commands that the shadow has for a run's services. */
 const struct channel_owner *runner_commands(const struct runner *runner);
 bool runner_has(const struct runner *runner, struct run_id id);

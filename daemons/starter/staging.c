@@ -34,7 +34,8 @@ static int exchange(struct staging *staging, enum cargo cargo, const struct pack
     const struct stock stock = cached_inputs_stock(&staging->cache, staging->chore);
     const struct reception reception = { .context = staging->sandbox->path,
                                          .limit_bytes = INT64_MAX,
-                                         .stock = &stock };
+                                         .stock = &stock,
+                                         .takes_links = cargo == CARGO_INPUTS };
 
     return transfer_receive(stream, &reception, error);
 }

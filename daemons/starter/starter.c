@@ -345,6 +345,18 @@ static int handle_cache_answer(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_image_found(struct request *request, struct error *error)
+{
+    const struct starter *starter = request->context;
+    AUTO(classad) *answer = message_next_ad(request->message, error);
+
+    if (answer == NULL) {
+        return -1;
+    }
+    outfitter_hear(runner_outfitter(starter->runner), answer);
+    return 0;
+}
+
 static int heed_machine(const struct starter *starter, bool is_suspended)
 {
     if (runner_phase(starter->runner) != PHASE_IDLE) {
@@ -397,6 +409,7 @@ void starter_main(const struct forked *forked)
         { .name = "vacate", .access = ACCESS_PARTNER, .handle = handle_vacate },
         { .name = "input-found", .access = ACCESS_PARTNER, .handle = handle_cache_answer },
         { .name = "input-missing", .access = ACCESS_PARTNER, .handle = handle_cache_answer },
+        { .name = "image-found", .access = ACCESS_PARTNER, .handle = handle_image_found },
         { .name = "release", .access = ACCESS_PARTNER, .handle = handle_release },
         { 0 },
     };

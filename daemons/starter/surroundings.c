@@ -33,7 +33,7 @@ static void set_entries(struct map *variables, const struct strings *entries)
 }
 
 /* A process serves one user, and asks the account database once. */
-static const char *home_folder(void)
+const char *surroundings_home(void)
 {
     static char *home;
     const struct passwd *entry = home ? NULL : getpwuid(getuid());
@@ -67,8 +67,8 @@ static int set_defaults(struct map *variables, struct config *config, const stru
     for (size_t i = 0; i < COUNT_OF(scratch_names); i++) {
         set(variables, scratch_names[i], classad_string(slot, "CondorScratchDir", ""));
     }
-    if (config_boolean(config, "STARTER_SETS_HOME_ENV") && home_folder() != NULL) {
-        set(variables, "HOME", home_folder());
+    if (config_boolean(config, "STARTER_SETS_HOME_ENV") && surroundings_home() != NULL) {
+        set(variables, "HOME", surroundings_home());
     }
     set_entries(variables, &entries);
     return 0;

@@ -8,6 +8,9 @@
 /* In the scratch folder. A wrapper that writes it says that the job could not be run. */
 #define WRAPPER_ERROR_FILE ".condor_wrapper_failure"
 
+/* The home folder of this process's user, or NULL. */
+const char *surroundings_home(void);
+
 /* The site's USER_JOB_WRAPPER, if there is one for this job. */
 const char *surroundings_wrapper(const struct site *site, const struct classad *job);
 

@@ -23,14 +23,16 @@ static const struct missing_feature no_program_copy = { IGNORED(
     "spooling of the executable alone", "it is read when each job starts") };
 static const struct missing_feature no_credentials = { IGNORED(
     "making of credentials", "the job gets the proxy or the token as it is") };
-static const struct missing_feature no_container_options = { IGNORED(
-    "containers", "the job runs on the host itself") };
+static const struct missing_feature no_ports = { IGNORED(
+    "forwarding of ports", "a container has its host's network, so its ports are the host's") };
+static const struct missing_feature no_common_image = { IGNORED(
+    "image that jobs share", "each job gets its own copy, from the host's cache if it is there") };
+static const struct missing_feature no_registry_login = { IGNORED(
+    "credentials for registries", "only public images can be pulled") };
 static const struct missing_feature no_other_universe = { IGNORED("grid or vm universe",
                                                                   "remove it") };
 static const struct missing_feature no_such_option = { IGNORED(
     "such option for jobs", "the job runs as if it were not given") };
-static const struct missing_feature no_containers = { REFUSED(
-    "containers", "start the container from a vanilla job's own script") };
 static const struct missing_feature no_isolation = { REFUSED(
     "such isolation of jobs", "remove the command to run the job without it") };
 
@@ -231,21 +233,20 @@ const struct submit_command submit_commands[] = {
     { "*_oauth_resource*", NULL, parse_nothing, .missing = &no_credentials },
 
     /* Containers */
-    { "container_image", "ContainerImage", NULL, .missing = &no_containers },
-    { "docker_image", "DockerImage", parse_label, .missing = &no_containers },
-    { "container_target_dir", "ContainerTargetDir", parse_label, .missing = &no_container_options },
-    { "container_is_common", "ContainerIsCommon", parse_boolean, .missing = &no_container_options },
-    { "transfer_container", "TransferContainer", parse_boolean, .missing = &no_container_options },
-    { "mount_under_scratch", "MountUnderScratch", parse_label, .missing = &no_container_options },
-    { "container_service_names", "ContainerServiceNames", parse_string,
-      .missing = &no_container_options },
-    { "*_container_port", "*_ContainerPort", parse_count, .missing = &no_container_options },
-    { "docker_network_type", "DockerNetworkType", parse_string, .missing = &no_container_options },
-    { "docker_pull_policy", "DockerPullPolicy", parse_string, .missing = &no_container_options },
-    { "docker_override_entrypoint", "DockerOverrideEntrypoint", parse_boolean,
-      .missing = &no_container_options },
+    { "container_image", "ContainerImage", NULL, ACTED_ON },
+    { "docker_image", "DockerImage", parse_label, ACTED_ON },
+    { "container_target_dir", "ContainerTargetDir", parse_label, ACTED_ON },
+    { "container_is_common", "ContainerIsCommon", parse_boolean, .missing = &no_common_image,
+      .harmless = FALSE_WORDS },
+    { "transfer_container", "TransferContainer", parse_boolean, ACTED_ON },
+    { "mount_under_scratch", "MountUnderScratch", parse_label, ACTED_ON },
+    { "container_service_names", "ContainerServiceNames", parse_string, .missing = &no_ports },
+    { "*_container_port", "*_ContainerPort", parse_count, .missing = &no_ports },
+    { "docker_network_type", "DockerNetworkType", parse_string, ACTED_ON },
+    { "docker_pull_policy", "DockerPullPolicy", parse_string, ACTED_ON },
+    { "docker_override_entrypoint", "DockerOverrideEntrypoint", parse_boolean, ACTED_ON },
     { "docker_send_credentials", "DockerSendCredentials", parse_boolean,
-      .missing = &no_container_options },
+      .missing = &no_registry_login, .harmless = FALSE_WORDS },
 
     /* The grid and vm universes */
     { "grid_resource", "GridResource", parse_string, .missing = &no_other_universe },

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lib/classad/references.h"
+#include "lib/job/image.h"
 #include "lib/submit/steps.h"
 #include "lib/submit/values.h"
 
@@ -92,6 +93,11 @@ static void add_same_as_here(struct requirements *requirements, const char *attr
     }
 }
 
+static void add_ability_for(struct requirements *requirements, const char *image)
+{
+    buffer_printf(next_clause(requirements), "TARGET.%s", image_ability(image));
+}
+
 static const char *image_clause(struct draft *draft)
 {
     if (draft_boolean(draft, "WantSIF", false)) {
@@ -104,6 +110,8 @@ static const char *image_clause(struct draft *draft)
 static void add_platform(struct requirements *requirements)
 {
     struct draft *draft = requirements->draft;
+    const char *image =
+        draft_string(draft, "ContainerImage", draft_string(draft, "SingularityImage", ""));
 
     if (draft->universe == UNIVERSE_JAVA && draft->request->is_dry_run) {
         add_clause(requirements, "TARGET.HasJava");
@@ -121,11 +129,22 @@ static void add_platform(struct requirements *requirements)
         break;
     case UNIVERSE_CONTAINER:
         add_clause(requirements, "TARGET.HasContainer");
-        add_clause(requirements, image_clause(draft));
+        if (image_is_pulled(image) && !draft->request->is_dry_run) {
+            add_ability_for(requirements, image);
+        } else {
+            add_clause(requirements, image_clause(draft));
+        }
         break;
     default:
+        if (*image != '\0' && !draft->request->is_dry_run && !draft_is_local(draft)) {
+            add_ability_for(requirements, image);
+        }
         add_same_as_here(requirements, "OpSys",
                          "OpSys OpSysAndVer OpSysLongName OpSysShortName OpSysName OpSysLegacy");
+    }
+    if (text_equal_nocase(draft_string(draft, "DockerNetworkType", ""), "none") &&
+        !draft->request->is_dry_run) {
+        add_clause(requirements, "TARGET.HasContainerWithoutNetwork");
     }
 }
 

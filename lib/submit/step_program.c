@@ -90,6 +90,18 @@ static void set_unchecked_program(struct draft *draft, const char *path)
     draft_set_boolean(draft, "TransferExecutable", false);
 }
 
+/* HTCondor would try to send even a program that is not here. */
+static bool is_left_to_image(struct draft *draft, const char *name, const char *path)
+{
+    if (*name == '/' &&
+        config_boolean(draft->request->config, "SUBMIT_CONTAINER_NEVER_XFER_ABSOLUTE_CMD")) {
+        return true;
+    }
+    return !draft->request->is_dry_run && !draft->request->is_sealed &&
+           (*name == '/' || strchr(name, '/') == NULL) && strstr(name, "$$(") == NULL &&
+           access(path, F_OK) < 0;
+}
+
 void step_executable(struct draft *draft)
 {
     const struct setting *executable = draft_setting(draft, "executable");
@@ -121,7 +133,7 @@ void step_executable(struct draft *draft)
     }
     if (draft->universe == UNIVERSE_JAVA) {
         set_jvm(draft);
-    } else if (is_here) {
+    } else if (is_here && !(is_in_image && is_left_to_image(draft, executable->text, path))) {
         draft_set_string(draft, "Cmd", path);
     } else {
         set_unchecked_program(draft, executable->text);

@@ -18,7 +18,6 @@ struct universe_row {
 
 #define LACKING(name, remedy) (&(const struct missing_feature){ name " universe", remedy, true })
 #define USE_VANILLA "use universe = vanilla, which runs the job in a slot"
-#define START_IT_YOURSELF "start the container from a vanilla job's own script"
 
 static const struct universe_row universes[] = {
     [UNIVERSE_VANILLA] = { "vanilla", 5, NULL, NULL },
@@ -28,8 +27,8 @@ static const struct universe_row universes[] = {
     [UNIVERSE_PARALLEL] = { "parallel", 11, NULL, "machine_count" },
     [UNIVERSE_LOCAL] = { "local", JOB_UNIVERSE_LOCAL, NULL, NULL },
     [UNIVERSE_VM] = { "vm", 13, LACKING("vm", USE_VANILLA), "vm_type" },
-    [UNIVERSE_DOCKER] = { "docker", 5, LACKING("docker", START_IT_YOURSELF), "docker_image" },
-    [UNIVERSE_CONTAINER] = { "container", 5, LACKING("container", START_IT_YOURSELF), NULL },
+    [UNIVERSE_DOCKER] = { "docker", 5, NULL, "docker_image" },
+    [UNIVERSE_CONTAINER] = { "container", 5, NULL, NULL },
 };
 
 static void add_site_attributes(struct draft *draft)
@@ -200,71 +199,4 @@ void step_virtual_machine(struct draft *draft)
         draft_refuse(draft, memory, "a virtual machine needs a size, such as vm_memory = 1024");
     }
     draft_set_integer(draft, "JobVMMemory", memory_mib);
-}
-
-static bool is_on_execute_hosts(struct draft *draft, const char *image)
-{
-    AUTO_STRINGS folders = { 0 };
-
-    config_list(draft->request->config, "CONTAINER_SHARED_FS", &folders);
-    ARRAY_FOREACH(folder, &folders) {
-        if (text_after(image, *folder) != NULL) {
-            return true;
-        }
-    }
-    return !draft_boolean(draft, "TransferContainer", true);
-}
-
-static const char *image_kind(const char *image)
-{
-    const char *extension = strrchr(image, '.');
-
-    if (text_after(image, "docker:") != NULL) {
-        return "WantDockerImage";
-    }
-    return extension != NULL && text_equal(extension, ".sif") ? "WantSIF" : "WantSandboxImage";
-}
-
-static void set_container_image(struct draft *draft, const struct setting *setting)
-{
-    AUTO_BUFFER unquoted = { 0 };
-
-    add_unquoted(&unquoted, setting->text);
-
-    const char *image = buffer_text(&unquoted);
-    const size_t scheme_length = url_scheme_length(image);
-    AUTO_FREE char *source = scheme_length > 0 ? xstrndup(image, scheme_length) : xstrdup("cedar");
-    const bool is_there = is_on_execute_hosts(draft, image);
-
-    draft_set_boolean(draft, image_kind(image), true);
-    draft_set_string(draft, "ContainerImageSource", is_there ? "local" : source);
-    if (!is_there && !word_is_among(source, "docker oras")) {
-        /* It travels with the input files, and so loses its folder. */
-        draft_set_string(draft, "ContainerImageFullPath", image);
-        if (unquoted.length > 0 && image[unquoted.length - 1] == '/') {
-            buffer_truncate(&unquoted, unquoted.length - 1);
-        }
-        image = basename(image);
-    }
-    draft_set_string(draft, "ContainerImage", image);
-}
-
-void step_container(struct draft *draft)
-{
-    if (draft->universe == UNIVERSE_DOCKER) {
-        draft_set_boolean(draft, "WantDocker", true);
-    }
-    if (draft->universe != UNIVERSE_CONTAINER) {
-        return;
-    }
-
-    const struct setting *image = draft_setting(draft, "container_image");
-
-    if (image != NULL) {
-        set_container_image(draft, image);
-    } else if (draft_setting(draft, "docker_image") == NULL) {
-        draft_refuse(draft, draft_setting(draft, "universe"),
-                     "this universe needs container_image; add that command");
-    }
-    draft_set_boolean(draft, "WantContainer", true);
 }

@@ -235,6 +235,20 @@ int landing_add_folder(struct landing *landing, const struct place *place, mode_
     return 0;
 }
 
+int landing_add_link(struct landing *landing, const struct place *place, const char *text,
+                     struct error *error)
+{
+    const char *name = NULL;
+    AUTO_CLOSE int holder_fd = open_holder(landing, place, &name);
+
+    ASSERT(landing->drafts_name == NULL);
+    if (holder_fd < 0 || (unlinkat(holder_fd, name, 0) < 0 && errno != ENOENT) ||
+        symlinkat(text, holder_fd, name) < 0) {
+        return fail_at(place, error);
+    }
+    return 0;
+}
+
 static int seal(size_t index, const void *context, struct error *error)
 {
     const struct arrival *arrival = &((const struct landing *)context)->arrivals.items[index];

@@ -36,4 +36,8 @@ int landing_add_folder(struct landing *landing, const struct place *place, mode_
 int landing_add_file(struct landing *landing, const struct place *place, mode_t mode,
                      struct error *error);
 
+/* Only for a landing with no drafts. */
+int landing_add_link(struct landing *landing, const struct place *place, const char *text,
+                     struct error *error);
+
 int landing_commit(struct landing *landing, struct error *error);

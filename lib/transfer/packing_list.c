@@ -23,6 +23,9 @@ static int add_inner(struct packing_list *list, const char *path, const char *na
 
     const bool is_link = S_ISLNK(status.st_mode);
 
+    if (is_link && list->keeps_links) {
+        return add_found(list, path, name, &status, error);
+    }
     if (is_link && stat(path, &status) < 0) {
         return errno == ENOENT ? 0 : error_set_errno(error, "cannot follow the link %s", path);
     }

@@ -12,7 +12,7 @@ enum {
     PARCEL_LIMIT = 1000 * 1000
 };
 
-/* A file, or a folder without its contents. */
+/* A file, a link, or a folder without its contents. */
 struct parcel {
     char *path;
     char *name; /* on arrival */
@@ -22,7 +22,8 @@ struct parcel {
 
 struct packing_list {
     ARRAY_FIELDS(struct parcel);
-    bool is_lenient; /* what cannot be sent is left out, and is no failure */
+    bool is_lenient;  /* what cannot be sent is left out, and is no failure */
+    bool keeps_links; /* those inside a folder are sent as links */
 };
 
 #define AUTO_PACKING_LIST __attribute__((cleanup(packing_list_release))) struct packing_list

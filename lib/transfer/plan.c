@@ -101,6 +101,8 @@ static char *add_single(struct transfer_plan *plan, const struct classad *job,
 
 static int plan_inputs(struct transfer_plan *plan, const struct classad *job, struct error *error)
 {
+    const char *image_path = text_of(job, "ContainerImageFullPath");
+    AUTO_FREE char *image = *image_path != '\0' ? resolve(plan->folder, image_path) : NULL;
     AUTO_STRINGS plugins = { 0 };
 
     add_list(&plan->inputs, plan->folder, job, "CommonInputFiles");
@@ -120,6 +122,9 @@ static int plan_inputs(struct transfer_plan *plan, const struct classad *job, st
         if (url_scheme_length(route->source) > 0 && !transfer_name_is_safe(route->name)) {
             error_format(error, EINVAL, "an input's URL does not end in the name of a file");
             return -1;
+        }
+        if (image != NULL && text_equal(route->source, image)) {
+            plan->image = route;
         }
     }
     return 0;
@@ -374,9 +379,11 @@ void plan_free(struct transfer_plan *plan)
 
 bool plan_is_needed(const struct classad *job, const struct classad *slot)
 {
-    /* A shared file system does none of these. */
+    /* A shared file system does none of these, and a Docker job is kept from its owner's folders.
+     */
     static const char *const wishes[] = { "TransferOutputRemaps", "OutputDestination",
-                                          "OutputDirectory", "CheckpointDestination" };
+                                          "OutputDirectory", "CheckpointDestination",
+                                          "DockerImage" };
     static const char *const files[] = { "TransferInput", "Cmd", "In", "Out", "Err" };
 
     if (!text_equal_nocase(text_of(job, "ShouldTransferFiles"), "IF_NEEDED")) {

@@ -44,6 +44,7 @@ struct transfer_plan {
     struct routes checkpoint;
     char *program; /* their names in the sandbox; NULL if they are not sent */
     char *standard_input;
+    const struct route *image; /* the input that is a container's image, or NULL */
     /* Where each stream goes at the end, as a path; NULL if it is not sent then. */
     char *streams[PLAN_STREAM_COUNT];
     /* If there is one, the stream goes there instead whenever the outputs are sent. */

@@ -141,13 +141,25 @@ static int receive_entry(struct receiver *receiver, const struct record *record,
     } else if (reception->route(record->bytes, is_folder, reception->context, &place, error) < 0) {
         return -1;
     }
+    if (record->type == RECORD_LINK) {
+        const size_t name_length = strlen(record->bytes);
+
+        return landing_add_link(receiver->landing, &place,
+                                record->bytes + name_length + (name_length < record->length),
+                                error);
+    }
     return is_folder ? landing_add_folder(receiver->landing, &place, record->code, error)
                      : receive_file(receiver, record, &place, error);
 }
 
 static int land_all(struct stream *stream, const struct reception *reception, struct error *error)
 {
-    static const char types[] = { RECORD_FOLDER, RECORD_FILE, RECORD_OFFER, RECORD_END, 0 };
+    const char types[] = { RECORD_FOLDER,
+                           RECORD_FILE,
+                           RECORD_OFFER,
+                           RECORD_END,
+                           reception->takes_links ? RECORD_LINK : 0,
+                           0 };
     AUTO(landing) *landing = landing_new(reception->drafts_name);
     struct receiver receiver = { .stream = stream, .reception = reception, .landing = landing };
     struct record record;

@@ -24,6 +24,7 @@ struct reception {
     const char *drafts_name; /* as for landing_new */
     int64_t limit_bytes;
     const struct stock *stock; /* may be NULL */
+    bool takes_links;          /* only with no drafts, for a sandbox */
 };
 
 /* Any failure has been told to the peer. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -69,6 +70,21 @@ static int send_data(struct stream *stream, const char *path, int fd, int64_t si
     return 0;
 }
 
+static int send_link(struct stream *stream, const struct parcel *parcel, struct error *error)
+{
+    AUTO_BUFFER text = { 0 };
+
+    buffer_add(&text, parcel->name, strlen(parcel->name) + 1);
+
+    const ssize_t length = readlink(parcel->path, buffer_reserve(&text, PATH_MAX), PATH_MAX);
+
+    if (length < 0) {
+        return error_set_errno(error, "cannot read %s", parcel->path);
+    }
+    buffer_advance(&text, length);
+    return put(stream, &(struct record){ RECORD_LINK, 0, 0, text.data, text.length }, error);
+}
+
 static int send_file(struct stream *stream, const struct parcel *parcel, bool offers,
                      struct error *error)
 {
@@ -106,8 +122,9 @@ int transfer_send(struct stream *stream, const struct packing_list *list, bool o
         const struct record folder = { RECORD_FOLDER, parcel->mode & ACCESSPERMS, 0, parcel->name,
                                        strlen(parcel->name) };
 
-        if ((S_ISDIR(parcel->mode) ? put(stream, &folder, error)
-                                   : send_file(stream, parcel, offers, error)) < 0) {
+        if ((S_ISDIR(parcel->mode)   ? put(stream, &folder, error)
+             : S_ISLNK(parcel->mode) ? send_link(stream, parcel, error)
+                                     : send_file(stream, parcel, offers, error)) < 0) {
             return stream_fail(stream, error);
         }
     }

@@ -19,6 +19,7 @@ enum record_type {
     RECORD_FOLDER = 'D',  /* mode, -, name */
     RECORD_FILE = 'F',    /* mode, size, name; its data follows */
     RECORD_OFFER = 'O',   /* the same, with a NUL and a key after the name; it is answered */
+    RECORD_LINK = 'L',    /* -, -, name, a NUL and the link's text; only in an image */
     RECORD_WANT = 'W',
     RECORD_HAVE = 'H',
     RECORD_DATA = 'B',

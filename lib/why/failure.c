@@ -58,6 +58,10 @@ static const struct hold {
     { HOLD_BAD_INITIAL_FOLDER, 0, "bad-folder", "the initial folder could not be entered",
       "Make the folder reachable there, or submit again with should_transfer_files = yes. Once it "
       "is reachable" },
+    { HOLD_BAD_IMAGE, 0, "container", "the container's image could not be pulled",
+      "Check the image's name, and that it needs no login, then" },
+    { HOLD_RUNTIME_FAILED, 0, "container", "the container failed, and not the program in it",
+      "Mend the image or what the reason names, then" },
     { HOLD_BAD_CREDENTIAL, 0, "credential", "a credential could not be delivered",
       "Renew it, then" },
     { HOLD_MISSED_START, 0, "missed-start", "there was no slot by the time set for the start",

@@ -293,6 +293,38 @@ static const struct clause_score *culprit_of(const struct analysis *analysis)
     return culprit;
 }
 
+/* Without such a condition, a job would only be turned away later. */
+static bool blame_runtimes(const struct draft *draft, const struct clause_score *culprit,
+                           const char *text)
+{
+    static const struct {
+        const char *clause;
+        const char *advice;
+    } needs[] = {
+        { "TARGET.HasContainer", "install Apptainer, or for a folder bubblewrap" },
+        { "TARGET.HasSandboxImage", "install Apptainer or bubblewrap" },
+        { "TARGET.HasSIF", "install Apptainer; bubblewrap runs only an image that is a folder" },
+        { "TARGET.HasDocker", "install Apptainer, which runs Docker's images here" },
+        { "TARGET.HasDockerURL", "install Apptainer, which runs Docker's images here" },
+    };
+    const struct slot_pool *pool = &draft->facts->pool;
+
+    for (size_t i = 0; i < COUNT_OF(needs) && culprit->alone == 0 && pool->slots.count > 0; i++) {
+        if (text_equal_nocase(text, needs[i].clause)) {
+            conclude(draft, "no-runtime", TROUBLE,
+                     "%s run in this pool: no machine has a container runtime for %s image (%s).",
+                     who_cannot(draft).text, draft->say.its, text);
+            cite(draft, "One of them says",
+                 classad_string(pool->slots.items[0].whole, "ContainerTrouble", NULL));
+            advise(draft, "Ask the administrator to %s. To see what each machine has found:",
+                   needs[i].advice);
+            add_command(draft, "condor_status -af Machine ContainerRuntime ContainerTrouble");
+            return true;
+        }
+    }
+    return false;
+}
+
 static void blame_requirements(const struct draft *draft, const struct why_group *group,
                                const struct analysis *analysis)
 {
@@ -300,6 +332,9 @@ static void blame_requirements(const struct draft *draft, const struct why_group
     AUTO_REFERENCES references = REFERENCES_EMPTY;
     AUTO_FREE char *text = culprit ? text_of(culprit->clause) : xstrdup("Requirements");
 
+    if (culprit != NULL && blame_runtimes(draft, culprit, text)) {
+        return;
+    }
     conclude(draft, "requirements", TROUBLE,
              "%s run in this pool: no slot meets %s condition %s%s.", who_cannot(draft).text,
              draft->say.its, text,

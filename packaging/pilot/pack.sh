@@ -5,7 +5,7 @@ set -euo pipefail
 
 programs=$1 folder=$2
 wanted=(condor_{pilot,pilot_slurm,join,master,router,startd,starter,chirp,gpu_discovery}
-    condor_{config_val,who,version} curl_plugin kuntur_plugins kuntur_tls.so)
+    condor_{config_val,who,version} curl_plugin kuntur_{images,plugins,usher} kuntur_tls.so)
 of_the_c_library='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv)\.so[.0-9]*)$'
 
 rm -rf "$folder"
@@ -13,7 +13,7 @@ mkdir -p "$folder/lib"
 cp "$(dirname "${BASH_SOURCE[0]}")/../../LICENSE" "$folder"
 for name in "${wanted[@]}"; do
     install "$programs/$name" "$folder"
-    if [[ $name == condor_pilot* ]]; then
+    if [[ $name == condor_pilot* || $name == kuntur_usher ]]; then
         continue
     fi
     ldd "$programs/$name" | awk '$2 == "=>" { print $3 }' | { grep -vE "$of_the_c_library" || true; } |

@@ -56,9 +56,7 @@ def test_a_job_runs_without_a_feature_that_it_is_warned_of(user, line):
 
 @pytest.mark.parametrize("lines", [
     "universe = grid\ngrid_resource = batch slurm",
-    "universe = vm\nvm_type = kvm\nvm_memory = 64", "machine_count = 2\nuniverse = parallel",
-    "universe = docker\ndocker_image = d", "universe = container\ncontainer_image = c.sif",
-    "container_image = c.sif"])
+    "universe = vm\nvm_type = kvm\nvm_memory = 64", "machine_count = 2\nuniverse = parallel"])
 def test_what_cannot_run_is_refused_by_name_but_passes_a_dry_run(user, lines):
     done = submit(user, f"{PROGRAM}{lines}\nlog = job.log\nqueue\n")
     assert (done.returncode, done.stdout, user.exists("job.log")) == (1, "", False)
