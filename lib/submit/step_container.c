@@ -44,14 +44,16 @@ static void set_container_image(struct draft *draft, const struct setting *setti
     draft_set_boolean(draft, image_kind(image), true);
     draft_set_string(draft, "ContainerImageSource", is_there ? "local" : source);
     if (!is_there && !word_is_among(source, "docker oras") && !is_pulled) {
-        /* It travels with the input files, and so loses its folder. */
+        /* It travels with the input files, and so loses its folder. A last slash would spill it
+         * into the sandbox, but HTCondor's ad has that. */
+        draft_set_string(draft, "ContainerImageFullPath", image);
         while (unquoted.length > 1 && image[unquoted.length - 1] == '/') {
             buffer_truncate(&unquoted, unquoted.length - 1);
         }
         if (!draft->request->is_dry_run) {
             files_check_input(draft, setting, image);
+            draft_set_string(draft, "ContainerImageFullPath", image);
         }
-        draft_set_string(draft, "ContainerImageFullPath", image);
         image = basename(image);
     }
     draft_set_string(draft, "ContainerImage", image);

@@ -8,7 +8,7 @@ Summary:        Batch scheduler for clusters, compatible with HTCondor
 License:        Apache-2.0
 Source0:        kuntur-%{version}.tar.gz
 
-BuildRequires:  gcc make scdoc systemd-rpm-macros uthash-devel xxhash-devel
+BuildRequires:  gcc glibc-static make scdoc systemd-rpm-macros uthash-devel xxhash-devel
 BuildRequires:  pkgconfig(expat) pkgconfig(hwloc) pkgconfig(jansson) pkgconfig(libcurl)
 BuildRequires:  pkgconfig(libevent_core) pkgconfig(libevent_extra) pkgconfig(libpcre2-8) pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(openssl) pkgconfig(sqlite3) pkgconfig(uuid)

@@ -38,7 +38,8 @@ def pool_with(request, runtime):
     config += "\n".join([
         f'SINGULARITY_BIND_EXPR = TARGET.Binds ?: "{shelf}/data:/data:ro /nonexistent"',
         "DOCKER_VOLUMES = ALL, SOME", "DOCKER_MOUNT_VOLUMES = ALL",
-        f"DOCKER_VOLUME_DIR_ALL = {shelf}/data:/all:ro", f"DOCKER_VOLUME_DIR_SOME = {shelf}/data:/some",
+        f"DOCKER_VOLUME_DIR_ALL = {shelf}/data:/all:ro",
+        f"DOCKER_VOLUME_DIR_SOME = {shelf}/data:/some",
         "DOCKER_VOLUME_DIR_SOME_MOUNT_IF = WantSome", "DOCKER_IMAGE_CACHE_SIZE = 1",
         "MACHINE_RESOURCE_GPUs = GPU-1", "MASTER_BACKOFF_CONSTANT = 0"])
     with (SystemPool(request.getfixturevalue("site"), config) if runtime == SYSTEM_RUNTIME
@@ -191,7 +192,8 @@ def test_job_whose_runtime_is_killed_is_held_and_leaves_nothing(folders_only):
 def test_site_can_put_plain_jobs_in_containers(own_pool, shelf, bwrap_pool):
     user = own_pool(runtime_config("bwrap") + "\n".join([
         "SINGULARITY_JOB = !TARGET.Trusted", f'SINGULARITY_IMAGE_EXPR = "{shelf}/image"',
-        "SINGULARITY_TARGET_DIR = /srv", "DOCKER_SHM_SIZE = 1024 * 1024 * TARGET.RequestMemory / 2"]))
+        "SINGULARITY_TARGET_DIR = /srv",
+        "DOCKER_SHM_SIZE = 1024 * 1024 * TARGET.RequestMemory / 2"]))
     script = f"[ -e {MARKER} ] && df -m --output=size /dev/shm; pwd"
     said = output_of(user, submit(user, script, "+Trusted = false", "request_memory = 128"))
     assert [line.strip() for line in said] == ["1M-blocks", "64", "/srv"]
@@ -247,7 +249,7 @@ def test_file_that_is_no_image_is_not_run_as_a_recipe(any_image, shelf):
     assert ad["HoldReasonCode"] == 45 and not user.exists("ran")
 
 
-def test_docker_job_keeps_its_images_entry_point_command_and_environment(any_image, registry, shelf):
+def test_docker_job_keeps_its_entry_point_command_and_environment(any_image, registry, shelf):
     user = any_image
     image = make_image(user.dir / "built")
     user.script(image / "entry", 'echo "entry $GREETING"; exec "$@"').chmod(0o4700)

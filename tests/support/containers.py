@@ -97,9 +97,9 @@ class Registry:
             return answer.headers
 
     def push_blob(self, name: str, blob: bytes, kind: str) -> dict[str, Any]:
-        bytes_kind = "application/octet-stream"
-        place = self.send("POST", f"http://{self.address}/v2/{name}/blobs/uploads/", b"", bytes_kind)
-        self.send("PUT", f"{place['Location']}&digest={digest_of(blob)}", blob, bytes_kind)
+        raw = "application/octet-stream"
+        place = self.send("POST", f"http://{self.address}/v2/{name}/blobs/uploads/", b"", raw)
+        self.send("PUT", f"{place['Location']}&digest={digest_of(blob)}", blob, raw)
         return {"mediaType": OCI + kind, "size": len(blob), "digest": digest_of(blob)}
 
     def push(self, name: str, image: Path, **config: list[str]) -> str:
