@@ -45,10 +45,10 @@ test-programs: all $(UNIT_TESTS) $(REPLAYERS)
 	@:
 
 $(REPLAYERS): $(BUILD)/tests/fuzz/replay_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o \
-              $(BUILD)/obj/tests/fuzz/replay.o $(ARCHIVES)
+              $(BUILD)/obj/tests/fuzz/replay.o $$(BORROWED_fuzz_$$*) $(ARCHIVES)
 	$(call link,-pie)
 
-$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $(ARCHIVES)
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/%.o $$(BORROWED_$$(*F)) $(ARCHIVES)
 	$(call link,-pie -fsanitize=fuzzer)
 
 # A fuzzer cannot guess names that are looked up by their hash. It gets the short strings of
