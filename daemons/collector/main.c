@@ -2,6 +2,7 @@
  * execute hosts, which take no connections. */
 #include <errno.h>
 
+#include "daemons/cedar/door.h"
 #include "daemons/collector/absence.h"
 #include "daemons/collector/quarantine.h"
 #include "daemons/collector/registry.h"
@@ -316,6 +317,7 @@ int main(int argc, char **argv)
                                         .context = &collector,
                                         .commands = commands,
                                         .peer_left = on_peer_left,
+                                        .take_cedar_connection = door_take,
                                         .reconfigure = reconfigure,
                                     });
 }

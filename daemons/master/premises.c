@@ -12,6 +12,7 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/base/version.h"
+#include "lib/classad/ad_writer.h"
 #include "lib/wire/service.h"
 
 enum {
@@ -99,26 +100,66 @@ int premises_make_key(const struct site *site, struct error *error)
     return status < 0 ? -1 : give_to_daemons(site, path, error);
 }
 
-static void list_address_files(const struct site *site, struct strings *paths)
+/* Our own commands read only the first line. */
+static char *address_text(const struct site *site, const char *address)
 {
-    const char *collector_path = config_text(site->config, "COLLECTOR_ADDRESS_FILE");
+    return xasprintf("%s\n%s\n$CondorPlatform: %s-Linux $\n", address, CONDOR_VERSION,
+                     config_text(site->config, "ARCH") ?: "");
+}
 
-    ARRAY_PUSH(paths, address_file_of_host(site->config));
-    if (collector_path != NULL && service_is_listed(site->config, SERVICE_COLLECTOR)) {
-        strings_add(paths, collector_path);
+/* The ad by which HTCondor's programs know their host's schedd. */
+static char *schedd_ad_text(const struct site *site, const char *address)
+{
+    AUTO_FREE char *name = service_instance_name(site->config, SERVICE_SCHEDD);
+    AUTO(classad) *ad = classad_new();
+    AUTO_BUFFER text = { 0 };
+
+    classad_set_string(ad, "MyType", service_names[SERVICE_SCHEDD].ad_type);
+    classad_set_string(ad, "Name", name);
+    classad_set_string(ad, "Machine", site_text(site, "FULL_HOSTNAME"));
+    classad_set_string(ad, "MyAddress", address);
+    classad_set_string(ad, "CondorVersion", CONDOR_VERSION);
+    classad_print_long(ad, &text);
+    return buffer_take(&text);
+}
+
+static const struct address_file {
+    const char *knob; /* NULL for the host's own */
+    enum service service;
+    char *(*compose)(const struct site *site, const char *address);
+} address_files[] = {
+    { NULL, SERVICE_MASTER, address_text },
+    { "COLLECTOR_ADDRESS_FILE", SERVICE_COLLECTOR, address_text },
+    { "SCHEDD_ADDRESS_FILE", SERVICE_SCHEDD, address_text },
+    { "SCHEDD_DAEMON_AD_FILE", SERVICE_SCHEDD, schedd_ad_text },
+};
+
+/* NULL if this host has no such file. The caller frees it. */
+static char *path_of(const struct site *site, const struct address_file *file)
+{
+    if (file->knob == NULL) {
+        return address_file_of_host(site->config);
     }
+
+    const char *path = config_text(site->config, file->knob);
+
+    return path && service_is_listed(site->config, file->service) ? xstrdup(path) : NULL;
 }
 
 int premises_publish_address(const struct site *site, const struct address *address,
                              struct error *error)
 {
-    AUTO_FREE char *formatted = address_format(address, NULL);
-    AUTO_FREE char *text = xasprintf("%s\n%s\n", formatted, CONDOR_VERSION);
-    AUTO_STRINGS paths = { 0 };
+    AUTO_FREE char *of_host = address_format(address, NULL);
+    AUTO_FREE char *of_socket = address_format(address, service_names[SERVICE_SCHEDD].name);
+    AUTO_FREE char *of_schedd = address_without_udp(of_socket);
 
-    list_address_files(site, &paths);
-    ARRAY_FOREACH(path, &paths) {
-        if (file_replace(*path, text, strlen(text), 0644, error) < 0) {
+    for (size_t i = 0; i < COUNT_OF(address_files); i++) {
+        const struct address_file *file = &address_files[i];
+        AUTO_FREE char *path = path_of(site, file);
+        AUTO_FREE char *text =
+            file->compose(site, file->service == SERVICE_SCHEDD ? of_schedd : of_host);
+
+        if (path != NULL && file_replace(path, text, strlen(text), 0644, error) < 0) {
             return -1;
         }
     }
@@ -127,10 +168,11 @@ int premises_publish_address(const struct site *site, const struct address *addr
 
 void premises_retract_address(const struct site *site)
 {
-    AUTO_STRINGS paths = { 0 };
+    for (size_t i = 0; i < COUNT_OF(address_files); i++) {
+        AUTO_FREE char *path = path_of(site, &address_files[i]);
 
-    list_address_files(site, &paths);
-    ARRAY_FOREACH(path, &paths) {
-        (void)unlink(*path);
+        if (path != NULL) {
+            (void)unlink(path);
+        }
     }
 }

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "daemons/cedar/packet.h"
+#include "daemons/cedar/shared_port.h"
 #include "lib/auth/tls.h"
 #include "lib/base/text.h"
 #include "lib/daemon/inheritance.h"
@@ -52,10 +54,8 @@ static void await_bytes(struct caller *caller, int count)
     (void)setsockopt(caller->fd, SOL_SOCKET, SO_RCVLOWAT, &count, sizeof(count));
 }
 
-static void put_through(struct caller *caller, const char *name)
+static void put_through(struct caller *caller, enum service service, const char *name)
 {
-    const enum service service =
-        text_after(name, CLAIM_NAME_PREFIX) ? SERVICE_SCHEDD : service_named(name);
     struct postbox *route = service < SERVICE_COUNT ? caller->switchboard->routes[service] : NULL;
 
     if (route == NULL || strlen(name) >= SERVER_NAME_SIZE ||
@@ -69,6 +69,44 @@ static void put_through(struct caller *caller, const char *name)
     postbox_send(route, name, strlen(name), caller_end(caller));
 }
 
+static void route_tls(struct caller *caller, const unsigned char *record, size_t length)
+{
+    AUTO_FREE char *name = tls_requested_name(record, length) ?: xstrdup("");
+
+    put_through(caller, text_after(name, CLAIM_NAME_PREFIX) ? SERVICE_SCHEDD : service_named(name),
+                name);
+}
+
+/* A call to a daemon that has no front door goes to one that has, to be refused by name. */
+static void route_cedar(struct caller *caller, unsigned char *packet, size_t length)
+{
+    const struct switchboard *switchboard = caller->switchboard;
+    const char *socket_name = shared_port_name(packet, length);
+    const enum service host =
+        switchboard->routes[SERVICE_COLLECTOR] ? SERVICE_COLLECTOR : SERVICE_SCHEDD;
+    const enum service wanted = socket_name ? service_named(socket_name) : host;
+
+    if (wanted == SERVICE_COUNT ||
+        (socket_name != NULL && recv(caller->fd, packet, length, 0) != (ssize_t)length)) {
+        hang_up(caller);
+        return;
+    }
+
+    AUTO_FREE char *name = xasprintf(CEDAR_NAME_PREFIX "%s", service_names[wanted].name);
+
+    put_through(caller, wanted == SERVICE_SCHEDD ? wanted : host, name);
+}
+
+/* How many bytes its first record or packet has, as far as these tell. */
+static size_t greeting_length(const struct caller *caller, const unsigned char *bytes, size_t count)
+{
+    if (bytes[0] == TLS_HANDSHAKE_TYPE) {
+        return RECORD_HEADER_BYTES + (count < RECORD_HEADER_BYTES ? 0 : bytes[3] << 8 | bytes[4]);
+    }
+    return config_boolean(caller->switchboard->config, "ENABLE_CEDAR") ? packet_length(bytes, count)
+                                                                       : SIZE_MAX;
+}
+
 static void on_readable(void *context)
 {
     struct caller *caller = context;
@@ -79,22 +117,17 @@ static void on_readable(void *context)
         return;
     }
     /* Being woken with less than was awaited means that the caller has hung up. */
-    if (count < caller->awaited_bytes || record[0] != TLS_HANDSHAKE_TYPE) {
-        hang_up(caller);
-        return;
-    }
+    const size_t needed =
+        count < caller->awaited_bytes ? SIZE_MAX : greeting_length(caller, record, count);
 
-    const int needed =
-        RECORD_HEADER_BYTES + (count < RECORD_HEADER_BYTES ? 0 : record[3] << 8 | record[4]);
-
-    if (needed > (int)sizeof(record)) {
+    if (needed > sizeof(record)) {
         hang_up(caller);
-    } else if (count < needed) {
-        await_bytes(caller, needed);
+    } else if ((size_t)count < needed) {
+        await_bytes(caller, (int)needed);
+    } else if (record[0] == TLS_HANDSHAKE_TYPE) {
+        route_tls(caller, record, needed);
     } else {
-        AUTO_FREE char *name = tls_requested_name(record, needed);
-
-        put_through(caller, name ? name : "");
+        route_cedar(caller, record, needed);
     }
 }
 
@@ -125,6 +158,7 @@ void switchboard_start(struct switchboard *switchboard, struct config *config)
     int is_listening = 0;
     socklen_t size = sizeof(is_listening);
 
+    switchboard->config = config;
     TAILQ_INIT(&switchboard->callers);
     for (enum service service = 0; service < SERVICE_COUNT; service++) {
         switchboard->routes[service] =

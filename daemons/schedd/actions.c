@@ -41,6 +41,7 @@ struct action {
     int64_t factory_count;             /* with those of an earlier schedd */
     bool is_done;
     int64_t verdicts[VERDICT_COUNT];
+    char *letters; /* if asked for, the verdict on each of the selection's ids */
 
     struct receipt *receipt;
     struct classad *progress;
@@ -49,6 +50,25 @@ struct action {
 
 static const char *const verdict_names[VERDICT_COUNT] = { "Done", "Denied", "AlreadyDone",
                                                           "BadStatus", "TooLarge" };
+
+/* For a whole cluster, the one that comes first among those of its jobs. */
+static const char verdict_letters[] = "DNABL-";
+
+static void note_letter(const struct action *action, struct job_id id, enum verdict verdict)
+{
+    const ptrdiff_t place = action->letters ? selection_place_of(&action->selection, id) : -1;
+
+    if (place >= 0 && strchr(verdict_letters, action->letters[place]) > verdict_letters + verdict) {
+        action->letters[place] = verdict_letters[verdict];
+    }
+}
+
+static void count_verdict(struct action *action, const struct job *job, enum verdict verdict)
+{
+    action->verdicts[verdict]++;
+    note_letter(action, job_id(job), verdict);
+    note_letter(action, (struct job_id){ job->cluster->id, WHOLE_CLUSTER }, verdict);
+}
 
 static void put_verdicts(const struct action *action, struct classad *ad)
 {
@@ -109,9 +129,15 @@ static void finish(struct action *action)
         store_then(action->schedd->store, action->sequel);
     } else {
         put_verdicts(action, reply_header(action->reply));
+        if (action->letters != NULL) {
+            classad_set_string(reply_header(action->reply), "Verdicts", action->letters);
+            classad_set_integer(reply_header(action->reply), "JobCount",
+                                tally_total(&action->schedd->queue.tally));
+        }
         reply_finish(action->reply, NULL);
     }
     receipt_close(action->receipt);
+    free(action->letters);
     classad_unref(action->progress);
     classad_unref(action->details);
     selection_release(&action->selection);
@@ -139,7 +165,7 @@ static void act_on_slice(void *context, struct job_id unused, const char *failur
             query_admits(&action->query, job->ad)) {
             const bool is_allowed = job->cluster->owner == action->caller || action->is_super_user;
 
-            action->verdicts[is_allowed ? action->act(action, job) : VERDICT_DENIED]++;
+            count_verdict(action, job, is_allowed ? action->act(action, job) : VERDICT_DENIED);
         }
     }
     note_progress(action);
@@ -159,6 +185,7 @@ static void act_on_factories(struct action *action, factory_action_fn *act)
 
             classad_set_integer(action->progress, mark, factory_next_proc(cluster->factory));
             action->factory_count++;
+            note_letter(action, (struct job_id){ cluster->id, WHOLE_CLUSTER }, VERDICT_DONE);
             factory_keep_still(cluster->factory, true);
             ARRAY_PUSH(&action->factories, cluster->factory);
         }
@@ -202,6 +229,10 @@ static int begin(struct request *request, action_fn *act, factory_action_fn *act
     };
     query_read(&action->query, header);
     selection_read(&action->selection, header);
+    if (classad_boolean(header, "Itemize", false)) {
+        action->letters = xcalloc(action->selection.ids.count + 1, 1);
+        memset(action->letters, verdict_letters[VERDICT_COUNT], action->selection.ids.count);
+    }
     if (!names_jobs && !action->is_super_user) {
         action->selection.only = action->caller ? action->caller : &nobody;
     }
@@ -383,6 +414,17 @@ static enum verdict edit_job(const struct action *action, struct job *job)
                              HAPPENED_EDITED);
 }
 
+static enum verdict try_edit(const struct action *action, struct job *job)
+{
+    AUTO(classad) *changes = origin_note_edit(job->ad, action->details);
+    struct error unused;
+
+    if (admit_edited_size(job->ad, changes, &unused) < 0) {
+        return VERDICT_TOO_LARGE;
+    }
+    return life_allows(job->ad, HAPPENED_EDITED) ? VERDICT_DONE : VERDICT_BAD_STATUS;
+}
+
 static int check_site(const struct request *request, const struct classad *changes,
                       struct error *error)
 {
@@ -396,9 +438,12 @@ int handle_edit_jobs(struct request *request, struct error *error)
 {
     AUTO(classad) *changes = message_next_ad(request->message, error);
 
-    return changes == NULL || admit_edit(changes, error) < 0 ||
-                   check_site(request, changes, error) < 0
-               ? -1
+    if (changes == NULL || admit_edit(changes, error) < 0 ||
+        check_site(request, changes, error) < 0) {
+        return -1;
+    }
+    return classad_boolean(request->header, "IsTrial", false)
+               ? begin(request, try_edit, NULL, changes, error)
                : begin(request, edit_job, factory_edit, changes, error);
 }
 

@@ -1,6 +1,7 @@
 /* condor_schedd - owns the job queue. */
 #include <sys/stat.h>
 
+#include "daemons/cedar/door.h"
 #include "daemons/schedd/actions.h"
 #include "daemons/schedd/admission.h"
 #include "daemons/schedd/backup.h"
@@ -299,6 +300,7 @@ int main(int argc, char **argv)
                                       .context = schedd,
                                       .commands = commands,
                                       .peer_left = on_peer_left,
+                                      .take_cedar_connection = door_take,
                                       .take_claim_connection = claims_take_connection,
                                       .collector_commands = collector_commands,
                                       .collector_connected = hosts_subscribe,

@@ -53,11 +53,16 @@ static const struct job_id *id_from(const struct selection *selection, struct jo
     return low < selection->ids.count ? &selection->ids.items[low] : NULL;
 }
 
-static bool lists_id(const struct selection *selection, struct job_id id)
+ptrdiff_t selection_place_of(const struct selection *selection, struct job_id id)
 {
     const struct job_id *found = id_from(selection, id);
 
-    return found != NULL && job_id_compare(*found, id) == 0;
+    return found != NULL && job_id_compare(*found, id) == 0 ? found - selection->ids.items : -1;
+}
+
+static bool lists_id(const struct selection *selection, struct job_id id)
+{
+    return selection_place_of(selection, id) >= 0;
 }
 
 bool selection_names(const struct selection *selection, struct job_id id, const char *account,

@@ -16,6 +16,9 @@ struct selection {
 void selection_read(struct selection *selection, const struct classad *header);
 void selection_release(struct selection *selection);
 
+/* Where it is among the ids, which are in order; -1 if it is not. */
+ptrdiff_t selection_place_of(const struct selection *selection, struct job_id id);
+
 bool selection_names(const struct selection *selection, struct job_id id, const char *account,
                      const char *user);
 

@@ -18,6 +18,7 @@ struct spooling {
     struct schedd *schedd;
     const struct owner *owner;
     struct job_id id; /* a whole cluster's, for inputs */
+    bool adds;        /* to the inputs of a cluster that is queued already */
     bool is_abandoned;
     bool is_awaited; /* by the job's log, or by a part of the reply that is leaving */
 
@@ -185,6 +186,7 @@ static void start_spooler(struct spooling *spooling)
     }
     job_id_put(spooling->id, order);
     classad_set_string(order, "Owner", spooling->owner->account);
+    classad_set_boolean(order, "Adds", spooling->adds);
     channel_send_fd(channel, "socket", ends[1]);
     channel_send(channel, order, NULL);
 }
@@ -206,21 +208,25 @@ int handle_spool_begin(struct request *request, struct error *error)
     const struct schedd *schedd = request->context;
     const struct job_id id = { job_id_of(request->header).cluster, WHOLE_CLUSTER };
     const struct cluster *cluster = queue_cluster_from(&schedd->queue, id.cluster);
+    const bool adds = classad_boolean(request->header, "Adds", false);
 
-    if (cluster == NULL || cluster->id != id.cluster || cluster->is_committed ||
+    if (cluster == NULL || cluster->id != id.cluster || cluster->is_committed != adds ||
+        (adds && !job_is_spooled(cluster->ad)) ||
         !text_equal(cluster->owner->user, request->peer->user)) {
         return error_set(error, "%s is not submitting a cluster %d", request->peer->user,
                          id.cluster);
     }
-    if (visitor_of(request->channel)->spooling != NULL) {
+    if (!adds && visitor_of(request->channel)->spooling != NULL) {
         return error_set(error, "one connection can spool the inputs of one cluster");
     }
 
     AUTO_FREE char *folder =
         spool_of_job(site_text(&schedd->daemon.site, "SPOOL"), cluster->owner->account, id);
+    struct spooling *spooling = begin(request, cluster->owner, id);
 
     classad_set_string(reply_header(request->reply), "Folder", folder);
-    start_spooler(begin(request, cluster->owner, id));
+    spooling->adds = adds;
+    start_spooler(spooling);
     return 0;
 }
 

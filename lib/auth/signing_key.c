@@ -2,13 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <openssl/core_names.h>
 #include <openssl/crypto.h>
-#include <openssl/kdf.h>
-#include <openssl/params.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "lib/auth/derivation.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
@@ -16,28 +14,6 @@ enum {
     SHORTEST_FILE_BYTES = 16,
     LONGEST_FILE_BYTES = 4096
 };
-
-/* With the labels that HTCondor's tokens use, since its clients derive their keys the same way. */
-static bool derive(const struct buffer *material, struct signing_key *key)
-{
-    char digest[] = "SHA256";
-    char salt[] = "htcondor";
-    char label[] = "master jwt";
-    const OSSL_PARAM parameters[] = {
-        OSSL_PARAM_construct_utf8_string(OSSL_KDF_PARAM_DIGEST, digest, 0),
-        OSSL_PARAM_construct_octet_string(OSSL_KDF_PARAM_KEY, material->data, material->length),
-        OSSL_PARAM_construct_octet_string(OSSL_KDF_PARAM_SALT, salt, strlen(salt)),
-        OSSL_PARAM_construct_octet_string(OSSL_KDF_PARAM_INFO, label, strlen(label)),
-        OSSL_PARAM_construct_end(),
-    };
-    EVP_KDF *method = EVP_KDF_fetch(NULL, OSSL_KDF_NAME_HKDF, NULL);
-    EVP_KDF_CTX *context = EVP_KDF_CTX_new(method);
-    const bool is_done = EVP_KDF_derive(context, key->bytes, sizeof(key->bytes), parameters) == 1;
-
-    EVP_KDF_CTX_free(context);
-    EVP_KDF_free(method);
-    return is_done;
-}
 
 static int read_key(const char *path, struct signing_key *key, struct error *error)
 {
@@ -66,7 +42,9 @@ static int read_key(const char *path, struct signing_key *key, struct error *err
                          path, SHORTEST_FILE_BYTES);
     }
 
-    const bool is_derived = derive(&material, key);
+    /* With the labels that HTCondor's tokens use. */
+    const bool is_derived = derive_key(material.data, material.length, HTCONDOR_SALT,
+                                       strlen(HTCONDOR_SALT), "master jwt", key->bytes);
 
     key->material = xmalloc(2 * material.length + 1);
     ASSERT(OPENSSL_buf2hexstr_ex(key->material, 2 * material.length + 1, NULL,

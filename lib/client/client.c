@@ -35,6 +35,7 @@ struct client {
     struct location location;
     char *token;
     bool never_repeats;
+    bool is_adopted;
     char *description; /* "the schedd on this host" */
 
     struct transport *transport;
@@ -189,6 +190,24 @@ struct client *client_open(struct config *config, const struct destination *dest
     return connect_patiently(client, &(struct errand){ 0 }, error) < 0 ? NULL : TAKE(client);
 }
 
+struct client *client_adopt(struct config *config, enum service service, int fd)
+{
+    struct client *client = NEW(struct client);
+    AUTO(classad) *hello = message_hello();
+    struct error impossible;
+
+    *client = (struct client){
+        .config = config,
+        .service = service,
+        .never_repeats = true,
+        .is_adopted = true,
+        .description = xasprintf("the %s", service_names[service].name),
+        .transport = transport_adopt(config, fd),
+    };
+    ASSERT(message_frame(hello, NULL, &client->output, &impossible) == 0);
+    return client;
+}
+
 /* After a lost connection the receipt has to stay, in case a first copy is still on its way. */
 static void let_receipt_go(struct client *client)
 {
@@ -329,6 +348,7 @@ void client_put_key(struct client *client, struct classad *header)
 
 static int reconnect(struct client *client, struct errand *errand, struct error *error)
 {
+    ASSERT(!client->is_adopted);
     client->has_reconnected = true;
     if (connect_patiently(client, errand, error) < 0) {
         return -1;

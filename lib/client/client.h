@@ -25,6 +25,10 @@ struct destination {
 struct client *client_open(struct config *config, const struct destination *destination,
                            struct error *error);
 
+/* A client on a socket that a daemon has admitted already. It takes ownership of `fd`, and never
+ * connects again, which it would do as someone else. */
+struct client *client_adopt(struct config *config, enum service service, int fd);
+
 void client_free(struct client *client);
 DEFINE_AUTO(client, client_free)
 

@@ -30,6 +30,14 @@ static struct transport *transport_new(struct config *config)
     return transport;
 }
 
+struct transport *transport_adopt(struct config *config, int fd)
+{
+    struct transport *transport = transport_new(config);
+
+    transport->fd = fd;
+    return transport;
+}
+
 /* Acts on a step that moved no bytes: waits for what it wants, or fails. */
 static int wait_for(const struct transport *transport, ssize_t result, struct error *error)
 {

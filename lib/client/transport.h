@@ -13,6 +13,8 @@ struct transport *transport_open_local(struct config *config, enum service servi
 struct transport *transport_open_remote(struct config *config, enum service service,
                                         const struct address *address, const char *token,
                                         struct error *error);
+/* Takes ownership of a Unix socket that is connected already. */
+struct transport *transport_adopt(struct config *config, int fd);
 
 void transport_free(struct transport *transport);
 DEFINE_AUTO(transport, transport_free)

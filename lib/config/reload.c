@@ -20,6 +20,8 @@ static const char *const settled_at_start[] = {
     "COLLECTOR_PORT",
     "SHARED_PORT_PORT",
     "COLLECTOR_ADDRESS_FILE",
+    "SCHEDD_ADDRESS_FILE",
+    "SCHEDD_DAEMON_AD_FILE",
     "NETWORK_INTERFACE",
     "BIND_ALL_INTERFACES",
     "ENABLE_IPV<n>",

@@ -21,6 +21,7 @@ struct channel {
     struct link *link; /* NULL once closed */
     struct channel_owner owner;
     struct peer *peer;
+    struct token *token; /* unless its TLS has it */
     void *data;
     struct reply *reply; /* the one that is owed */
     struct timer *doom;  /* closes it after a notice that could not be sent */
@@ -74,6 +75,7 @@ void channel_free(struct channel *channel)
     disconnect(channel);
     if (!channel->is_in_callback) {
         peer_free(channel->peer);
+        token_free(channel->token);
         free(channel);
     }
 }
@@ -358,7 +360,12 @@ const struct token *channel_token(const struct channel *channel)
 {
     const struct tls *tls = link_tls(channel->link);
 
-    return tls ? tls_proven_token(tls) : NULL;
+    return tls ? tls_proven_token(tls) : channel->token;
+}
+
+void channel_set_token(struct channel *channel, struct token *token)
+{
+    channel->token = token;
 }
 
 void **channel_data(struct channel *channel)

@@ -82,7 +82,10 @@ void channel_turn_away(int fd, const struct error *why);
 /* As link_join. */
 void channel_join(struct channel *channel, struct party *party);
 
+/* The token that the peer has proved, or NULL. */
 const struct token *channel_token(const struct channel *channel);
+/* For a peer who has proved it by other means than TLS. Takes ownership of `token`. */
+void channel_set_token(struct channel *channel, struct token *token);
 
 /* A place for the owner to keep what it knows of this peer. It begins as NULL. */
 void **channel_data(struct channel *channel);

@@ -22,7 +22,8 @@ struct company {
     int64_t quiet_until_ms;
 };
 
-void crowd_enter(struct crowd *crowd, struct seat *seat, struct channel *channel, const char *user)
+void crowd_seat(struct crowd *crowd, struct seat *seat, dismiss_fn *dismiss, void *holder,
+                const char *user)
 {
     struct company *company = map_get(&crowd->users, user ?: STRANGERS);
 
@@ -33,11 +34,21 @@ void crowd_enter(struct crowd *crowd, struct seat *seat, struct channel *channel
         TAILQ_INIT(&company->seats);
         map_put(&crowd->users, user ?: STRANGERS, company);
     }
-    *seat = (struct seat){ .company = company, .channel = channel };
+    *seat = (struct seat){ .company = company, .dismiss = dismiss, .holder = holder };
     TAILQ_INSERT_TAIL(&company->seats, seat, row);
     company->count++;
     crowd->count++;
-    channel_join(channel, company->party);
+}
+
+static void dismiss_channel(void *channel, const struct error *why)
+{
+    channel_dismiss(channel, why);
+}
+
+void crowd_enter(struct crowd *crowd, struct seat *seat, struct channel *channel, const char *user)
+{
+    crowd_seat(crowd, seat, dismiss_channel, channel, user);
+    channel_join(channel, seat->company->party);
 }
 
 void crowd_leave(struct seat *seat)
@@ -89,5 +100,5 @@ void crowd_thin(struct crowd *crowd)
         company->quiet_until_ms = clock_steady_ms() + WARNING_INTERVAL_MS;
         log_warning("this daemon turns connections away: %s", why.message);
     }
-    channel_dismiss(seat->channel, &why);
+    seat->dismiss(seat->holder, &why);
 }

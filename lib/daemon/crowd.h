@@ -13,15 +13,22 @@ struct crowd {
     size_t count;
 };
 
+/* Hangs up, and has to lead to crowd_leave. */
+typedef void dismiss_fn(void *holder, const struct error *why);
+
 /* One connection's place. A zeroed seat is in no crowd. */
 struct seat {
     struct company *company;
-    struct channel *channel;
+    dismiss_fn *dismiss;
+    void *holder;
     TAILQ_ENTRY(seat) row;
 };
 
 /* `user` is NULL for one who has yet to prove who they are. */
 void crowd_enter(struct crowd *crowd, struct seat *seat, struct channel *channel, const char *user);
+/* The same for a connection that has no channel. */
+void crowd_seat(struct crowd *crowd, struct seat *seat, dismiss_fn *dismiss, void *holder,
+                const char *user);
 void crowd_leave(struct seat *seat);
 
 /* If there are too many connections, dismisses one of the user who has most. Its channel's owner

@@ -219,9 +219,12 @@ static void on_routed(void *context)
 
     AUTO_CLOSE int fd = extras.passed_fd;
     const char *claim_id = text_after(name, CLAIM_NAME_PREFIX);
+    const char *wanted = text_after(name, CEDAR_NAME_PREFIX);
 
     if (fd >= 0 && text_equal(name, RECONFIG_NAME)) {
         reconfig_take_part(state->daemon, take_fd(&fd));
+    } else if (fd >= 0 && wanted != NULL && role->take_cedar_connection != NULL) {
+        role->take_cedar_connection(state->daemon, service_named(wanted), take_fd(&fd));
     } else if (fd >= 0 && claim_id == NULL) {
         server_take_remote(state->daemon->server, take_fd(&fd));
     } else if (fd >= 0 && role->take_claim_connection != NULL) {

@@ -42,6 +42,8 @@ struct daemon_role {
     void (*peer_left)(struct channel *channel, const struct error *why, void *context);
     /* Takes ownership of a connection that asks for a claim's shadow. */
     void (*take_claim_connection)(const char *claim_id, int fd, void *context);
+    /* The same of one in HTCondor's protocol, which may ask for another daemon of this host. */
+    void (*take_cedar_connection)(struct daemon *daemon, enum service wanted, int fd);
 
     const struct command *collector_commands;
     loop_fn *collector_connected;

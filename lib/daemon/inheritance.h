@@ -35,6 +35,10 @@ enum leash_word {
 /* The server name of a claim's shadow is this and the claim's id. */
 #define CLAIM_NAME_PREFIX "claim-"
 
+/* A caller who speaks HTCondor's protocol comes with this and the daemon that it asks for. No TLS
+ * caller can ask for such a name. */
+#define CEDAR_NAME_PREFIX "cedar-"
+
 /* With this name, which no caller can ask for, the router sends a socket for a reconfiguration. */
 #define RECONFIG_NAME "reconfig"
 

@@ -63,19 +63,19 @@ static bool is_listed(const struct applicant *applicant, const char *kind, unsig
     return list.count == 0 && if_unset;
 }
 
-static bool method_is_enabled(const struct applicant *applicant, unsigned level)
+bool policy_takes_method(const struct site *site, bool is_local, unsigned level)
 {
     AUTO_FREE char *knob = xasprintf("SEC_%s_AUTHENTICATION_METHODS", access_name(level));
     AUTO_STRINGS methods = { 0 };
     bool is_enabled = false;
 
-    config_list(applicant->site->config, knob, &methods);
+    config_list(site->config, knob, &methods);
     if (methods.count == 0) {
-        config_list(applicant->site->config, "SEC_DEFAULT_AUTHENTICATION_METHODS", &methods);
+        config_list(site->config, "SEC_DEFAULT_AUTHENTICATION_METHODS", &methods);
     }
     ARRAY_FOREACH(method, &methods) {
-        is_enabled |= applicant->is_local ? fits("FS", *method)
-                                          : fits("TOKEN*", *method) || fits("IDTOKEN*", *method);
+        is_enabled |=
+            is_local ? fits("FS", *method) : fits("TOKEN*", *method) || fits("IDTOKEN*", *method);
     }
     return is_enabled;
 }
@@ -110,7 +110,8 @@ static void grant(const struct applicant *applicant, struct peer *peer)
         if (is_listed(applicant, "DENY", level, false)) {
             peer->denied |= level;
         }
-        if (!applicant->is_daemon && !method_is_enabled(applicant, level)) {
+        if (!applicant->is_daemon &&
+            !policy_takes_method(applicant->site, applicant->is_local, level)) {
             peer->wrong_method |= level;
         }
     }

@@ -14,6 +14,9 @@ char *policy_token_account(const struct site *site, const struct token *token);
 struct peer *policy_token_peer(const struct site *site, const struct token *token,
                                const struct account *account);
 
+/* True if that level can be had by FS, for a local caller, or else by a token. */
+bool policy_takes_method(const struct site *site, bool is_local, unsigned level);
+
 /* The scope of a token that grants these rights. The caller frees it. */
 char *policy_scope(unsigned rights);
 unsigned policy_rights_in_scope(const char *scope);

@@ -44,6 +44,8 @@ struct visit {
     struct peer *peer;       /* the channel's, once it is admitted */
     bool is_trusted;
     LIST_ENTRY(visit) others;
+    judged_fn *judged; /* of one that is vouched for, until it is called */
+    void *judged_context;
 
     bool is_being_looked_up; /* the worker then owns the fields below */
     uid_t uid;               /* of a local peer */
@@ -128,6 +130,13 @@ static void tell_revocations(const struct visit *visit)
     }
 }
 
+static void tell_judgement(struct visit *visit)
+{
+    if (visit->judged != NULL) {
+        TAKE(visit->judged)(visit->peer, visit->judged_context);
+    }
+}
+
 /* One whose token no longer counts has still proved that it is theirs, and so may hear why. */
 static void admit(struct visit *visit, const struct account *account)
 {
@@ -155,6 +164,7 @@ static void admit(struct visit *visit, const struct account *account)
         tell_revocations(visit);
     }
     channel_admit(visit->channel, visit->peer);
+    tell_judgement(visit);
 }
 
 static void look_up(void *context)
@@ -223,6 +233,7 @@ static void on_closed(struct channel *channel, const struct error *why, void *co
     const struct channel_owner *owner = &visit->server->owner;
 
     visit->channel = NULL;
+    tell_judgement(visit);
     crowd_leave(&visit->seat);
     if (visit->is_trusted) {
         LIST_REMOVE(visit, others);
@@ -284,6 +295,16 @@ void server_spread_revocations(struct server *server)
     }
 }
 
+static void take_user(struct visit *visit, uid_t uid)
+{
+    visit->uid = uid;
+
+    AUTO_FREE char *user = lookup_key(visit);
+
+    crowd_enter(&visit->server->crowd, &visit->seat, visit->channel, user);
+    identify(visit);
+}
+
 void server_take_local(int fd, void *server)
 {
     /* Whoever gave up waiting, as for a restart, has been told that their request failed. */
@@ -292,15 +313,34 @@ void server_take_local(int fd, void *server)
         return;
     }
 
+    take_user(begin_visit(server, fd, NULL), local_peer_uid(fd));
+    crowd_thin(server_crowd(server));
+}
+
+void server_take_vouched(struct server *server, int fd, struct proof proof, judged_fn *judged,
+                         void *context)
+{
     struct visit *visit = begin_visit(server, fd, NULL);
 
-    visit->uid = local_peer_uid(fd);
+    visit->judged = judged;
+    visit->judged_context = context;
+    if (proof.token == NULL) {
+        take_user(visit, proof.uid);
+    } else {
+        channel_set_token(visit->channel, proof.token);
+        on_secured(visit->channel, visit);
+    }
+}
 
-    AUTO_FREE char *user = lookup_key(visit);
+struct crowd *server_crowd(struct server *server)
+{
+    return &server->crowd;
+}
 
-    crowd_enter(&visit->server->crowd, &visit->seat, visit->channel, user);
-    identify(visit);
-    crowd_thin(&((struct server *)server)->crowd);
+char *proof_name(const struct proof *proof)
+{
+    return proof->token ? xstrdup(token_get(proof->token, "sub", "nobody"))
+                        : lookup_key(&(struct visit){ .uid = proof->uid });
 }
 
 static struct token *recompute_token(const char *identity, void *context, struct error *error)

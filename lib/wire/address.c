@@ -91,6 +91,14 @@ char *address_format(const struct address *address, const char *daemon)
     return buffer_take(&text);
 }
 
+char *address_without_udp(const char *text)
+{
+    if (*text != '<' || strstr(text, "noUDP") != NULL) {
+        return xstrdup(text);
+    }
+    return xasprintf("%.*s%cnoUDP>", (int)strcspn(text, ">"), text, strchr(text, '?') ? '&' : '?');
+}
+
 bool address_equal(const struct address *a, const struct address *b)
 {
     return a->port == b->port && text_equal_nocase(a->host, b->host);

@@ -18,6 +18,10 @@ int address_parse(const char *text, int default_port, struct address *address, s
 /* HTCondor's form, naming a daemon behind the port unless `daemon` is NULL. The caller frees it. */
 char *address_format(const struct address *address, const char *daemon);
 
+/* The same text with the mark that keeps HTCondor's programs from sending it datagrams, for which
+ * nothing listens. The caller frees it. */
+char *address_without_udp(const char *text);
+
 bool address_equal(const struct address *a, const struct address *b);
 
 /* What COLLECTOR_HOST says, or `pool` if that is not NULL. The port may be 0. */

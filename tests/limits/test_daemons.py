@@ -10,6 +10,7 @@ import pytest
 
 from tests.limits.table import WANTS_COSTLY, Trials, lines, objects
 from tests.pool.test_chirp import Job, say
+from tests.support.cedar import MANAGE, Caller, encode
 from tests.support.pool import Pool
 from tests.support.user import HELD, SLEEPER, Ev, User
 from tests.support.waiting import eventually
@@ -342,6 +343,49 @@ def _(user, size):
 def _(user, seconds):
     with socket.create_connection(("127.0.0.1", port_of(user.pool))) as silent:
         return "hung up" if select.select([silent], [], [], seconds)[0] else ""
+
+
+@contextlib.contextmanager
+def managing(user):
+    with Caller(user.pool) as caller:
+        assert caller.enter(MANAGE, user.account) == "AUTHORIZED" and caller.ask(10036, 0)
+        yield caller
+
+
+@trial("a handshake of CEDAR", "hung up", slack=0.02)
+def _(user, size):
+    with Caller(user.pool) as caller:
+        return "" if caller.open(MANAGE, Padding=f'"{"x" * size}"') else "hung up"
+
+
+@trial("the wait for a handshake of CEDAR, and then for a turn", "hung up", 0.25, costly=True)
+def _(user, seconds):
+    with Caller(user.pool) as caller:
+        caller.open(MANAGE)
+        return "hung up" if select.select([caller.socket], [], [], seconds)[0] else ""
+
+
+@trial("a packet of CEDAR", "hung up")
+def _(user, size):
+    with managing(user) as caller, contextlib.suppress(ConnectionError):
+        caller.socket.sendall(caller.wrap(encode(10036).ljust(size - 16, b"\0")))
+        return "" if caller.receive() else "hung up"
+    return "hung up"
+
+
+@trial("a message of CEDAR, such as all the items of a late materialisation", "hung up")
+def _(user, size):
+    with managing(user) as caller:
+        return "" if caller.ask(10036, bytes(size - 8)) else "hung up"
+
+
+@trial("the edits of one transaction", slack=0.05, costly=True)
+def _(user, size):
+    with managing(user) as caller:
+        for _ in range(size // MIB):
+            caller.ask(10021, "false", f'"{"x" * MIB}"', "Large")
+        said = caller.ask(10007)
+    return said.decode(errors="replace") if b"ErrorReason" in said else ""
 
 
 @trial("the key of a request's receipt")

@@ -28,6 +28,8 @@ ELSEWHERE = {
         "pool/test_dagman.py test_throttle_comes_from_pool_environment_file_or_option",
     "connections of commands and strangers to a daemon":
         "pool/test_overload.py test_user_who_takes_every_connection_keeps_only_themselves_waiting",
+    "HTCondor's commands under way for a user":
+        "pool/test_cedar.py test_user_with_many_commands_keeps_only_themselves_waiting",
     "a command's wait for a daemon":
         "pool/test_repeats.py test_commands_wait_through_a_restart_of_the_master",
 }
