@@ -165,7 +165,6 @@ static int send_files(struct download *download, const struct classad *job, stru
     }
     for (bool is_first = true; record.type != RECORD_END; is_first = false) {
         if (stream_get(&stream, types, &record, error) < 0) {
-            error->number = 0; /* it is not the program that has hung up */
             session_say_integer(session, ENTRY_END);
             shipment_give_verdict(session, error);
             return -1;

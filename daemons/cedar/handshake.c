@@ -255,10 +255,10 @@ static void describe_keys(const struct signing_key *chain, struct classad *polic
 {
     AUTO_BUFFER names = { 0 };
 
+    classad_set_string(policy, "TrustDomain", chain->issuer);
     for (const struct signing_key *key = chain; key != NULL; key = key->next) {
         buffer_printf(&names, "%s%s", key == chain ? "" : ",", key->name);
     }
-    classad_set_string(policy, "TrustDomain", chain->issuer);
     classad_set_string(policy, "IssuerKeys", names.data);
 }
 

@@ -33,7 +33,7 @@ static int wait_for(short event, ssize_t count, struct error *error)
     struct pollfd fds[] = { { FD_CALLER, event, 0 }, { FD_DAEMON, POLLRDHUP, 0 } };
 
     if (count == 0 || errno != EAGAIN) {
-        error_format(error, ECONNRESET, "the program hung up");
+        error_format(error, ENOTCONN, "the program hung up");
         return -1;
     }
     if (TEMP_FAILURE_RETRY(poll(fds, COUNT_OF(fds), -1)) < 0) {
@@ -128,7 +128,7 @@ int main(int argc, char **argv)
     if (session.command == NULL) {
         log_fatal(&error);
     }
-    if (interpret(&handover, &session, &error) < 0 && error.number != ECONNRESET) {
+    if (interpret(&handover, &session, &error) < 0 && error.number != ENOTCONN) {
         session_log_refusal(&session, &error);
         return EXIT_FAILURE;
     }

@@ -282,8 +282,7 @@ static int receive_jobs(struct upload *upload, struct error *error)
     struct session *session = upload->session;
     AUTO_BUFFER list = { 0 };
 
-    /* The first message has the program's version, and the length of this list. */
-    if (session_listen(session, error) < 0 || session_listen(session, error) < 0) {
+    if (session_listen(session, error) < 0) {
         return -1;
     }
     buffer_add(&list, session->in.at, session->in.end - session->in.at);
@@ -311,14 +310,12 @@ int serve_spooling(struct session *session, struct error *error)
                     .side = "at the schedd",
                     .is_one_way = true },
     };
-    const int status = receive_jobs(&upload, error);
+    /* The first message has only the program's version, and how many jobs the next lists. */
+    const int status = session_listen(session, error) < 0 ? -1 : receive_jobs(&upload, error);
 
     forget_job(&upload);
     stream_release(&upload.stream);
     buffer_release(&upload.jobs);
     map_release(&upload.stored);
-    if (status < 0 && upload.has_failed) {
-        error->number = 0; /* a cut transfer is not the program's hanging up */
-    }
     return status;
 }

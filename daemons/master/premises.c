@@ -13,6 +13,7 @@
 #include "lib/base/text.h"
 #include "lib/base/version.h"
 #include "lib/classad/ad_writer.h"
+#include "lib/daemon/log.h"
 #include "lib/wire/service.h"
 
 enum {
@@ -159,9 +160,14 @@ int premises_publish_address(const struct site *site, const struct address *addr
         AUTO_FREE char *text =
             file->compose(site, file->service == SERVICE_SCHEDD ? of_schedd : of_host);
 
-        if (path != NULL && file_replace(path, text, strlen(text), 0644, error) < 0) {
+        if (path == NULL || file_replace(path, text, strlen(text), 0644, error) == 0) {
+            continue;
+        }
+        /* A pool works without those, and has to start on a full SPOOL. */
+        if (file->service != SERVICE_SCHEDD) {
             return -1;
         }
+        log_warning("%s: %s", file->knob, error->message);
     }
     return 0;
 }
