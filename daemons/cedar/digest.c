@@ -28,6 +28,11 @@ static const char *const groundwork[] = {
     "executable = $(MY.Cmd)",
     "initialdir = $(MY.Iwd)",
     "transfer_executable = $(MY.TransferExecutable:true)",
+    "request_gpus = $(MY.RequestGPUs:)",
+    "accounting_group = $(MY.AcctGroup:)",
+    "accounting_group_user = $(MY.AcctGroupUser:)",
+    "container_image = $(MY.ContainerImageFullPath:$(MY.ContainerImage:))",
+    "docker_image = $(MY.DockerImage:)",
 };
 
 static struct classad *give_grant(void *context, struct error *error)
@@ -71,6 +76,37 @@ static int merge_environment(struct classad *job, struct error *error)
     return 0;
 }
 
+/* We can tell how an attribute varies only if we make of the first job what the program did. */
+static bool agree_on(const struct expansion *expansion, const char *name)
+{
+    const struct expr *ours = classad_lookup(expansion->first, name);
+    const struct expr *theirs = classad_lookup(expansion->cluster, name);
+
+    if (ours == NULL || theirs == ours) {
+        return true;
+    }
+
+    AUTO(expr) *our_value = expr_from_value(expr_evaluate(ours, NULL, NULL));
+    AUTO(expr) *their_value =
+        expr_from_value(theirs ? expr_evaluate(theirs, NULL, NULL) : value_error());
+
+    return our_value == their_value && expr_evaluate(ours, NULL, NULL).type != VALUE_UNDEFINED;
+}
+
+static int check_agreement(const struct expansion *expansion, const struct classad *job,
+                           struct error *error)
+{
+    CLASSAD_FOREACH(attribute, job, CLASSAD_OWN) {
+        if (!text_equal(attribute.name, "Environment") && !agree_on(expansion, attribute.name)) {
+            return error_set(error,
+                             "the schedd cannot tell how %s varies from job to job; leave out "
+                             "max_materialize and max_idle, or use Kuntur's condor_submit",
+                             attribute.name);
+        }
+    }
+    return 0;
+}
+
 static int pass_job(const struct classad *made, int32_t proc, void *context, struct error *error)
 {
     struct expansion *expansion = context;
@@ -88,7 +124,9 @@ static int pass_job(const struct classad *made, int32_t proc, void *context, str
         merge_environment(job, error) < 0) {
         return -1;
     }
-    return expansion->each(job, expansion->context, error);
+    return check_agreement(expansion, job, error) < 0
+               ? -1
+               : expansion->each(job, expansion->context, error);
 }
 
 /* The rows go into the description, behind a field of their own, so that none can be taken for a

@@ -101,6 +101,48 @@ def test_factory(user, visitor):
     eventually(lambda: not user.rows("condor_q -factory -af ClusterId"))
 
 
+VARYING = [
+    "arguments = $(x) $(Process)", "arguments = \"'$(x) y' $(Row)\"", "input = $(x)/in",
+    "output = $(x)/out\nerror = err.$(x)", "log = $(x).log", "initialdir = ./$(x)/",
+    "initialdir = $(x)\ntransfer_input_files = in, ../job.sub\noutput = out",
+    "should_transfer_files = yes\ntransfer_input_files = $(x)/in, job.sub",
+    'transfer_output_files = $(x), o\ntransfer_output_remaps = "o = $(x)/o"',
+    "request_memory = $(n)GB\nrequest_disk = $(n)00\nrequest_cpus = $(n)",
+    "request_Licences = $(n)",
+    "request_gpus = 1\nrequire_gpus = Capability > $(n)", "priority = $(n)\nrank = Memory * $(n)",
+    "accounting_group = physics\naccounting_group_user = $(x)", "accounting_group = $(x)",
+    "max_retries = $(n)", "periodic_remove = NumJobStarts > $(n)\nbatch_name = $(x)",
+    '+Sample = "$(x)"\nMY.Number = $(n) + 1', "concurrency_limits = $(x)",
+    "allowed_execute_duration = $(n)00", "universe = local\narguments = $(x)",
+    "container_image = docker://127.0.0.1:1/image\narguments = $(x)",
+    "universe = docker\ndocker_image = 127.0.0.1:1/$(x)",
+]
+
+
+def test_factory_makes_the_jobs_that_the_client_would_or_refuses(user, visitor):
+    # Those of the submit itself, of a factory, and what the client works out from files.
+    beside = re.compile("ClusterId|QDate.*|Entered.*|GlobalJobId|ServerTime|JobMaterialize.*|"
+                        "VaryingAttrs|Requirements|DiskUsage.*|TransferInputSizeMB|FACTORY.*")
+    for name in "abc":
+        user.write(f"{name}/in")
+
+    def describe(lines):
+        user.write("job.sub", f"executable = /bin/true\nhold = true\n{lines}\n"
+                              "queue x, n from (\na 1\nb 2\nc 3\n)\n")
+
+    def jobs(options):
+        cluster = visitor.out(f"condor_submit -terse {options} job.sub").split(".")[0]
+        return [{name.lower(): value for name, value in ad.items() if not beside.fullmatch(name)}
+                for ad in user.queue(cluster)]
+
+    for lines in VARYING:
+        describe(lines)
+        made_late = jobs("-factory")
+        assert len(made_late) == 3 and made_late == jobs(""), lines
+    describe("max_retries = 2\non_exit_remove = ExitCode == $(n)")
+    assert "how OnExitRemove varies" in visitor.refusal("condor_submit -factory job.sub")
+
+
 @pytest.mark.parametrize("spooler", ["theirs", "ours"])
 def test_spool(user, visitor, spooler):
     user.write("deep/er/in", "text\n")
