@@ -71,7 +71,7 @@ bool files_is_new_credential(struct draft *draft, const char *path)
 
 void files_check_folder(struct draft *draft, const struct setting *setting, const char *path)
 {
-    if (!needs_check(draft, path, CHECK_FOLDER)) {
+    if (draft->request->is_sealed || !needs_check(draft, path, CHECK_FOLDER)) {
         return;
     }
 

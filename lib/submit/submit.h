@@ -40,7 +40,8 @@ struct submit_request {
 
     /* Gives the ads that HTCondor would, whatever Kuntur could do with them. */
     bool is_dry_run;
-    /* Refuses whatever would read another file or run a command, and looks at no program. */
+    /* Refuses whatever would read another file or run a command, and looks at no program and no
+     * folder. */
     bool is_sealed;
     bool is_for_other_host; /* so the schedd's OAuth tokens cannot be looked for */
     bool skips_file_checks;
