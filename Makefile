@@ -7,7 +7,7 @@ BUILD ?= build
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # Each library uses only those before it.
-LIBRARIES := base classad match macro config job transfer eventlog wire auth client daemon submit dag report why plot
+LIBRARIES := base classad match macro config job transfer eventlog wire auth client daemon remote submit dag report why plot
 
 CFLAGS ?= -O2 -g
 LANGUAGE := -std=gnu17 -D_GNU_SOURCE -I.
@@ -76,6 +76,7 @@ $(TOOLS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,tools/$$*.c tools/$$*
 	$(call link,-pie)
 
 $(BUILD)/bin/condor_master: SYSTEM_LIBRARIES += -lsystemd
+$(BUILD)/bin/condor_starter: SYSTEM_LIBRARIES += -lfuse3
 $(BUILD)/bin/curl_plugin: SYSTEM_LIBRARIES += -lcurl
 $(BUILD)/bin/condor_dashboard: SYSTEM_LIBRARIES := -levent_extra $(SYSTEM_LIBRARIES)
 

@@ -34,6 +34,7 @@ $(BUILD)/faults/bin/condor_transfer_data: $(call objects,tools/condor_transfer_d
 	$(call link,-pie $(WRAPPING))
 
 $(BUILD)/faults/bin/condor_master: SYSTEM_LIBRARIES += -lsystemd
+$(BUILD)/faults/bin/condor_starter: SYSTEM_LIBRARIES += -lfuse3
 
 $(BUILD)/faults/bin/power: $(BUILD)/obj/tests/faults/power.o $(FILE_LAYER) $(ARCHIVES)
 	$(call link,-pie)

@@ -32,12 +32,16 @@ $(STAMPS)/%.format: % .clang-format
 	@clang-format --dry-run --Werror $<
 	$(stamp)
 
+# The fuzzers are built with clang, whose warnings differ from gcc's.
+$(STAMPS)/lib/%: CLANG_WARNINGS = $(WARNINGS)
+$(STAMPS)/tests/fuzz/%: CLANG_WARNINGS = $(WARNINGS)
+
 # clang-tidy counts the warnings that it hides in system headers, unless carets are off.
 $(STAMPS)/%.tidy: % .clang-tidy mk/lint.mk
 	@echo "  TIDY  $<"
 	@mkdir -p $(@D)
 	@$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $@.d $<
-	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics \
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(CLANG_WARNINGS) -fno-caret-diagnostics \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYSER_NODES)
 	$(stamp)
 

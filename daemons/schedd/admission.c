@@ -197,9 +197,11 @@ int admit_job(const struct cluster *cluster, struct classad *ad, struct error *e
 
     const int64_t universe = constant_in(ad, "JobUniverse");
 
-    if (universe != JOB_UNIVERSE_VANILLA && (universe < 0 || !job_is_local(ad))) {
-        return error_set(error, "this schedd runs only the vanilla, scheduler and local universes "
-                                "(JobUniverse 5, 7 and 12)");
+    if (universe != JOB_UNIVERSE_VANILLA && universe != JOB_UNIVERSE_STANDARD &&
+        (universe < 0 || !job_is_local(ad))) {
+        return error_set(
+            error, "this schedd runs only the standard, vanilla, scheduler and local universes "
+                   "(JobUniverse 1, 5, 7 and 12)");
     }
     return check_sizes(ad, error);
 }

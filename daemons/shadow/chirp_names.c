@@ -10,21 +10,9 @@
 #include <unistd.h>
 
 #include "daemons/shadow/chirp_call.h"
+#include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/base/tree.h"
-
-/* Most calls take no descriptor that was opened with O_PATH, but all take this name for it. */
-struct fd_path {
-    char text[32];
-};
-
-static struct fd_path path_of(int fd)
-{
-    struct fd_path path;
-
-    (void)snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
-    return path;
-}
 
 static void add_numbers(struct buffer *out, const int64_t *numbers, size_t count)
 {
@@ -77,12 +65,12 @@ static int64_t run_statfs(const struct chirp_call *call)
 
 static int64_t run_access(const struct chirp_call *call)
 {
-    return access(path_of(call->fd).text, (int)(call->numbers[1] & (R_OK | W_OK | X_OK)));
+    return access(path_of_fd(call->fd).text, (int)(call->numbers[1] & (R_OK | W_OK | X_OK)));
 }
 
 static int64_t run_chmod(const struct chirp_call *call)
 {
-    return chmod(path_of(call->fd).text, call->numbers[1] & CHIRP_MODE_BITS);
+    return chmod(path_of_fd(call->fd).text, call->numbers[1] & CHIRP_MODE_BITS);
 }
 
 static int64_t run_chown(const struct chirp_call *call)
@@ -92,7 +80,7 @@ static int64_t run_chown(const struct chirp_call *call)
 
 static int64_t run_truncate(const struct chirp_call *call)
 {
-    return truncate(path_of(call->fd).text, call->numbers[1]);
+    return truncate(path_of_fd(call->fd).text, call->numbers[1]);
 }
 
 static int64_t run_utime(const struct chirp_call *call)
@@ -100,7 +88,7 @@ static int64_t run_utime(const struct chirp_call *call)
     const struct timespec times[] = { { .tv_sec = call->numbers[1] },
                                       { .tv_sec = call->numbers[2] } };
 
-    return utimensat(AT_FDCWD, path_of(call->fd).text, times, 0);
+    return utimensat(AT_FDCWD, path_of_fd(call->fd).text, times, 0);
 }
 
 static int64_t run_readlink(const struct chirp_call *call)
@@ -128,7 +116,7 @@ static void close_listing(DIR **listing)
 /* A name with a line break in it cannot be told, and is left out. */
 static int64_t list(const struct chirp_call *call, bool is_long)
 {
-    __attribute__((cleanup(close_listing))) DIR *listing = opendir(path_of(call->fd).text);
+    __attribute__((cleanup(close_listing))) DIR *listing = opendir(path_of_fd(call->fd).text);
 
     if (listing == NULL) {
         return -1;

@@ -30,16 +30,11 @@ static void free_files(void *context)
     chirp_files_free(context);
 }
 
-static void do_nothing(void *context)
-{
-    (void)context;
-}
-
 /* Closing a file can block too. */
 static void discard(const struct chirp_sessions *sessions, struct chirp_files *files)
 {
     if (files != NULL) {
-        desk_run(sessions->desk, free_files, do_nothing, files);
+        desk_discard(sessions->desk, free_files, files);
     }
 }
 

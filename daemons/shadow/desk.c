@@ -13,6 +13,16 @@ void desk_run(struct desk *desk, loop_fn *work, loop_fn *done, void *context)
     worker_run(desk->worker, work, done, context);
 }
 
+static void do_nothing(void *context)
+{
+    (void)context;
+}
+
+void desk_discard(struct desk *desk, loop_fn *release, void *object)
+{
+    desk_run(desk, release, do_nothing, object);
+}
+
 void desk_answer(const struct desk *desk, int64_t epoch, struct classad *header,
                  const struct buffer *body)
 {

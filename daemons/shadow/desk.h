@@ -21,6 +21,8 @@ bool desk_is_current(const struct desk *desk, const struct request *request);
 
 /* As worker_run. */
 void desk_run(struct desk *desk, loop_fn *work, loop_fn *done, void *context);
+/* For what may block as it is freed, or may still be in use by earlier work. */
+void desk_discard(struct desk *desk, loop_fn *release, void *object);
 
 /* Names the run in `header` and sends it to the starter, unless `epoch` is over. */
 void desk_answer(const struct desk *desk, int64_t epoch, struct classad *header,

@@ -10,26 +10,6 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 
-/* The absolute path with no "." in it, and with each ".." taken by its spelling. The root is "". */
-static char *plain_path(const char *start, const char *path)
-{
-    AUTO_FREE char *whole = path_join(start, path);
-    AUTO_STRINGS names = { 0 };
-    AUTO_BUFFER plain = { 0 };
-
-    text_split(whole, "/", &names);
-    ARRAY_FOREACH(name, &names) {
-        const char *slash = strrchr(buffer_text(&plain), '/');
-
-        if (text_equal(*name, "..")) {
-            buffer_truncate(&plain, slash ? (size_t)(slash - plain.data) : 0);
-        } else if (!text_equal(*name, ".")) {
-            buffer_printf(&plain, "/%s", *name);
-        }
-    }
-    return buffer_take(&plain);
-}
-
 struct fence fence_make(const char *start, const char *folders)
 {
     struct fence fence = { .start = xstrdup(start) };
@@ -37,7 +17,7 @@ struct fence fence_make(const char *start, const char *folders)
 
     text_split(folders ? folders : ".", LIST_SEPARATORS, &listed);
     ARRAY_FOREACH(folder, &listed) {
-        ARRAY_PUSH(&fence.folders, plain_path(start, *folder));
+        ARRAY_PUSH(&fence.folders, path_plain(start, *folder));
     }
     return fence;
 }
@@ -48,21 +28,10 @@ void fence_release(struct fence *fence)
     strings_release(&fence->folders);
 }
 
-/* What is left of a plain path beneath `folder`, or NULL. */
-static const char *beneath(const char *folder, const char *path)
-{
-    const char *rest = text_after(path, folder);
-
-    if (rest == NULL || (*rest != '\0' && *rest != '/')) {
-        return NULL;
-    }
-    return *rest == '/' ? rest + 1 : ".";
-}
-
 static int open_in(const char *folder, const char *rest, int flags, mode_t mode)
 {
-    const bool is_root = *folder == '\0';
-    AUTO_CLOSE int folder_fd = open(is_root ? "/" : folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    const bool is_root = text_equal(folder, "/");
+    AUTO_CLOSE int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     const struct open_how how = {
         .flags = flags | O_CLOEXEC,
         .mode = (flags & O_CREAT) != 0 ? mode : 0,
@@ -74,10 +43,10 @@ static int open_in(const char *folder, const char *rest, int flags, mode_t mode)
 
 int fence_open(const struct fence *fence, const char *path, int flags, mode_t mode)
 {
-    AUTO_FREE char *plain = plain_path(fence->start, path);
+    AUTO_FREE char *plain = path_plain(fence->start, path);
 
     ARRAY_FOREACH(folder, &fence->folders) {
-        const char *rest = beneath(*folder, plain);
+        const char *rest = path_beneath(*folder, plain);
         const int fd = rest ? open_in(*folder, rest, flags, mode) : -1;
 
         /* A link that leaves one folder may stay within a wider one. */
@@ -91,10 +60,10 @@ int fence_open(const struct fence *fence, const char *path, int flags, mode_t mo
 
 struct entry fence_locate(const struct fence *fence, const char *path)
 {
-    AUTO_FREE char *plain = plain_path(fence->start, path);
+    AUTO_FREE char *plain = path_plain(fence->start, path);
     const char *slash = strrchr(plain, '/');
 
-    if (slash == NULL) {
+    if (slash[1] == '\0') {
         errno = EACCES;
         return (struct entry){ .folder_fd = -1 };
     }
@@ -120,7 +89,8 @@ bool fence_allows_target(const struct fence *fence, const char *target)
     bool is_allowed = !climbs && *target != '/';
 
     ARRAY_FOREACH(folder, &fence->folders) {
-        is_allowed |= **folder == '\0' || (!climbs && beneath(*folder, target) != NULL);
+        is_allowed |=
+            text_equal(*folder, "/") || (!climbs && path_beneath(*folder, target) != NULL);
     }
     return is_allowed;
 }

@@ -2,6 +2,7 @@
 
 #include "daemons/shadow/chirp_sessions.h"
 #include "daemons/shadow/courier.h"
+#include "daemons/shadow/file_calls.h"
 #include "daemons/shadow/stream_writer.h"
 #include "lib/job/stream.h"
 
@@ -15,6 +16,7 @@ struct services {
     struct courier *courier;
     struct stream_writer streams;
     struct chirp_sessions chirp;
+    struct file_calls files;
 };
 
 static void begin_epoch(struct services *services)
@@ -89,6 +91,15 @@ static int handle_chirp_closed(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_file_call(struct request *request, struct error *error)
+{
+    struct services *services = request->context;
+
+    return desk_is_current(&services->desk, request)
+               ? file_calls_serve(&services->files, request, error)
+               : 0;
+}
+
 /* The schedd judges these, against the job as it is now. */
 static int pass_to_schedd(struct request *request, struct error *error)
 {
@@ -115,6 +126,7 @@ static int pass_to_starter(struct request *request, struct error *error)
 static const struct command starter_commands[] = {
     { .name = "want-credentials", .access = ACCESS_PARTNER, .handle = handle_want_credentials },
     { .name = "stream-piece", .access = ACCESS_PARTNER, .handle = handle_stream_piece },
+    { .name = "file-call", .access = ACCESS_PARTNER, .handle = handle_file_call },
     { .name = "chirp-files", .access = ACCESS_PARTNER, .handle = handle_chirp_files },
     { .name = "chirp-closed", .access = ACCESS_PARTNER, .handle = handle_chirp_closed },
     { .name = "chirp-job", .access = ACCESS_PARTNER, .handle = pass_to_schedd },
@@ -150,6 +162,7 @@ struct services *services_new(const struct site *site)
         .courier = courier_new(&services->desk),
         .streams.desk = &services->desk,
         .chirp.desk = &services->desk,
+        .files.desk = &services->desk,
     };
     return services;
 }

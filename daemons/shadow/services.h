@@ -1,5 +1,5 @@
-/* services.h - what a shadow does for a job while it runs: credentials, streams, chirp, and the
- * passing on of condor_tail's questions. A job that uses none of them costs nothing here. */
+/* services.h - what a shadow does for a job while it runs: credentials, streams, files, chirp, and
+ * the passing on of condor_tail's questions. A job that uses none of them costs nothing here. */
 #pragma once
 
 #include "lib/daemon/channel.h"

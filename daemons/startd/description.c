@@ -168,6 +168,8 @@ void describe_machine(const struct slots *slots, unsigned warm_abilities)
     classad_set_string(ad, "Containment",
                        (warm_abilities & ABLE_TO_USE_CGROUPS) != 0 ? "cgroup" : "subreaper");
     classad_set_boolean(ad, "CgroupEnforced", (warm_abilities & ABLE_TO_LIMIT_MEMORY) != 0);
+    classad_set_boolean(ad, "HasRemoteSyscalls",
+                        (warm_abilities & ABLE_TO_SERVE_REMOTE_FILES) != 0);
     classad_set_boolean(ad, "IsEnforcingDiskUsage",
                         config_boolean(config, "STARTD_ENFORCE_DISK_LIMITS"));
     classad_set_integer(ad, "DetectedCpus", slots->hardware.cpu_count);

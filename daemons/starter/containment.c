@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "daemons/starter/cgroup.h"
+#include "daemons/starter/graft.h"
 #include "daemons/starter/mounts.h"
 #include "lib/base/text.h"
 #include "lib/daemon/log.h"
@@ -77,6 +78,19 @@ static void warn_of_idle_knob(const struct site *site, const char *knob, bool as
     }
 }
 
+static void survey_grafts(const struct site *site)
+{
+    const bool is_wanted = config_boolean(site->config, "ENABLE_STANDARD_UNIVERSE");
+    struct error why;
+
+    if (!is_wanted || !found.can_graft) {
+        found.can_graft = is_wanted && graft_probe(&site->account, &why) == 0;
+    }
+    if (is_wanted && !found.can_graft) {
+        log_info("jobs of the standard universe cannot run here: %s", why.message);
+    }
+}
+
 unsigned containment_survey(const struct site *site)
 {
     struct config *config = site->config;
@@ -86,13 +100,13 @@ unsigned containment_survey(const struct site *site)
     warn_of_idle_knob(site, "MOUNT_PRIVATE_DEV_SHM",
                       config_boolean(config, "MOUNT_PRIVATE_DEV_SHM"));
     warn_of_idle_knob(site, "MOUNT_UNDER_SCRATCH", config_text(config, "MOUNT_UNDER_SCRATCH"));
-    if (found.cgroups == NULL) {
-        return 0;
-    }
+    survey_grafts(site);
 
-    const bool limits = found.cgroups->has_memory && policy && !text_equal_nocase(policy, "none");
+    const bool limits =
+        found.cgroups && found.cgroups->has_memory && policy && !text_equal_nocase(policy, "none");
 
-    return ABLE_TO_USE_CGROUPS | (limits ? ABLE_TO_LIMIT_MEMORY : 0);
+    return (found.cgroups ? ABLE_TO_USE_CGROUPS : 0) | (limits ? ABLE_TO_LIMIT_MEMORY : 0) |
+           (found.can_graft ? ABLE_TO_SERVE_REMOTE_FILES : 0);
 }
 
 bool containment_wants_own_pids(const struct site *site)

@@ -7,6 +7,7 @@
 struct containment {
     struct cgroup_bases *cgroups; /* NULL if there are none to be had */
     bool has_namespaces;
+    bool can_graft;
 };
 
 const struct containment *containment(void);

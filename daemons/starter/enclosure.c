@@ -75,21 +75,27 @@ int enclosure_build(struct enclosure *enclosure, const struct site *site,
                     struct error *error)
 {
     const struct containment *means = containment();
+    AUTO_FREE char *scratch = sandbox_path_of(site, starter);
 
-    if (means->has_namespaces) {
-        AUTO_FREE char *scratch = sandbox_path_of(site, starter);
-
-        if (mounts_make(site, scratch, &order->mounts, error) < 0) {
+    if (order->grafts.count > 0 && !means->can_graft) {
+        return error_set(error, "this machine runs no jobs of the standard universe");
+    }
+    if (means->has_namespaces && mounts_make(site, scratch, &order->mounts, error) < 0) {
+        return -1;
+    }
+    if (means->cgroups != NULL) {
+        enclosure->memory_limit_mib = order->limits.memory_mib;
+        enclosure->cgroup = cgroup_make(means->cgroups, starter, &order->limits, error);
+        if (enclosure->cgroup == NULL) {
             return -1;
         }
     }
-    if (means->cgroups == NULL) {
-        return 0;
+    /* From here on no path can be trusted. */
+    if (order->grafts.count > 0 && graft_make(&order->grafts, user, scratch, &enclosure->grafts, error) < 0) {
+        return -1;
     }
-    enclosure->memory_limit_mib = order->limits.memory_mib;
-    enclosure->cgroup = cgroup_make(means->cgroups, starter, &order->limits, error);
     if (enclosure->cgroup == NULL || site->is_personal) {
-        return enclosure->cgroup ? 0 : -1;
+        return 0;
     }
 
     const int outcome = stand_in_start(&enclosure->stand_in, enclosure->cgroup, user, error);

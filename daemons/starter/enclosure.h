@@ -5,21 +5,24 @@
 #pragma once
 
 #include "daemons/starter/cgroup.h"
+#include "daemons/starter/graft.h"
 #include "daemons/starter/mounts.h"
 #include "daemons/starter/spawn.h"
 
 struct enclosure_order {
     struct cgroup_limits limits;
     struct mount_list mounts;
+    struct graft_order grafts;
 };
 
 struct enclosure {
     struct cgroup *cgroup;    /* NULL if the host has none */
     int64_t memory_limit_mib; /* 0 if there is none */
     struct stand_in stand_in; /* if the user could not start a process in that cgroup */
+    struct grafts grafts;     /* until the starter has been handed them */
 };
 
-/* Fills in a zeroed order. */
+/* Fills in an order that is zeroed but for its grafts. */
 int enclosure_plan(const struct site *site, const struct classad *job, const struct classad *slot,
                    struct enclosure_order *order, struct error *error);
 

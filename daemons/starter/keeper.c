@@ -9,6 +9,7 @@
 #include "lib/daemon/channel.h"
 
 struct keeper {
+    struct enclosure_order order;
     struct launch launch;
     bool is_enclosed;
     struct error why_not;
@@ -19,16 +20,16 @@ struct keeper {
 void *keeper_equip(const struct companion *companion)
 {
     struct keeper *keeper = NEW(struct keeper);
-    struct enclosure_order order;
+    struct enclosure_order *order = &keeper->order;
 
     (void)prctl(PR_SET_NAME, "condor_keeper");
-    if (recv(companion->fd, &order, sizeof(order), MSG_WAITALL) != sizeof(order)) {
+    if (recv(companion->fd, order, sizeof(*order), MSG_WAITALL) != sizeof(*order)) {
         _exit(EXIT_FAILURE);
     }
     keeper->launch.site = companion->site;
     keeper->is_enclosed =
         enclosure_build(&keeper->launch.enclosure, companion->site, companion->user,
-                        companion->child, &order, &keeper->why_not) == 0;
+                        companion->child, order, &keeper->why_not) == 0;
     return keeper;
 }
 
@@ -66,6 +67,7 @@ static int handle_launch(struct request *request, struct error *error)
     if (!keeper->is_enclosed) {
         tell_ended(result_of_failure(0, &keeper->why_not), keeper);
     }
+    graft_look_in(&keeper->order.grafts);
     keeper->launch.job = job;
     keeper->launch.slot = slot;
     family_launch(keeper->family, &keeper->launch);
@@ -99,6 +101,17 @@ static void on_starter_gone(struct channel *channel, const struct error *why, vo
     _exit(EXIT_FAILURE);
 }
 
+/* The launch will block until the starter serves them, so they cannot wait for the loop. */
+static void hand_over_grafts(struct keeper *keeper)
+{
+    struct grafts *grafts = &keeper->launch.enclosure.grafts;
+
+    for (size_t i = 0; i < grafts->count && keeper->is_enclosed; i++) {
+        channel_send_fd(keeper->starter, "mounted", take_fd(&grafts->fds[i]));
+        channel_flush(keeper->starter);
+    }
+}
+
 void keeper_main(const struct companion *companion, void *equipment)
 {
     static const struct command commands[] = {
@@ -116,5 +129,6 @@ void keeper_main(const struct companion *companion, void *equipment)
     keeper->family =
         family_new(&(struct family_owner){ keeper, tell_started, tell_ended, tell_usage });
     keeper->starter = channel_new_pair(companion->fd, &owner);
+    hand_over_grafts(keeper);
     loop_run();
 }

@@ -10,10 +10,11 @@
 
 struct launcher {
     const struct forked *forked;
+    struct remote_files *files;
     struct family_owner owner;
     void (*broken)(const struct error *why, void *context);
     struct family *family;  /* in a personal pool */
-    struct channel *keeper; /* in a system pool, during a launch */
+    struct channel *keeper; /* during a launch that has one */
 
     /* Of the run. Each ad may be NULL. */
     unsigned suspenders;
@@ -37,6 +38,7 @@ static void complete(const struct launcher *launcher, struct classad *usage)
     if (launcher->added != NULL) {
         usage_copy(launcher->added, usage);
     }
+    remote_files_describe(launcher->files, usage);
 }
 
 void launcher_repeat(struct launcher *launcher)
@@ -96,6 +98,13 @@ static void on_ended(struct classad *result, void *context)
     launcher->owner.ended(result, launcher->owner.context);
 }
 
+static int handle_mounted(struct request *request, struct error *error)
+{
+    const struct launcher *launcher = request->context;
+
+    return remote_files_take_device(launcher->files, channel_take_fd(request->channel), error);
+}
+
 static int handle_started(struct request *request, struct error *error)
 {
     (void)error;
@@ -138,12 +147,14 @@ static void on_keeper_gone(struct channel *channel, const struct error *why, voi
     launcher->broken(&error, launcher->owner.context);
 }
 
-struct launcher *launcher_new(const struct forked *forked, const struct family_owner *owner,
+struct launcher *launcher_new(const struct forked *forked, struct remote_files *files,
+                              const struct family_owner *owner,
                               void (*broken)(const struct error *why, void *context))
 {
     struct launcher *launcher = NEW(struct launcher);
 
-    *launcher = (struct launcher){ .forked = forked, .owner = *owner, .broken = broken };
+    *launcher =
+        (struct launcher){ .forked = forked, .files = files, .owner = *owner, .broken = broken };
     if (forked->site->is_personal) {
         launcher->family =
             family_new(&(struct family_owner){ launcher, on_started, on_ended, on_measured });
@@ -155,6 +166,7 @@ static void launch_by_keeper(struct launcher *launcher, const struct launch *lau
                              const struct enclosure_order *order)
 {
     static const struct command commands[] = {
+        { .name = "mounted", .access = ACCESS_PARTNER, .handle = handle_mounted },
         { .name = "started", .access = ACCESS_PARTNER, .handle = handle_started },
         { .name = "measured", .access = ACCESS_PARTNER, .handle = handle_measured },
         { .name = "ended", .access = ACCESS_PARTNER, .handle = handle_ended },
@@ -166,6 +178,7 @@ static void launch_by_keeper(struct launcher *launcher, const struct launch *lau
     struct error error;
     const int fd = warm_parent_ask_companion(launcher->forked, &error);
     AUTO(classad) *header = message_header("launch");
+    AUTO(classad) *slot = classad_new();
     AUTO_BUFFER body = { 0 };
 
     if (fd < 0) {
@@ -175,7 +188,11 @@ static void launch_by_keeper(struct launcher *launcher, const struct launch *lau
     /* It fits the socket's buffer. If the keeper is gone already, the channel will say so. */
     (void)file_write_all(fd, order, sizeof(*order));
     classad_encode(launch->job, CLASSAD_WHOLE, &body);
-    classad_encode(launch->slot, CLASSAD_WHOLE, &body);
+    classad_set_parent(slot, launch->slot);
+    if (order->grafts.moves_scratch) {
+        classad_set_string(slot, "CondorScratchDir", MOVED_SCRATCH);
+    }
+    classad_encode(slot, CLASSAD_WHOLE, &body);
     launcher->keeper = channel_new_pair(fd, &owner);
     channel_send(launcher->keeper, header, &body);
 }
@@ -188,17 +205,21 @@ void launcher_launch(struct launcher *launcher, struct classad *job, struct clas
     struct error error;
 
     memset(&order, 0, sizeof(order));
+    remote_files_plan(launcher->files, &order.grafts);
+
+    const bool needs_keeper = !site->is_personal || order.grafts.count > 0;
+
     if (enclosure_plan(site, job, slot, &order, &error) < 0 ||
-        (site->is_personal &&
+        (!needs_keeper &&
          enclosure_build(&launch.enclosure, site, &site->account, getpid(), &order, &error) < 0)) {
         AUTO(classad) *result = result_of_failure(0, &error);
 
         enclosure_release(&launch.enclosure);
         on_ended(result, launcher);
-    } else if (site->is_personal) {
-        family_launch(launcher->family, &launch);
-    } else {
+    } else if (needs_keeper) {
         launch_by_keeper(launcher, &launch, &order);
+    } else {
+        family_launch(launcher->family, &launch);
     }
 }
 

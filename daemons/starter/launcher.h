@@ -1,9 +1,11 @@
 /* launcher.h - a starter's hold on its job's processes, through all the launches of a run.
  *
- * In a personal pool their family is the starter's own. In a system pool it is a keeper's. */
+ * In a personal pool their family is the starter's own. In a system pool it is a keeper's, and so
+ * it is for a standard job, whose launch waits for files that the starter serves. */
 #pragma once
 
 #include "daemons/starter/family.h"
+#include "daemons/starter/remote_files.h"
 #include "lib/daemon/warm_parent.h"
 
 struct launcher;
@@ -11,7 +13,8 @@ struct launcher;
 /* These do what family_new, family_launch and family_signal do, but may answer later. `broken` says
  * that a keeper has died, and that its job may still be running. Usage and results cover the run's
  * earlier launches too. A signal also ends any suspension, for the rest of the run. */
-struct launcher *launcher_new(const struct forked *forked, const struct family_owner *owner,
+struct launcher *launcher_new(const struct forked *forked, struct remote_files *files,
+                              const struct family_owner *owner,
                               void (*broken)(const struct error *why, void *context));
 void launcher_launch(struct launcher *launcher, struct classad *job, struct classad *slot);
 void launcher_signal(struct launcher *launcher, int number);

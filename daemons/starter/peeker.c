@@ -11,6 +11,7 @@
 #include "lib/base/file.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/worker.h"
+#include "lib/job/remote_paths.h"
 #include "lib/job/stream.h"
 
 enum {
@@ -137,6 +138,10 @@ static int locate(struct peek *peek, const struct classad *job)
         }
     }
     peek->path = path_join(folder, name);
+    if (job_is_standard(job)) {
+        return error_set(&peek->error, "a standard job writes to the submit host; read %s there",
+                         peek->path);
+    }
     return 0;
 }
 

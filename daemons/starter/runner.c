@@ -98,6 +98,9 @@ static void conclude(struct runner *runner)
     runner->run.phase = PHASE_FINISHING;
     services_set_patience(runner->services,
                           has_exited ? stager_patience_ms(runner->stager, ran_ms) : 0);
+    if (runner->run.stop.kind > STOP_VACATE) {
+        remote_files_hurry(services_remote_files(runner->services));
+    }
     timer_cancel(runner->launch);
     outfitter_cancel(runner->outfitter);
     services_finish(runner->services, on_services_finished);
@@ -354,7 +357,8 @@ static void prepare(struct runner *runner)
         launch_when_due(runner);
     } else {
         run->phase = PHASE_DEFERRED;
-        services_prepare(runner->services, run->job, on_services_ready);
+        services_prepare(runner->services, run->has_transfers ? run->job : run->local,
+                         on_services_ready);
     }
 }
 
@@ -396,6 +400,9 @@ static void stop_run(struct runner *runner, struct stop stop, const char *reason
         free(run->stop.reason);
         run->stop = stop;
         run->stop.reason = xstrndup(reason, LONGEST_REASON);
+    }
+    if (run->phase == PHASE_RUNNING ? run->stop.is_hard : run->stop.kind > STOP_VACATE) {
+        remote_files_hurry(services_remote_files(runner->services));
     }
     if (run->phase == PHASE_DEFERRED) {
         timer_soon(runner->launch);
@@ -452,6 +459,7 @@ static void on_time_to_kill(void *context)
     struct runner *runner = context;
 
     runner->run.stop.is_hard = true;
+    remote_files_hurry(services_remote_files(runner->services));
     launcher_signal(runner->launcher, SIGKILL);
 }
 
@@ -546,8 +554,10 @@ struct runner *runner_new(const struct forked *forked, const struct runner_owner
     runner->stager = stager_new(forked->site, &runner->sandbox, owner->links,
                                 &(struct stager_owner){ runner, report_transfer, on_staged });
     runner->outfitter = outfitter_new(forked->site, owner->links, on_outfitted, runner);
-    runner->services = services_new(forked->site, &runner->sandbox, owner->links, runner);
+    runner->services =
+        services_new(forked->site, &runner->sandbox, owner->links, on_time_to_kill, runner);
     runner->launcher = launcher_new(
-        forked, &(struct family_owner){ runner, on_started, on_ended, on_measured }, on_broken);
+        forked, services_remote_files(runner->services),
+        &(struct family_owner){ runner, on_started, on_ended, on_measured }, on_broken);
     return runner;
 }

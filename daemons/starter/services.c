@@ -15,6 +15,7 @@ enum {
 
 struct services {
     void *context;
+    loop_fn *kill;
     struct channel_owner commands;
     struct tether tether;
     services_done_fn *done; /* NULL unless the owner waits */
@@ -25,6 +26,7 @@ struct services {
     struct delayed *delayed;
     struct chirp_server *chirp;
     struct peeker *peeker;
+    struct remote_files *files;
 };
 
 static bool is_settled(const struct services *services)
@@ -33,6 +35,9 @@ static bool is_settled(const struct services *services)
         if (!streamer_is_settled(services->streamers[i])) {
             return false;
         }
+    }
+    if (!remote_files_is_settled(services->files)) {
+        return false;
     }
     if (services->is_finishing) {
         return chirp_server_advance(services->chirp) && peeker_is_settled(services->peeker);
@@ -57,6 +62,18 @@ static void tell_if_settled(void *context)
     TAKE(services->done)(hold_code, &why, services->context);
 }
 
+static void on_doomed(void *context)
+{
+    const struct services *services = context;
+
+    services->kill(services->context);
+}
+
+struct remote_files *services_remote_files(const struct services *services)
+{
+    return services->files;
+}
+
 void services_prepare(struct services *services, const struct classad *job, services_done_fn *done)
 {
     services->tether.run = run_id_of(job);
@@ -65,6 +82,7 @@ void services_prepare(struct services *services, const struct classad *job, serv
     for (size_t i = 0; i < STREAMER_COUNT; i++) {
         streamer_begin(services->streamers[i], job);
     }
+    remote_files_prepare(services->files, job);
     services->done = done;
     tell_if_settled(services);
 }
@@ -84,6 +102,7 @@ void services_finish(struct services *services, services_done_fn *done)
         streamer_finish(services->streamers[i]);
     }
     peeker_finish(services->peeker);
+    remote_files_finish(services->files);
     services->is_finishing = true;
     services->done = done;
     tell_if_settled(services);
@@ -102,6 +121,7 @@ void services_close(struct services *services)
     chirp_server_close(services->chirp);
     delayed_forget(services->delayed);
     peeker_close(services->peeker);
+    remote_files_close(services->files);
     services->credentials = (struct credential_store){ .tether = &services->tether };
     services->tether.run = (struct run_id){ 0 };
     services->tether.hold_code = 0;
@@ -112,6 +132,7 @@ void services_close(struct services *services)
 void services_reconnect(struct services *services)
 {
     services->tether.is_shadow_ready = false;
+    remote_files_note_shadow(services->files);
     chirp_server_reconnect(services->chirp);
     delayed_repeat(services->delayed);
 }
@@ -122,6 +143,7 @@ static int handle_shadow_ready(struct request *request, struct error *error)
 
     (void)error;
     services->tether.is_shadow_ready = true;
+    remote_files_note_shadow(services->files);
     credential_store_ask(&services->credentials);
     for (size_t i = 0; i < STREAMER_COUNT; i++) {
         streamer_resume(services->streamers[i]);
@@ -173,6 +195,15 @@ static int handle_chirp_answer(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_file_answer(struct request *request, struct error *error)
+{
+    const struct services *services = request->context;
+
+    (void)error;
+    remote_files_take_answer(services->files, request);
+    return 0;
+}
+
 static int handle_peek(struct request *request, struct error *error)
 {
     const struct services *services = request->context;
@@ -188,6 +219,7 @@ static const struct command commands[] = {
     { .name = "credentials-sent", .access = ACCESS_PARTNER, .handle = handle_credentials_sent },
     { .name = "stream-written", .access = ACCESS_PARTNER, .handle = handle_stream_written },
     { .name = "chirp-answer", .access = ACCESS_PARTNER, .handle = handle_chirp_answer },
+    { .name = "file-answer", .access = ACCESS_PARTNER, .handle = handle_file_answer },
     { .name = "peek", .access = ACCESS_PARTNER, .handle = handle_peek },
     { 0 },
 };
@@ -198,19 +230,22 @@ const struct channel_owner *services_commands(const struct services *services)
 }
 
 struct services *services_new(const struct site *site, const struct sandbox *sandbox,
-                              const struct claim_links *links, void *context)
+                              const struct claim_links *links, loop_fn *kill, void *context)
 {
     struct services *services = NEW(struct services);
     struct tether *tether = &services->tether;
 
     *services = (struct services){
         .context = context,
+        .kill = kill,
         .commands = { .commands = commands, .context = services },
-        .tether = { site, sandbox, links, .context = services, .settled = tell_if_settled },
+        .tether = { site, sandbox, links, .context = services, .settled = tell_if_settled,
+                    .doomed = on_doomed },
         .credentials.tether = tether,
         .streamers = { streamer_new(tether, STDOUT_FILENO), streamer_new(tether, STDERR_FILENO) },
         .delayed = delayed_new(tether),
         .peeker = peeker_new(tether),
+        .files = remote_files_new(tether),
     };
     services->chirp = chirp_server_new(tether, services->delayed);
     return services;

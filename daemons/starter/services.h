@@ -1,5 +1,5 @@
-/* services.h - what a starter does for a job beside running it: credentials, streams, chirp, and
- * answers for condor_tail.
+/* services.h - what a starter does for a job beside running it: credentials, streams, remote files,
+ * chirp, and answers for condor_tail.
  *
  *     prepare --> (inputs) --> open --> (the job) --> (outputs) --> finish --> close
  *
@@ -7,6 +7,7 @@
 #pragma once
 
 #include "daemons/starter/claim_links.h"
+#include "daemons/starter/remote_files.h"
 #include "daemons/starter/sandbox.h"
 
 struct services;
@@ -14,12 +15,15 @@ struct services;
 /* `hold_code` is 0 if all went well, and then `why` means nothing. */
 typedef void services_done_fn(int hold_code, const struct error *why, void *context);
 
-/* It lasts as long as the process, and so must its arguments. `context` is for each `done`. */
+/* It lasts as long as the process, and so must its arguments. `context` is for each `done`,
+ * and for `kill`, which is to end a job that a service has failed. */
 struct services *services_new(const struct site *site, const struct sandbox *sandbox,
-                              const struct claim_links *links, void *context);
+                              const struct claim_links *links, loop_fn *kill, void *context);
 
 /* The shadow's commands, to be chained to the starter's own. */
 const struct channel_owner *services_commands(const struct services *services);
+
+struct remote_files *services_remote_files(const struct services *services);
 
 /* Fetches the job's credentials, and has the files of its streams made. */
 void services_prepare(struct services *services, const struct classad *job, services_done_fn *done);

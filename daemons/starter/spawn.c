@@ -178,7 +178,9 @@ int stand_in_start(struct stand_in *stand_in, const struct cgroup *cgroup,
         return error_set_errno(error, "cannot start a process in the job's cgroup");
     }
     if (pid == 0) {
-        close_at(&ours);
+        /* With a mount's device open, it could wait for ever for that mount. */
+        (void)close_range(STREAM_COUNT, theirs - 1, 0);
+        (void)close_range(theirs + 1, ~0U, 0);
         stand_in_for_job(theirs, user);
     }
     *stand_in = (struct stand_in){ pid, take_fd(&ours) };

@@ -20,6 +20,7 @@ struct tether {
 
     void *context;
     loop_fn *settled; /* a service has less to wait for */
+    loop_fn *doomed;  /* one has failed so that the job must not go on */
 };
 
 bool tether_is_ready(const struct tether *tether);

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/base/text.h"
+
 enum {
     READ_SIZE = 16 * 1024
 };
@@ -189,4 +191,41 @@ char *path_beside_program(const char *name)
         return xstrdup(name);
     }
     return path_join(dirname(program), name);
+}
+
+char *path_plain(const char *folder, const char *path)
+{
+    AUTO_FREE char *whole = path_join(folder, path);
+    AUTO_STRINGS names = { 0 };
+    AUTO_BUFFER plain = { 0 };
+
+    text_split(whole, "/", &names);
+    ARRAY_FOREACH(name, &names) {
+        const char *slash = memrchr(buffer_text(&plain), '/', plain.length);
+
+        if (text_equal(*name, "..")) {
+            buffer_truncate(&plain, slash ? (size_t)(slash - plain.data) : 0);
+        } else if (!text_equal(*name, ".")) {
+            buffer_printf(&plain, "/%s", *name);
+        }
+    }
+    return plain.length > 0 ? buffer_take(&plain) : xstrdup("/");
+}
+
+const char *path_beneath(const char *folder, const char *path)
+{
+    const char *rest = text_equal(folder, "/") ? path : text_after(path, folder);
+
+    if (rest == NULL || (*rest != '\0' && *rest != '/')) {
+        return NULL;
+    }
+    return *rest == '/' && rest[1] != '\0' ? rest + 1 : ".";
+}
+
+struct fd_path path_of_fd(int fd)
+{
+    struct fd_path path;
+
+    (void)snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+    return path;
 }

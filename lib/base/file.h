@@ -37,6 +37,19 @@ int file_make_lasting_folders(const char *path, mode_t mode, struct error *error
 /* `path` if it is absolute, otherwise beneath `folder`. The caller frees it. */
 NEVER_NULL char *path_join(const char *folder, const char *path);
 
+/* The same with no "." in it, no "/" at its end, and each ".." taken by its spelling. */
+NEVER_NULL char *path_plain(const char *folder, const char *path);
+
+/* For two such paths: what is left of one beneath `folder`, "." if it is that, or else NULL. */
+const char *path_beneath(const char *folder, const char *path);
+
+/* Most calls take no descriptor that was opened with O_PATH, but all take this name for it. */
+struct fd_path {
+    char text[32];
+};
+
+struct fd_path path_of_fd(int fd);
+
 /* Has a network file system ask its server again about each part of the path, so that it forgets
  * which names it had found missing. */
 void path_refresh(const char *path);

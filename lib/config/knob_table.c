@@ -470,6 +470,8 @@ const struct knob knob_table[] = {
          "folders that a job of a system pool has to itself: a list, or an expression for one"),
     BOOLEAN("MOUNT_PRIVATE_DEV_SHM", "true", "a job of a system pool has its own /dev/shm"),
     BOOLEAN("USE_PID_NAMESPACES", "false", "a job of a system pool sees only its own processes"),
+    BOOLEAN("ENABLE_STANDARD_UNIVERSE", "true",
+            "run jobs of the standard universe, if FUSE can be mounted"),
     TEXT("USER_JOB_WRAPPER", NULL,
          "a program that is run in each job's place, with the job's command line"),
     EXPRESSION("JOB_RENICE_INCREMENT", NULL,

@@ -321,6 +321,11 @@ void channel_send_fd(struct channel *channel, const char *command, int fd)
     send_notice(channel, header, NULL, fd);
 }
 
+void channel_flush(struct channel *channel)
+{
+    link_flush(channel->link);
+}
+
 int channel_take_fd(struct channel *channel)
 {
     return link_take_fd(channel->link);

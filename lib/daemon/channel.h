@@ -70,6 +70,8 @@ void channel_say(struct channel *channel, const char *command);
 /* Sends a descriptor, taking ownership of it, with a notice whose handler calls channel_take_fd. */
 void channel_send_fd(struct channel *channel, const char *command, int fd);
 int channel_take_fd(struct channel *channel);
+/* Sends what it can of what is queued now, for a process that is about to block. */
+void channel_flush(struct channel *channel);
 
 /* Tells the peer why it is about to be hung up on. EAGAIN asks it to come back later, and
  * EKEYREVOKED reaches its owner as that. */

@@ -308,7 +308,7 @@ struct link *link_new(int fd, struct tls *tls, const struct link_callbacks *call
         .tls = tls,
         .callbacks = callbacks,
         .context = context,
-        .member = { on_turn, link },
+        .member = { .take_turn = on_turn, .context = link },
         .readable = watch_new(fd, WATCH_READ, on_readable, link),
         .writable = watch_new(fd, WATCH_WRITE, on_writable, link),
         .flush = timer_new(on_writable, link),
@@ -332,16 +332,21 @@ struct tls *link_dissolve(struct link *link, int *fd)
     return tls;
 }
 
-void link_free(struct link *link)
+void link_flush(struct link *link)
 {
     struct error ignored;
 
-    if (link == NULL) {
-        return;
-    }
     if (link->deadline == NULL) {
         (void)write_output(link, &ignored);
     }
+}
+
+void link_free(struct link *link)
+{
+    if (link == NULL) {
+        return;
+    }
+    link_flush(link);
     link->is_freed = true;
     if (!link->is_delivering) {
         destroy(link);

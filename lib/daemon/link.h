@@ -23,6 +23,8 @@ struct link *link_new(int fd, struct tls *tls, const struct link_callbacks *call
 
 /* Writes what the socket will still take, and closes it. */
 void link_free(struct link *link);
+/* Writes what it can, without waiting for the loop. */
+void link_flush(struct link *link);
 
 /* For a link that is secured and unused: frees it, and gives the caller its socket and its TLS. */
 struct tls *link_dissolve(struct link *link, int *fd);

@@ -1,8 +1,14 @@
 #include "lib/daemon/privilege.h"
 
+#include <fcntl.h>
 #include <grp.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+#include "lib/base/file.h"
 
 static int set_ids(const struct account *account, struct error *error)
 {
@@ -73,4 +79,33 @@ int privilege_become_user(const struct site *site, const struct account *user, s
         return 0;
     }
     return privilege_take_groups(site, user, error) < 0 ? -1 : privilege_take_ids(user, error);
+}
+
+void privilege_use_files_as(const struct account *user)
+{
+    const uid_t uid = user ? user->uid : geteuid();
+
+    (void)setfsgid(user ? user->gid : getegid());
+    (void)setfsuid(uid);
+    ASSERT((uid_t)setfsuid(uid) == uid); /* it reports nothing but the id that it had */
+}
+
+static int write_setting(const char *name, const char *text)
+{
+    AUTO_FREE char *path = path_join("/proc/self", name);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+    return fd < 0 ? -1 : file_write_all(fd, text, strlen(text));
+}
+
+int privilege_enter_user_namespace(struct error *error)
+{
+    AUTO_FREE char *users = xasprintf("%u %u 1", geteuid(), geteuid());
+    AUTO_FREE char *groups = xasprintf("%u %u 1", getegid(), getegid());
+
+    if (unshare(CLONE_NEWUSER) < 0 || write_setting("setgroups", "deny") < 0 ||
+        write_setting("uid_map", users) < 0 || write_setting("gid_map", groups) < 0) {
+        return error_set_errno(error, "cannot make a user namespace");
+    }
+    return 0;
 }

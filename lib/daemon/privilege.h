@@ -17,3 +17,10 @@ void privilege_prepare_for_many(const struct site *site);
 /* Its two halves, for a system pool, between which the process is still root. */
 int privilege_take_groups(const struct site *site, const struct account *user, struct error *error);
 int privilege_take_ids(const struct account *user, struct error *error);
+
+/* The one change that is undone, by NULL: root keeps its other powers, but has only that user's
+ * rights to files. */
+void privilege_use_files_as(const struct account *user);
+
+/* For a personal pool: keeps its ids, and gains the right to mount in namespaces of its own. */
+int privilege_enter_user_namespace(struct error *error);

@@ -37,6 +37,7 @@ struct spawn_order {
 enum spawn_ability {
     ABLE_TO_USE_CGROUPS = 1,
     ABLE_TO_LIMIT_MEMORY = 2,
+    ABLE_TO_SERVE_REMOTE_FILES = 4,
 };
 
 /* Says that a child has ended with all its descendants, and its wait status. With an id of 0 it

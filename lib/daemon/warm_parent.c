@@ -166,17 +166,19 @@ static pid_t fork_isolated(struct parent *parent)
 
 static void accompany(const struct parent *parent, const struct offspring *child, int fd)
 {
-    const struct account user = account_named(child->order.user);
+    const bool is_personal = parent->site.is_personal;
+    const struct account user =
+        is_personal ? parent->site.account : account_named(child->order.user);
     const struct companion companion = { &parent->site, &user, child->pid, fd };
     struct error error;
 
-    if (privilege_take_groups(&parent->site, &user, &error) < 0) {
+    if (!is_personal && privilege_take_groups(&parent->site, &user, &error) < 0) {
         log_fatal(&error);
     }
 
     void *equipment = parent->kind->equip_companion(&companion);
 
-    if (privilege_take_ids(&user, &error) < 0) {
+    if (!is_personal && privilege_take_ids(&user, &error) < 0) {
         log_fatal(&error);
     }
     parent->kind->accompany(&companion, equipment);

@@ -15,7 +15,7 @@ struct forked {
     int parent_fd; /* for warm_parent_ask_companion */
 };
 
-/* A process that a child of a system pool has the parent fork, for work that begins as root. */
+/* A process that a child has the parent fork, for work that begins as root or in namespaces. */
 struct companion {
     const struct site *site;
     const struct account *user;

@@ -29,6 +29,7 @@ enum job_status {
 
 /* The values of JobUniverse that a queue can hold. */
 enum {
+    JOB_UNIVERSE_STANDARD = 1,
     JOB_UNIVERSE_VANILLA = 5,
     JOB_UNIVERSE_SCHEDULER = 7,
     JOB_UNIVERSE_LOCAL = 12,

@@ -35,6 +35,8 @@ static const char *const file_attributes[][2] = {
     { "TransferOutputRemaps" },
     { "OutputDestination" },
     { "OutputDirectory" },
+    { "RemotePaths" },
+    { "RemoteInputPaths" },
 };
 
 static bool names_files(const struct classad *job, const char *name)

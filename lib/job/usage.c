@@ -46,6 +46,10 @@ static const struct figure {
     { "RemoteFilesMount", VALUE_STRING, LATEST },
     { "MinorPageFaults", VALUE_INTEGER, TOTAL },
     { "MajorPageFaults", VALUE_INTEGER, TOTAL },
+    { "RemoteCalls", VALUE_INTEGER, TOTAL },
+    { "RemoteCallBytesRead", VALUE_INTEGER, TOTAL },
+    { "RemoteCallBytesWritten", VALUE_INTEGER, TOTAL },
+    { "RemoteCallSeconds", VALUE_REAL, TOTAL },
 };
 
 static void set_number(struct classad *ad, const struct figure *figure, double number)

@@ -161,7 +161,8 @@ static const struct renderer renderers[] = {
                  "\"Held\", \"XFerOut\", \"Suspend\" }[$ - 1]",
       .format = "%s" },
     { "JOB_UNIVERSE",
-      .formula = "$ == 5 ? \"Vanilla\" : $ < 7 || $ > 13 ? \"Unknown\" : { \"Scheduler\", \"MPI\", "
+      .formula = "$ == 1 ? \"Standard\" : $ == 5 ? \"Vanilla\" : $ < 7 || $ > 13 ? \"Unknown\" : { "
+                 "\"Scheduler\", \"MPI\", "
                  "\"Grid\", \"Java\", \"Parallel\", \"Local\", \"VM\" }[$ - 7]",
       .format = "%s" },
     { "LOAD_AVG", .format = "%.3f" },

@@ -156,6 +156,7 @@ const struct submit_command submit_commands[] = {
     { "should_transfer_files", "ShouldTransferFiles", NULL, ACTED_ON,
       .knob = "SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES" },
     { "when_to_transfer_output", "WhenToTransferOutput", NULL, ACTED_ON },
+    { "remote_paths", NULL, NULL, ACTED_ON },
     { "transfer_input_files", NULL, NULL, ACTED_ON, .aliases = "TransferInputFiles" },
     { "transfer_output_files", "TransferOutput", parse_file_list, ACTED_ON,
       .aliases = "TransferOutputFiles" },

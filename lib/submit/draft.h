@@ -43,6 +43,7 @@ enum universe {
     UNIVERSE_VM,
     UNIVERSE_DOCKER,
     UNIVERSE_CONTAINER,
+    UNIVERSE_STANDARD,
 };
 
 /* The knobs that are not text, read once. */

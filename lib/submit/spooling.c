@@ -8,6 +8,7 @@
 #include "lib/base/progress.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/job/remote_paths.h"
 #include "lib/job/spool.h"
 #include "lib/job/url.h"
 #include "lib/transfer/plan.h"
@@ -147,6 +148,10 @@ static int check(const struct classad *job, struct error *error)
     if (job_is_local(job)) {
         return error_set(error, "jobs of the scheduler and local universes run in their submit "
                                 "folder; submit them on the schedd's host, without -spool");
+    }
+    if (job_is_standard(job)) {
+        return error_set(error, "a job of the standard universe works in its submit folder; submit "
+                                "it on the schedd's host, without -spool");
     }
     if (job_wants_factory(job)) {
         return error_set(error, "max_materialize, max_idle and -factory do not go with -spool, "

@@ -32,6 +32,9 @@ void step_folder(struct draft *draft)
 
 static const char *read_should_transfer(struct draft *draft, const struct setting *setting)
 {
+    if (draft->universe == UNIVERSE_STANDARD) {
+        return "NO";
+    }
     if (setting == NULL || text_equal_nocase(setting->text, "IF_NEEDED")) {
         return draft->universe == UNIVERSE_VM ? "YES" : "IF_NEEDED";
     }
@@ -122,7 +125,8 @@ void step_transfer_mode(struct draft *draft)
     const char *when = read_when_to_transfer(draft, when_setting);
     const char *domain = draft_knob(draft, "FILESYSTEM_DOMAIN");
 
-    if (when_setting != NULL && text_equal(should, "NO") != text_equal(when, "NEVER")) {
+    if (when_setting != NULL && text_equal(should, "NO") != text_equal(when, "NEVER") &&
+        draft->universe != UNIVERSE_STANDARD) {
         draft_refuse(draft, when_setting, "this contradicts should_transfer_files = %s; remove it",
                      should);
     }
@@ -167,6 +171,9 @@ void step_input_files(struct draft *draft)
     AUTO_STRINGS files = { 0 };
     AUTO_BUFFER list = { 0 };
 
+    if (draft->universe == UNIVERSE_STANDARD) {
+        return;
+    }
     if (inputs != NULL) {
         split_at_commas(inputs->text, &files);
     }

@@ -246,7 +246,9 @@ static void add_access_to_files(struct requirements *requirements)
     if (draft_is_local(draft)) {
         return;
     }
-    if (text_equal_nocase(should, "NO")) {
+    if (draft->universe == UNIVERSE_STANDARD) {
+        add_clause(requirements, "TARGET.HasRemoteSyscalls");
+    } else if (text_equal_nocase(should, "NO")) {
         if (!names_domain) {
             add_clause(requirements, SAME_FILE_SYSTEM);
         }

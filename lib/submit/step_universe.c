@@ -10,7 +10,8 @@
 struct universe_row {
     const char *name;
     int64_t number; /* JobUniverse */
-    /* NULL if Kuntur runs it: in a slot, always as a vanilla job. docs/missing.md lists the others.
+    /* NULL if Kuntur runs it: in a slot, as a vanilla job unless it is standard. docs/missing.md
+     * lists the others.
      */
     const struct missing_feature *missing;
     const char *needs; /* a command without which it makes no sense */
@@ -29,6 +30,7 @@ static const struct universe_row universes[] = {
     [UNIVERSE_VM] = { "vm", 13, LACKING("vm", USE_VANILLA), "vm_type" },
     [UNIVERSE_DOCKER] = { "docker", 5, NULL, "docker_image" },
     [UNIVERSE_CONTAINER] = { "container", 5, NULL, NULL },
+    [UNIVERSE_STANDARD] = { "standard", JOB_UNIVERSE_STANDARD, NULL, NULL },
 };
 
 static void add_site_attributes(struct draft *draft)
@@ -137,9 +139,11 @@ void step_universe(struct draft *draft)
     if (row->needs != NULL && draft_setting(draft, row->needs) == NULL) {
         draft_refuse(draft, setting, "this universe needs %s; add that command", row->needs);
     }
-    draft_set_integer(draft, "JobUniverse",
-                      draft->request->is_dry_run || draft_is_local(draft) ? row->number
-                                                                          : JOB_UNIVERSE_VANILLA);
+
+    const bool keeps_number =
+        draft->request->is_dry_run || draft_is_local(draft) || draft->universe == UNIVERSE_STANDARD;
+
+    draft_set_integer(draft, "JobUniverse", keeps_number ? row->number : JOB_UNIVERSE_VANILLA);
 }
 
 void step_local_files(struct draft *draft)

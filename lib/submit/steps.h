@@ -28,6 +28,9 @@ step_fn step_input_files;
 step_fn step_plugins;
 step_fn step_sizes;
 
+/* step_remote.c */
+step_fn step_remote_paths;
+
 /* step_credentials.c */
 step_fn step_proxy;
 step_fn step_bearer_token;

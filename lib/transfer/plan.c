@@ -8,6 +8,7 @@
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/job_id.h"
+#include "lib/job/remote_paths.h"
 #include "lib/job/spool.h"
 #include "lib/job/stream.h"
 #include "lib/job/url.h"
@@ -386,6 +387,9 @@ bool plan_is_needed(const struct classad *job, const struct classad *slot)
                                           "DockerImage" };
     static const char *const files[] = { "TransferInput", "Cmd", "In", "Out", "Err" };
 
+    if (job_is_standard(job)) {
+        return false;
+    }
     if (!text_equal_nocase(text_of(job, "ShouldTransferFiles"), "IF_NEEDED")) {
         return text_equal_nocase(text_of(job, "ShouldTransferFiles"), "YES");
     }

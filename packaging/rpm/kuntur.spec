@@ -9,7 +9,7 @@ License:        Apache-2.0
 Source0:        kuntur-%{version}.tar.gz
 
 BuildRequires:  gcc glibc-static make scdoc systemd-rpm-macros uthash-devel xxhash-devel
-BuildRequires:  pkgconfig(expat) pkgconfig(hwloc) pkgconfig(jansson) pkgconfig(libcurl)
+BuildRequires:  pkgconfig(expat) pkgconfig(fuse3) pkgconfig(hwloc) pkgconfig(jansson) pkgconfig(libcurl)
 BuildRequires:  pkgconfig(libevent_core) pkgconfig(libevent_extra) pkgconfig(libpcre2-8) pkgconfig(libsystemd)
 BuildRequires:  pkgconfig(openssl) pkgconfig(sqlite3) pkgconfig(uuid)
 Requires(pre):  shadow-utils

@@ -1,12 +1,14 @@
-"""Disks that fill or hang. They need the mount namespace that the `site` fixture makes."""
+"""Disks that fill or hang, and FUSE for all. They need the `site` fixture's mount namespace."""
 
 import os
+import stat
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support.accounts import Account
+from tests.support.programs import scratch_folder
 
 
 @contextmanager
@@ -35,3 +37,21 @@ def hung_disk(folder: Path) -> Iterator[None]:
                            check=True)
     finally:
         os.close(device)
+
+
+@contextmanager
+def fuse_device(mode: int) -> Iterator[None]:
+    """Covers /dev/fuse with a node of that mode, so that the machine's own stays as it is."""
+    folder = scratch_folder("device")
+    subprocess.run(["mount", "-t", "tmpfs", "none", folder], check=True)
+    try:
+        os.mknod(folder / "fuse", stat.S_IFCHR, os.stat("/dev/fuse").st_rdev)
+        (folder / "fuse").chmod(mode)
+        subprocess.run(["mount", "--bind", folder / "fuse", "/dev/fuse"], check=True)
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+        folder.rmdir()
+    try:
+        yield
+    finally:
+        subprocess.run(["umount", "--lazy", "/dev/fuse"], check=True)
