@@ -91,7 +91,8 @@ int enclosure_build(struct enclosure *enclosure, const struct site *site,
         }
     }
     /* From here on no path can be trusted. */
-    if (order->grafts.count > 0 && graft_make(&order->grafts, user, scratch, &enclosure->grafts, error) < 0) {
+    if (order->grafts.count > 0 &&
+        graft_make(&order->grafts, user, scratch, &enclosure->grafts, error) < 0) {
         return -1;
     }
     if (enclosure->cgroup == NULL || site->is_personal) {

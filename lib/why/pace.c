@@ -385,6 +385,7 @@ static void give_all_clear(const struct draft *draft, size_t running)
         explain_queueing(draft, draft->jobs->items[0]);
     }
     describe_spread(draft);
+    describe_remote_calls(draft);
     add_columns(draft, &(struct why_set){ 0 });
 }
 

@@ -22,6 +22,8 @@ void offer_free_room(const struct draft *draft, const struct why_group *group);
 /* waits.c: adds the evidence and the advice for jobs that spend their time so, where `others` do
  * not. Returns words such as "waiting for a CPU", which the caller frees. */
 char *explain_use(const struct draft *draft, enum why_use use, const struct why_set *others);
+/* Adds nothing but for jobs of the standard universe. */
+void describe_remote_calls(const struct draft *draft);
 /* Says why the job waited in the queue, as far as that is on record. */
 void explain_queueing(const struct draft *draft, const struct why_job *job);
 

@@ -147,6 +147,29 @@ static char *explain_cpu_waits(const struct draft *draft)
     return xstrdup("waiting for a CPU");
 }
 
+void describe_remote_calls(const struct draft *draft)
+{
+    const double calls = why_mean_figure(draft->jobs, FIGURE_CALLS);
+
+    if (calls > 0) {
+        add_evidence(draft, "%s made %s%s, which read %s, wrote %s and took %s.",
+                     draft->say.it_first, phrase_count(calls, "remote call").text, draft->say.each,
+                     phrase_size(why_mean_figure(draft->jobs, FIGURE_CALL_READ_BYTES)).text,
+                     phrase_size(why_mean_figure(draft->jobs, FIGURE_CALL_WRITTEN_BYTES)).text,
+                     phrase_time(why_mean_figure(draft->jobs, FIGURE_CALL_S)).text);
+    }
+}
+
+static char *explain_remote_calls(const struct draft *draft)
+{
+    advise(draft,
+           "Keep temporary files in $_CONDOR_SCRATCH_DIR, and copy there what is read often. "
+           "Many small files are quicker to send with the job:");
+    add_command(draft, "universe = vanilla");
+    add_command(draft, "transfer_input_files = FILE, ...");
+    return xstrdup("waiting for the submit host's files");
+}
+
 static char *explain_shared_files(const struct draft *draft, const struct why_set *others)
 {
     const char *mount = usual_text(draft->jobs, TEXT_MOUNT);
@@ -260,6 +283,7 @@ static char *explain_sleep(const struct draft *draft)
 
 char *explain_use(const struct draft *draft, enum why_use use, const struct why_set *others)
 {
+    describe_remote_calls(draft);
     switch (use) {
     case WHY_IN_TRANSFER:
         return explain_transfers(draft);
@@ -268,7 +292,9 @@ char *explain_use(const struct draft *draft, enum why_use use, const struct why_
     case WHY_WAITING_FOR_DISK:
         return explain_disk(draft);
     case WHY_WAITING_FOR_SHARED_FILES:
-        return explain_shared_files(draft, others);
+        return why_mean_figure(draft->jobs, FIGURE_CALL_S) >= why_mean_use(draft->jobs, use) / 2
+                   ? explain_remote_calls(draft)
+                   : explain_shared_files(draft, others);
     case WHY_STALLED_ON_MEMORY:
         return explain_memory(draft);
     case WHY_SUSPENDED:

@@ -101,6 +101,13 @@ def streamed(draft: Draft) -> None:
     draft.queue_copiers(3, 100, draft.sleep(0.25), "stream_output = true")
 
 
+def standard(draft: Draft) -> None:
+    """It writes its output on the submit host itself."""
+    draft.queue_copiers(4, draft.dice.choice([100, 600_000]), f"{draft.sleep(0.5)} stray=1",
+                        "universe = standard\nshould_transfer_files =\ntransfer_input_files =\n"
+                        "transfer_output_files =")
+
+
 def local(draft: Draft) -> None:
     draft.queue(2, f"{draft.sleep(1)} stray=1", "universe = local")
 
@@ -152,5 +159,5 @@ def dag(draft: Draft) -> None:
 # Each with its weight.
 KINDS: dict[Callable[[Draft], None], int] = {
     plain: 6, limited: 1, factory: 1, transferring: 4, bulky: 1, lasting: 3, streamed: 1,
-    local: 1, retried: 1, held: 2, vacated: 1, removed: 2, dag: 2,
+    standard: 2, local: 1, retried: 1, held: 2, vacated: 1, removed: 2, dag: 2,
 }

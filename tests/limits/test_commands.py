@@ -300,3 +300,26 @@ def _(shell, size):
 @TRIALS.each()
 def test_limit(shell, trial):
     trial.run(shell)
+
+
+# Standard jobs
+
+def serving(shell, paths):
+    shell.write("job.sub", "universe = standard\nexecutable = /bin/true\n"
+                           f"remote_paths = {','.join(paths)}\nqueue\n")
+    return objects(shell, "condor_submit -dry-run /dev/null job.sub")
+
+
+@trial("separate paths that a job is served")
+def _(shell, count):
+    return serving(shell, [f"/data/{n}" for n in range(count - 1)])
+
+
+@trial("the names of those paths together", slack=0.002)
+def _(shell, size):
+    return serving(shell, [f"/{n}" + "x" * ((size - len(str(shell.dir))) // 4 - 3) for n in "abcd"])
+
+
+@trial("paths in one list")
+def _(shell, count):
+    return serving(shell, [f"file{n}" for n in range(count)])

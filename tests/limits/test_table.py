@@ -19,6 +19,10 @@ ELSEWHERE = {
         "pool/test_local_jobs.py test_limits_keep_jobs_waiting_and_say_so",
     "starts in each `JOB_START_DELAY`": "pool/test_timing.py test_site_spaces_starts_in_groups",
     "a lease": "unit/job/test_run.c a_lease_is_kept_within_bounds",
+    "files that a job has open on its submit host":
+        "pool/test_standard.py test_limit_on_open_files",
+    "entries of an execute host's folder in which a served path is missing":
+        "pool/test_standard_cluster.py test_limit_on_the_entries_of_a_folder_that_is_covered",
     "a job's inputs": "pool/test_transfer_failures.py test_limit_on_size",
     "a job's outputs": "pool/test_transfer_failures.py test_limit_on_size",
     "transfers at once": "pool/test_transfer_failures.py test_job_waits_for_its_turn_and_says_so",

@@ -1,15 +1,19 @@
 """The standard universe on one host. test_standard_cluster.py has hosts that share no files."""
 
+import errno
 import os
 import re
+import resource
 import signal
+import time
 
 import pytest
 
+from tests.pool.test_hostile_input import MockStarter
 from tests.support.disks import fuse_device, hung_disk, small_disk
 from tests.support.pool import Pool, SystemPool
 from tests.support.programs import CHECKOUT
-from tests.support.user import HELD, IDLE, RUNNING, Ev, User
+from tests.support.user import HELD, IDLE, RUNNING, SLEEPER, Ev, User
 from tests.support.waiting import eventually
 
 STANDARD = "universe = standard\nexecutable = job.sh\noutput = out\nerror = err\n"
@@ -75,6 +79,8 @@ def test_job_works_in_its_submit_folder_through_its_shadow(anyone):
     assert ad["RemoteCallBytesRead"] == 12 + len(anyone.read("job.sh"))
     assert ad["RemoteCallBytesWritten"] == 12 + len(anyone.read("out"))
     assert ad["RemoteCalls"] > 10 and ad["RemoteCallSeconds"] > 0
+    why = " ".join(anyone.run(f"condor_why {ad['ClusterId']}").stdout.split())
+    assert f"made {ad['RemoteCalls']} remote calls, which read {ad['RemoteCallBytesRead']} " in why
 
 
 def start_walk(user, seed, steps):
@@ -145,6 +151,22 @@ def test_large_file_is_copied_whole_and_a_large_folder_is_listed(user):
     assert (user.dir / "copy").read_bytes() == (user.dir / "large").read_bytes()
 
 
+def test_limit_on_open_files(user):
+    user.write("file")
+    user.write("hoard.py", """if True:
+        import os, resource
+        resource.setrlimit(resource.RLIMIT_NOFILE, (5000, 5000))
+        try:
+            while True:
+                last = os.open("file", os.O_RDONLY)
+        except OSError as error:
+            print(last, error.errno)""")
+    if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 5000:
+        pytest.skip("the tests may have too few descriptors")
+    (last, number), _ = run(user, "exec /usr/bin/python3 - < hoard.py")
+    assert 4090 < int(last) < 4100 and int(number) == errno.EMFILE
+
+
 def test_jobs_that_append_to_one_file_lose_no_line(user):
     user.script("job.sh", "for n in $(seq 100); do echo $1 $n; done >> shared")
     user.all_finish(user.submit(STANDARD, "arguments = $(Process)", "queue 4"), 4)
@@ -186,6 +208,53 @@ def test_scratch_folder_moves_if_the_jobs_folder_holds_it(user):
 def test_job_of_a_system_pool_is_confined_and_cannot_gain_privilege(alice):
     said, _ = run(alice, "grep NoNewPrivs /proc/self/status; grep CapEff /proc/self/status")
     assert said == ["NoNewPrivs:", "1", "CapEff:", "0" * 16]
+
+
+def test_shadow_serves_nothing_else_whatever_is_asked(alice):
+    other = User(alice.pool, alice.account)
+    private, shown = other.write("private", "for my eyes"), other.write("shown/file", "read only")
+    (alice.dir / "door").symlink_to(other.dir)
+    (alice.dir / "window").symlink_to(private)
+    own = alice.write("own")
+    job = alice.submit("universe = standard", SLEEPER, f"transfer_input_files = {shown.parent}",
+                       "queue")
+
+    def call(kind, path, more="", body=""):
+        starter.say("file-call", f'Call="{kind}"\nPath="{path}"\n{more}\n'.replace("\n\n", "\n"),
+                    body)
+        answer = starter.hear("file-answer")
+        assert "for my eyes" not in answer
+        return errno.errorcode.get(int(re.search(r"Errno=(\d+)", answer)[1]))
+
+    with MockStarter(alice, job) as starter:
+        assert call("open", own, "Handle=1\nFlags=2") is None
+        assert call("open", shown, "Handle=2") is None
+        for path in (private, alice.dir / "door/private", alice.dir / "window",
+                     alice.dir / ".." / other.dir.name / "private", f"{alice.dir}x", "private"):
+            assert call("read", path, "Handle=3\nSize=99")
+            assert call("create", path, "Handle=3\nFlags=6\nMode=384")
+            assert call("change", path, "Changes=4")
+            assert call("survey", path)
+        for path in (private, alice.dir / "door/private", shown):
+            assert call("remove", path)
+            assert call("rename", alice.dir / "taken", f'Other="{path}"')
+            assert call("rename", path, f'Other="{own}"')
+            assert call("link", alice.dir / "taken", f'Other="{path}"')
+            assert call("keep", path)
+        assert call("open", shown, "Handle=3\nFlags=1") == "EROFS"
+        assert call("write", own, "Handle=2", "forged") == "EROFS"
+        assert call("change", own, "Handle=2\nChanges=1") == "EROFS"
+        assert call("remove", alice.dir, "Flags=16") == "EBUSY"
+        assert call("unheard-of", own) == "ENOTSUP"
+    assert (private.read_text(), shown.read_text()) == ("for my eyes", "read only")
+    assert sorted(os.listdir(other.dir)) == ["private", "shown"]
+
+
+def test_other_jobs_shadow_serves_no_file_at_all(alice):
+    job = alice.submit(SLEEPER, "queue")
+    with MockStarter(alice, job) as starter:
+        starter.say("file-call", f'Call="stat"\nPath="{alice.dir}"\n')
+        assert f"Errno={errno.EACCES}\n" in starter.hear("file-answer")
 
 
 def test_checkpoint_exit_code_starts_it_again_on_its_own_files(anyone):
@@ -236,10 +305,21 @@ def test_job_pauses_while_its_shadow_does_and_is_told_nothing(user):
     eventually(lambda: any(re.search("request_wait|fuse", process.read("wchan"))
                            for process in user.pool.processes() if process.name() == "job.sh"))
     assert user.statuses(cluster) == [RUNNING]
+    time.sleep(2)  # the wait that is to be measured
     for shadow in stopped:
         shadow.kill(signal.SIGCONT)
-    assert user.finishes(cluster)["ExitCode"] == 0
+    ad = user.finishes(cluster)
+    assert ad["ExitCode"] == 0 and ad["RemoteCallSeconds"] >= 2
     assert user.lines("out") == ["ready", "on"]
+
+
+def test_link_on_the_execute_host_cannot_lead_a_mount_over_the_system(alice):
+    alice.script("job.sh", "true")
+    other = User(alice.pool, alice.account)
+    (other.dir / "link").symlink_to("/etc")
+    cluster = alice.submit(STANDARD, f'+RemotePaths = "{other.dir}/link"', "queue")
+    assert "leads to /etc, which is the system's" in eventually(
+        lambda: alice.queue(cluster)[0].get("LastStartFailure"))
 
 
 @pytest.mark.parametrize("mode, config", [(0o600, ""), (0o666, "ENABLE_STANDARD_UNIVERSE = false")])
