@@ -23,7 +23,8 @@ int main(void)
 
 # Each step leaves its mark in a file, and all that it has to say in standard output.
 WORK = """#!/bin/sh -e
-export HOME=$PWD LC_ALL=C PATH=/usr/bin:/bin GIT_AUTHOR_DATE='@1 +0000' GIT_COMMITTER_DATE='@1 +0000'
+export HOME=$PWD LC_ALL=C PATH=/usr/bin:/bin
+export GIT_AUTHOR_DATE='@1 +0000' GIT_COMMITTER_DATE='@1 +0000'
 step() { echo $1 >> progress; }
 mkdir tree; for n in $(seq 40); do seq $((n * n * 20)) > tree/$n; done
 ln tree/1 tree/hard; ln -s 2 tree/soft; chmod 750 tree/3
@@ -113,14 +114,15 @@ def test_real_programs_do_as_they_do_locally_also_when_shadows_are_killed(networ
 
 def test_job_sees_the_rest_of_the_execute_host_which_stays_as_it_was(network, ana):
     ana("""mkdir -p deep/down; echo secret > private; cd deep/down
-        echo 'pwd; id -un; hostname; ls /home /home/ana; touch ../lost /home/lost; true' > job.sh""")
+        echo 'pwd; id -un; hostname; ls /home /home/ana; touch ../lost /home/lost; true' > job.sh
+    """)
     job = submit(ana, "deep/down", "'shell=. ./job.sh'")
     out, errors = finish(ana, "deep/down", job).split("touch", 1)
     assert out.split() == ["/home/ana/deep/down", "slot1", "node1", "/home:", "ana", "ben", "slot1",
                            "/home/ana:", "deep"]
     assert errors.count("Permission denied") == 2
-    assert network.hosts["node1"].out("ls /home; grep -c fuse.kuntur /proc/mounts || true").split() \
-        == ["ben", "slot1", "0"]
+    left = network.hosts["node1"].out("ls /home; grep -c fuse.kuntur /proc/mounts || true")
+    assert left.split() == ["ben", "slot1", "0"]
 
 
 def test_folder_of_another_that_is_closed_to_the_job_stays_so(network, ana):

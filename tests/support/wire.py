@@ -64,7 +64,8 @@ class Connection:
         """The next frame, or None once the daemon has hung up."""
         with contextlib.suppress(ConnectionResetError):
             if prefix := self.input.read(4):
-                return self.input.read(struct.unpack(">I", prefix)[0]).decode()
+                (length,) = struct.unpack(">I", prefix)
+        return self.input.read(length).decode(errors="surrogateescape")
         return None
 
     def send(self, command: str, header: str = "", body: str = "") -> None:
