@@ -190,6 +190,7 @@ def test_digest_reaches_neither_the_daemons_files_nor_its_environment(system_poo
         assert "the digest, line 1" in submit(f"{lines}\nQueue 2\n")
     assert submit('MY.Seen = "$(Process)$ENV(CONDOR_CONFIG)"\nQueue 2\n') == ""
     assert str(system_pool.dir) not in alice.out("condor_q -long")
+    assert submit(f"initialdir = {key.parent}/missing\nQueue 1\n") == ""
 
 
 @pytest.mark.parametrize("cheat", ["change", "repeat"])
