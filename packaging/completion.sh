@@ -16,7 +16,7 @@ _kuntur_operands() {
     case ${1##*/} in
     condor_q | condor_rm | condor_hold | condor_release | condor_suspend | condor_continue | \
         condor_prio | condor_qedit | condor_tail | condor_vacate_job | condor_transfer_data | \
-        condor_plot)
+        condor_plot | condor_ssh_to_job)
         _kuntur_ask "${folder}condor_q" -limit 1000 -format '%d.' ClusterId -format '%d\n' ProcId
         ;;
     condor_watch_q)

@@ -131,12 +131,14 @@ static const struct command starter_commands[] = {
     { .name = "chirp-closed", .access = ACCESS_PARTNER, .handle = handle_chirp_closed },
     { .name = "chirp-job", .access = ACCESS_PARTNER, .handle = pass_to_schedd },
     { .name = "chirp-delayed", .access = ACCESS_PARTNER, .handle = pass_to_schedd },
+    { .name = "visited", .access = ACCESS_PARTNER, .handle = pass_to_schedd },
     { .name = "peeked", .access = ACCESS_PARTNER, .handle = pass_to_schedd },
     { 0 },
 };
 
 static const struct command schedd_commands[] = {
     { .name = "chirp-answer", .access = ACCESS_PARTNER, .handle = pass_to_starter },
+    { .name = "visit", .access = ACCESS_PARTNER, .handle = pass_to_starter },
     { .name = "peek", .access = ACCESS_PARTNER, .handle = pass_to_starter },
     { 0 },
 };

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include "daemons/startd/guests.h"
 #include "daemons/startd/platform.h"
@@ -51,7 +52,7 @@ static const char *const abilities[] = {
     "HasIOProxy",
 };
 
-static const char *const inabilities[] = { "CanHibernate", "HasSshd", "HasVM", "IsWakeAble" };
+static const char *const inabilities[] = { "CanHibernate", "HasVM", "IsWakeAble" };
 
 /* Does nothing if the knob is unset. */
 static int set_from_knob(struct config *config, struct knob_attribute names, struct classad *ad,
@@ -170,6 +171,8 @@ void describe_machine(const struct slots *slots, unsigned warm_abilities)
     classad_set_boolean(ad, "CgroupEnforced", (warm_abilities & ABLE_TO_LIMIT_MEMORY) != 0);
     classad_set_boolean(ad, "HasRemoteSyscalls",
                         (warm_abilities & ABLE_TO_SERVE_REMOTE_FILES) != 0);
+    classad_set_boolean(ad, "HasSshd",
+                        access(config_text(config, "SSH_TO_JOB_SSHD") ?: "", X_OK) == 0);
     classad_set_boolean(ad, "IsEnforcingDiskUsage",
                         config_boolean(config, "STARTD_ENFORCE_DISK_LIMITS"));
     classad_set_integer(ad, "DetectedCpus", slots->hardware.cpu_count);

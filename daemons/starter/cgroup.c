@@ -233,6 +233,19 @@ pid_t cgroup_fork(const struct cgroup *cgroup)
     return pid;
 }
 
+int cgroup_add(const struct cgroup_bases *bases, pid_t starter, pid_t pid)
+{
+    AUTO_FREE char *name = name_for(starter);
+    AUTO_FREE char *path = path_join(name, "cgroup.procs");
+
+    for (enum hierarchy which = 0; which < HIERARCHY_COUNT; which++) {
+        if (bases->fds[which] >= 0 && kernel_write(bases->fds[which], path, "%d", pid) < 0) {
+            return -1;
+        }
+    }
+    return 0;
+}
+
 void cgroup_freeze(const struct cgroup *cgroup, bool is_frozen)
 {
     (void)file_write_all(cgroup->freeze_fd, is_frozen ? "1" : "0", 1);

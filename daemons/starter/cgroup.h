@@ -33,6 +33,9 @@ void cgroup_remove_all(const struct cgroup_bases *bases);
  * threads, the child may make only system calls. */
 pid_t cgroup_fork(const struct cgroup *cgroup);
 
+/* Moves a process into that starter's. Returns -1 with errno set. */
+int cgroup_add(const struct cgroup_bases *bases, pid_t starter, pid_t pid);
+
 /* Gives up what would let this process put others there, before it gives up root. */
 void cgroup_seal(struct cgroup *cgroup);
 

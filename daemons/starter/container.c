@@ -14,6 +14,7 @@
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/usher_call.h"
 #include "lib/job/arguments.h"
+#include "lib/job/visit.h"
 #include "lib/wire/local.h"
 
 #define PROGRAM_INSIDE "/.kuntur/program"
@@ -50,14 +51,12 @@ bool container_is_wanted(const struct classad *slot)
 
 char *container_folder(const struct classad *slot)
 {
-    return path_join(classad_string(slot, "CondorScratchDir", ""), ".condor_container");
+    return path_join(classad_string(slot, "CondorScratchDir", ""), CONTAINER_FOLDER);
 }
 
 char *container_door(const struct classad *slot)
 {
-    AUTO_FREE char *folder = container_folder(slot);
-
-    return path_join(folder, "door");
+    return path_join(classad_string(slot, "CondorScratchDir", ""), CONTAINER_DOOR);
 }
 
 char *container_knob(const struct site *site, const char *knob, const struct classad *job,
@@ -141,6 +140,12 @@ static int plan_command(struct interior *inside, const struct strings *given, st
         !has_program || (classad_lookup(job, "DockerImage") != NULL &&
                          !classad_boolean(job, "DockerOverrideEntrypoint", false));
 
+    if (classad_boolean(job, "AwaitsVisitor", false)) {
+        strings_add(&inside->arguments, USHER_INSIDE);
+        strings_add(&inside->arguments, USHER_AS_HOST);
+        ARRAY_PUSH(&inside->arguments, path_join(inside->home, VISITORS_FILE));
+        return 0;
+    }
     if (keeps_entrypoint) {
         (void)words_split(entrypoint ?: "/.singularity.d/runscript", &inside->arguments);
     }

@@ -6,6 +6,10 @@
 #include "lib/classad/classad.h"
 #include "lib/daemon/site.h"
 
+/* In the run's scratch folder: Kuntur's own folder, and the usher's socket. */
+#define CONTAINER_FOLDER ".condor_container"
+#define CONTAINER_DOOR CONTAINER_FOLDER "/door"
+
 /* A starter's hold on a container. */
 struct container {
     int call_fd;      /* the job's own call to the usher */
@@ -19,8 +23,7 @@ void container_free(struct container *container);
 /* True once the outfitter has found the run an image. */
 bool container_is_wanted(const struct classad *slot);
 
-/* Kuntur's own folder in the run's scratch folder, and the usher's socket there. The caller frees
- * each. */
+/* Their full paths. The caller frees each. */
 char *container_folder(const struct classad *slot);
 char *container_door(const struct classad *slot);
 

@@ -10,6 +10,7 @@
 #include "daemons/starter/overrun.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
+#include "lib/daemon/log.h"
 #include "lib/daemon/process.h"
 #include "lib/daemon/runtime.h"
 #include "lib/daemon/usher_call.h"
@@ -351,6 +352,18 @@ void family_launch(struct family *family, const struct launch *launch)
     } else {
         start_meter(family, start_ms);
         family->owner.started(family->owner.context);
+    }
+}
+
+/* A process that is born frozen would be waited for. */
+void family_visit(const struct family *family, int call_fd)
+{
+    AUTO_CLOSE int fd = call_fd;
+    struct error error;
+
+    if (fd >= 0 && family->first != 0 && !family->is_suspended &&
+        launch_usher(&family->launch, family->first, fd, &error) < 0) {
+        log_warning("a job cannot be entered: %s", error.message);
     }
 }
 

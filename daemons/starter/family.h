@@ -29,6 +29,9 @@ void family_launch(struct family *family, const struct launch *launch);
 /* To the job's first process, if that still runs. */
 void family_signal(struct family *family, int number);
 
+/* Takes ownership of `call_fd`, and has an usher answer it as one of the job's processes. */
+void family_visit(const struct family *family, int call_fd);
+
 /* Stops or resumes all its processes, and calls `measured` if that changes anything. */
 void family_suspend(struct family *family, bool is_suspended);
 

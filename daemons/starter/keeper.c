@@ -27,6 +27,7 @@ void *keeper_equip(const struct companion *companion)
         _exit(EXIT_FAILURE);
     }
     keeper->launch.site = companion->site;
+    keeper->launch.lodging_fd = &companion->parent_fd;
     keeper->is_enclosed =
         enclosure_build(&keeper->launch.enclosure, companion->site, companion->user,
                         companion->child, order, &keeper->why_not) == 0;
@@ -92,6 +93,15 @@ static int handle_suspend(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_visit(struct request *request, struct error *error)
+{
+    const struct keeper *keeper = request->context;
+
+    (void)error;
+    family_visit(keeper->family, channel_take_fd(request->channel));
+    return 0;
+}
+
 /* The failure has the warm parent kill what is left. */
 static void on_starter_gone(struct channel *channel, const struct error *why, void *context)
 {
@@ -118,6 +128,7 @@ void keeper_main(const struct companion *companion, void *equipment)
         { .name = "launch", .access = ACCESS_PARTNER, .handle = handle_launch },
         { .name = "signal", .access = ACCESS_PARTNER, .handle = handle_signal },
         { .name = "suspend", .access = ACCESS_PARTNER, .handle = handle_suspend },
+        { .name = "visit", .access = ACCESS_PARTNER, .handle = handle_visit },
         { 0 },
     };
     struct keeper *keeper = equipment;

@@ -11,7 +11,9 @@
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
+#include "lib/daemon/usher_protocol.h"
 #include "lib/job/arguments.h"
+#include "lib/job/visit.h"
 
 enum {
     NICEST = 19,
@@ -144,6 +146,13 @@ static int plan_command(struct spawn_plan *plan, const struct launch *launch, st
     AUTO_FREE char *program =
         path_join(folder_of(launch->job), classad_string(launch->job, "Cmd", ""));
 
+    if (classad_boolean(launch->job, "AwaitsVisitor", false)) {
+        ARRAY_PUSH(&plan->arguments, path_beside_program(USHER_PROGRAM));
+        strings_add(&plan->arguments, USHER_AS_HOST);
+        ARRAY_PUSH(&plan->arguments,
+                   path_join(classad_string(launch->slot, "CondorScratchDir", ""), VISITORS_FILE));
+        return 0;
+    }
     if (wrapper != NULL) {
         if (access(program, X_OK) < 0) {
             return cannot_execute(program, errno, error);
@@ -166,21 +175,26 @@ static int prepare_container(struct spawn_plan *plan, struct launch *launch,
     return launch->container ? 0 : -1;
 }
 
-static int prepare(struct spawn_plan *plan, struct launch *launch, struct launch_failure *failure)
+static int plan_surroundings(struct spawn_plan *plan, const struct launch *launch,
+                             struct error *error)
 {
     struct spawn_settings *settings = &plan->settings;
-
-    if (open_files(plan, launch->job, failure) < 0) {
-        return -1;
-    }
     read_numbers(classad_string(launch->slot, "AssignedCpus", ""), &settings->cpus);
     read_numbers(classad_string(launch->slot, "AssignedMemoryNodes", ""), &settings->memory_nodes);
     settings->niceness = niceness_for(launch);
     settings->stack = limit_for(launch->job, RLIMIT_STACK, "StackSize", -1);
     settings->core = limit_for(launch->job, RLIMIT_CORE, "CoreSize", 0);
+    return surroundings_environment(launch->site, launch->job, launch->slot, folder_of(launch->job),
+                                    &plan->environment, error);
+}
+
+static int prepare(struct spawn_plan *plan, struct launch *launch, struct launch_failure *failure)
+{
+    if (open_files(plan, launch->job, failure) < 0) {
+        return -1;
+    }
     failure->code = HOLD_CANNOT_EXECUTE;
-    if (surroundings_environment(launch->site, launch->job, launch->slot, folder_of(launch->job),
-                                 &plan->environment, &failure->error) < 0) {
+    if (plan_surroundings(plan, launch, &failure->error) < 0) {
         return -1;
     }
     return container_is_wanted(launch->slot) ? prepare_container(plan, launch, failure)
@@ -225,6 +239,31 @@ pid_t launch_job(struct launch *launch, struct launch_failure *failure)
         failure->code = 0;
     }
     return pid;
+}
+
+int launch_usher(const struct launch *launch, pid_t first, int call_fd, struct error *error)
+{
+    __attribute__((cleanup(plan_release))) struct spawn_plan plan = {
+        .folder_fd = open(folder_of(launch->job), O_PATH | O_DIRECTORY | O_CLOEXEC),
+        .streams = { fcntl(call_fd, F_DUPFD_CLOEXEC, 0), open("/dev/null", O_WRONLY | O_CLOEXEC),
+                     open("/dev/null", O_WRONLY | O_CLOEXEC) },
+        .lodging_fd = launch->lodging_fd,
+    };
+    struct spawn_troubles troubles;
+
+    if (plan_surroundings(&plan, launch, error) < 0) {
+        return -1;
+    }
+    ARRAY_PUSH(&plan.environment, xasprintf("_CONDOR_JOB_PIDS=%d", first));
+    ARRAY_PUSH(&plan.arguments, path_beside_program(USHER_PROGRAM));
+    strings_add(&plan.arguments, USHER_AS_GUIDE);
+    if (spawn_job(&plan, plan.lodging_fd ? NULL : launch->enclosure.cgroup, &(struct stand_in){ 0 },
+                  &troubles) < 0) {
+        errno = troubles.forking ?: troubles.executing;
+        return error_set_errno(error, "cannot run %s in %s", plan.arguments.items[0],
+                               folder_of(launch->job));
+    }
+    return 0;
 }
 
 int launch_check_wrapper(const struct launch *launch, struct error *error)

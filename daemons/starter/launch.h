@@ -14,6 +14,7 @@ struct launch {
      * AssignedEnvironment. */
     struct classad *slot;
     struct enclosure enclosure; /* zeroed for none */
+    const int *lodging_fd;      /* to the warm parent, if only that can add to the cgroup */
     /* Set by launch_job if its process is a runtime, for the caller to free. */
     struct container *container;
 };
@@ -24,6 +25,9 @@ struct launch_failure {
 };
 
 pid_t launch_job(struct launch *launch, struct launch_failure *failure);
+
+/* Starts an usher for one call, as a further process of the running job `first`. */
+int launch_usher(const struct launch *launch, pid_t first, int call_fd, struct error *error);
 
 /* Once the job has ended: fails if it was USER_JOB_WRAPPER that gave up, and says what that said.
  */

@@ -18,6 +18,7 @@ struct launcher {
 
     /* Of the run. Each ad may be NULL. */
     unsigned suspenders;
+    bool is_running;
     bool is_stopping;
     struct classad *latest;  /* usage of the launch that is going on */
     struct classad *earlier; /* result of those before it */
@@ -67,8 +68,9 @@ static void pass_on_wishes(const struct launcher *launcher)
 
 static void on_started(void *context)
 {
-    const struct launcher *launcher = context;
+    struct launcher *launcher = context;
 
+    launcher->is_running = true;
     launcher->owner.started(launcher->owner.context);
     if (launcher->suspenders != 0) {
         pass_on_wishes(launcher);
@@ -87,6 +89,7 @@ static void on_ended(struct classad *result, void *context)
 {
     struct launcher *launcher = context;
 
+    launcher->is_running = false;
     complete(launcher, result);
     if (launcher->earlier != NULL) {
         classad_set_real(result, "Seconds",
@@ -234,6 +237,25 @@ void launcher_signal(struct launcher *launcher, int number)
     }
     launcher->is_stopping = true;
     pass_on_wishes(launcher);
+}
+
+const char *launcher_obstacle(const struct launcher *launcher)
+{
+    if (!launcher->is_running) {
+        return launcher->earlier ? "its program has ended" : "it has not started yet";
+    }
+    return launcher->suspenders != 0 && !launcher->is_stopping ? "it is suspended" : NULL;
+}
+
+void launcher_visit(const struct launcher *launcher, int call_fd)
+{
+    if (launcher->keeper != NULL) {
+        channel_send_fd(launcher->keeper, "visit", call_fd);
+    } else if (launcher->family != NULL) {
+        family_visit(launcher->family, call_fd);
+    } else {
+        (void)close(call_fd);
+    }
 }
 
 void launcher_suspend(struct launcher *launcher, enum suspender who, bool is_wanted)

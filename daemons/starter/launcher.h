@@ -19,6 +19,11 @@ struct launcher *launcher_new(const struct forked *forked, struct remote_files *
 void launcher_launch(struct launcher *launcher, struct classad *job, struct classad *slot);
 void launcher_signal(struct launcher *launcher, int number);
 
+/* Why the job cannot be entered now, or NULL. */
+const char *launcher_obstacle(const struct launcher *launcher);
+/* As family_visit. */
+void launcher_visit(const struct launcher *launcher, int call_fd);
+
 enum suspender {
     SUSPENDER_USER = 1,
     SUSPENDER_MACHINE = 2,

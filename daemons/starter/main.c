@@ -20,6 +20,13 @@ static bool tidy(const struct site *site, pid_t starter, bool may_wait)
     return sandbox_remove(site, starter, may_wait) && is_removed;
 }
 
+static int lodge(pid_t starter, pid_t visitor)
+{
+    const struct cgroup_bases *cgroups = containment()->cgroups;
+
+    return cgroups ? cgroup_add(cgroups, starter, visitor) : 0;
+}
+
 int main(int argc, char **argv)
 {
     static const struct warm_parent starters = {
@@ -31,6 +38,7 @@ int main(int argc, char **argv)
         .isolates = containment_wants_own_pids,
         .equip_companion = keeper_equip,
         .accompany = keeper_main,
+        .lodge = lodge,
         .tidy = tidy,
         .finish = containment_finish,
     };

@@ -155,7 +155,8 @@ static void launch_when_due(void *context)
         end_unstarted(runner, 0, &(struct error){ 0 });
     } else if (wait_ms > 0) {
         timer_after(runner->launch, wait_ms);
-    } else if (services_open(runner->services, run->local, &error) < 0) {
+    } else if (services_open(runner->services, runner->launcher, run->local, run->slot, &error) <
+               0) {
         end_unstarted(runner, 0, &error);
     } else {
         run->phase = PHASE_RUNNING;

@@ -4,6 +4,7 @@
 
 #include "daemons/starter/chirp_server.h"
 #include "daemons/starter/credentials.h"
+#include "daemons/starter/lobby.h"
 #include "daemons/starter/peeker.h"
 #include "daemons/starter/streamer.h"
 #include "lib/base/clock.h"
@@ -27,6 +28,7 @@ struct services {
     struct chirp_server *chirp;
     struct peeker *peeker;
     struct remote_files *files;
+    struct lobby *lobby;
 };
 
 static bool is_settled(const struct services *services)
@@ -40,7 +42,8 @@ static bool is_settled(const struct services *services)
         return false;
     }
     if (services->is_finishing) {
-        return chirp_server_advance(services->chirp) && peeker_is_settled(services->peeker);
+        return chirp_server_advance(services->chirp) && peeker_is_settled(services->peeker) &&
+               lobby_is_settled(services->lobby);
     }
     return credential_store_is_settled(&services->credentials);
 }
@@ -87,12 +90,14 @@ void services_prepare(struct services *services, const struct classad *job, serv
     tell_if_settled(services);
 }
 
-int services_open(struct services *services, struct classad *job, struct error *error)
+int services_open(struct services *services, const struct launcher *launcher, struct classad *job,
+                  const struct classad *slot, struct error *error)
 {
     for (size_t i = 0; i < STREAMER_COUNT; i++) {
         streamer_open(services->streamers[i], job);
     }
     peeker_open(services->peeker, job);
+    lobby_open(services->lobby, launcher, job, slot);
     return chirp_server_open(services->chirp, job, error);
 }
 
@@ -103,6 +108,7 @@ void services_finish(struct services *services, services_done_fn *done)
     }
     peeker_finish(services->peeker);
     remote_files_finish(services->files);
+    lobby_finish(services->lobby);
     services->is_finishing = true;
     services->done = done;
     tell_if_settled(services);
@@ -122,6 +128,7 @@ void services_close(struct services *services)
     delayed_forget(services->delayed);
     peeker_close(services->peeker);
     remote_files_close(services->files);
+    lobby_close(services->lobby);
     services->credentials = (struct credential_store){ .tether = &services->tether };
     services->tether.run = (struct run_id){ 0 };
     services->tether.hold_code = 0;
@@ -213,6 +220,15 @@ static int handle_peek(struct request *request, struct error *error)
     return 0;
 }
 
+static int handle_visit(struct request *request, struct error *error)
+{
+    const struct services *services = request->context;
+
+    (void)error;
+    lobby_serve(services->lobby, request);
+    return 0;
+}
+
 static const struct command commands[] = {
     { .name = "shadow-ready", .access = ACCESS_PARTNER, .handle = handle_shadow_ready },
     { .name = "credential", .access = ACCESS_PARTNER, .handle = handle_credential },
@@ -221,6 +237,7 @@ static const struct command commands[] = {
     { .name = "chirp-answer", .access = ACCESS_PARTNER, .handle = handle_chirp_answer },
     { .name = "file-answer", .access = ACCESS_PARTNER, .handle = handle_file_answer },
     { .name = "peek", .access = ACCESS_PARTNER, .handle = handle_peek },
+    { .name = "visit", .access = ACCESS_PARTNER, .handle = handle_visit },
     { 0 },
 };
 
@@ -246,6 +263,7 @@ struct services *services_new(const struct site *site, const struct sandbox *san
         .delayed = delayed_new(tether),
         .peeker = peeker_new(tether),
         .files = remote_files_new(tether),
+        .lobby = lobby_new(tether),
     };
     services->chirp = chirp_server_new(tether, services->delayed);
     return services;

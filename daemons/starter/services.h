@@ -1,5 +1,5 @@
 /* services.h - what a starter does for a job beside running it: credentials, streams, remote files,
- * chirp, and answers for condor_tail.
+ * chirp, and answers for condor_tail and condor_ssh_to_job.
  *
  *     prepare --> (inputs) --> open --> (the job) --> (outputs) --> finish --> close
  *
@@ -7,6 +7,7 @@
 #pragma once
 
 #include "daemons/starter/claim_links.h"
+#include "daemons/starter/launcher.h"
 #include "daemons/starter/remote_files.h"
 #include "daemons/starter/sandbox.h"
 
@@ -29,7 +30,8 @@ struct remote_files *services_remote_files(const struct services *services);
 void services_prepare(struct services *services, const struct classad *job, services_done_fn *done);
 
 /* Before each launch, with the ad that is launched. */
-int services_open(struct services *services, struct classad *job, struct error *error);
+int services_open(struct services *services, const struct launcher *launcher, struct classad *job,
+                  const struct classad *slot, struct error *error);
 
 /* Delivers all that the job has written and asked. It may cut services_prepare short, whose `done`
  * is then not called. */

@@ -11,6 +11,7 @@
 
 #include "lib/base/file.h"
 #include "lib/daemon/privilege.h"
+#include "lib/daemon/warm_parent.h"
 #include "lib/wire/local.h"
 
 /* Modes of set_mempolicy. Linux 5.14 lacks the second, and then takes memory near the job's cores.
@@ -71,6 +72,10 @@ static _Noreturn void become_job(const struct spawn_plan *plan, int report_fd)
 {
     struct spawn_troubles troubles = { 0 };
 
+    if (plan->lodging_fd != NULL && warm_parent_ask_lodging(*plan->lodging_fd) < 0) {
+        confess(report_fd, &(struct spawn_troubles){ .forking = EPERM });
+        _exit(EXIT_FAILURE);
+    }
     if (apply_settings(&plan->settings) < 0) {
         troubles.binding = errno;
         confess(report_fd, &troubles);

@@ -31,6 +31,7 @@ struct spawn_plan {
     struct spawn_settings settings;
     struct strings arguments;
     struct strings environment;
+    const int *lodging_fd; /* to a warm parent that is to put it in its cgroup; may be NULL */
 };
 
 /* Each is an errno, or 0. */

@@ -87,6 +87,11 @@ Each takes one dash or two, and may be cut short.
 *-remote* _SCHEDD_
 	Both *-name* and *-spool*.
 
+*-interactive*
+	Queue only the first job, wait for it to start, and run a shell in its
+	program's place, as *condor_ssh_to_job*(1) does. No file is needed. The job ends
+	with its last session, and the exit status is the shell's.
+
 *-help*, *-version*
 	Print the options, or the version.
 
@@ -116,8 +121,8 @@ See what a file means:
 
 # DIFFERENCES FROM HTCONDOR
 
-*-interactive*, *-password*, *-debug* and
-*-capabilities* are refused. A submit command that Kuntur does not act on is
+*-interactive* does not forward X11. *-password*, *-debug* and *-capabilities*
+are refused. A submit command that Kuntur does not act on is
 named in a warning, or refused; the page "What Kuntur lacks" lists them.
 
 Nothing is printed on standard output, and no file is written, until the submit

@@ -65,4 +65,4 @@ These are refused: *-debug*.
 
 # SEE ALSO
 
-*condor_q*(1), *condor_chirp*(1)
+*condor_q*(1), *condor_chirp*(1), *condor_ssh_to_job*(1)

@@ -488,6 +488,13 @@ const struct knob knob_table[] = {
             "the most seconds between reports of a job's usage; a change is reported sooner"),
     INTEGER("SHADOW_QUEUE_UPDATE_INTERVAL", "900", 1, MANY, "another such bound"),
 
+    /* condor_ssh_to_job */
+    EXPRESSION("ENABLE_SSH_TO_JOB", "true", "whether a machine lets a job's owner enter it"),
+    EXPRESSION("SCHEDD_ENABLE_SSH_TO_JOB", "true", "whether a schedd does"),
+    TEXT("SSH_TO_JOB_SSHD", "/usr/sbin/sshd", "the server for ssh, scp and sftp on a machine"),
+    TEXT("INTERACTIVE_SUBMIT_FILE", NULL,
+         "what condor_submit -interactive reads if no file is named"),
+
     /* Containers */
     TEXT("SINGULARITY", "apptainer, singularity",
          "Apptainer's path, or names to look for on the PATH; empty for none"),

@@ -12,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "lib/base/file.h"
 #include "lib/daemon/channel.h"
 #include "lib/daemon/inheritance.h"
 #include "lib/daemon/log.h"
@@ -169,7 +170,8 @@ static void accompany(const struct parent *parent, const struct offspring *child
     const bool is_personal = parent->site.is_personal;
     const struct account user =
         is_personal ? parent->site.account : account_named(child->order.user);
-    const struct companion companion = { &parent->site, &user, child->pid, fd };
+    const struct companion companion = { &parent->site, &user, child->pid, fd,
+                                         parent->requests[1] };
     struct error error;
 
     if (!is_personal && privilege_take_groups(&parent->site, &user, &error) < 0) {
@@ -184,19 +186,8 @@ static void accompany(const struct parent *parent, const struct offspring *child
     parent->kind->accompany(&companion, equipment);
 }
 
-/* The kernel says which child asks, so a child cannot choose whose companion it gets. */
-static void fork_companion(struct parent *parent)
+static void fork_companion(struct parent *parent, struct offspring *child, int fd)
 {
-    char byte = 0;
-    struct local_extras extras;
-    const ssize_t count = local_receive(parent->requests[0], &byte, sizeof(byte), &extras);
-    AUTO_CLOSE int fd = extras.passed_fd;
-    struct offspring *child = extras.sender > 0 ? find_process(parent, extras.sender) : NULL;
-
-    if (count < 0 || fd < 0 || child == NULL || child->pid != extras.sender ||
-        parent->kind->accompany == NULL) {
-        return;
-    }
     /* One at a time: a last one that is still there becomes a stray. */
     parent->has_strays |= child->companion != 0;
 
@@ -204,11 +195,59 @@ static void fork_companion(struct parent *parent)
     const pid_t pid = is_isolated ? fork_isolated(parent) : fork_bare(parent);
 
     if (pid == 0) {
-        close_at(&parent->requests[1]);
         accompany(parent, child, fd);
     }
     child->companion = pid > 0 ? pid : 0;
     reap(parent);
+}
+
+/* 0 if the process is gone. The kernel escapes any newline in its name. */
+static pid_t parent_of(pid_t pid)
+{
+    static const char key[] = "\nPPid:";
+    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
+    AUTO_BUFFER text = { 0 };
+    struct error ignored;
+    const char *line =
+        file_read(path, SIZE_MAX, &text, &ignored) < 0 ? NULL : strstr(buffer_text(&text), key);
+
+    return line ? (pid_t)strtol(line + strlen(key), NULL, 10) : 0;
+}
+
+static void lodge(const struct parent *parent, pid_t lodger, int fd)
+{
+    const pid_t companion = parent_of(lodger);
+    const struct offspring *child = companion > 0 ? find_process(parent, companion) : NULL;
+
+    if (child == NULL || child->companion != companion || parent->kind->lodge == NULL) {
+        return;
+    }
+    if (parent->kind->lodge(child->pid, lodger) < 0) {
+        log_warning("cannot add a process to a job: %s", strerror(errno));
+    } else {
+        (void)send(fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
+}
+
+/* The kernel says who asks, so nobody can choose whose companion or lodging they get. */
+static void take_request(struct parent *parent)
+{
+    char byte = 0;
+    struct local_extras extras;
+    const ssize_t count = local_receive(parent->requests[0], &byte, sizeof(byte), &extras);
+    AUTO_CLOSE int fd = extras.passed_fd;
+
+    if (count < 0 || fd < 0 || extras.sender <= 0) {
+        return;
+    }
+
+    struct offspring *child = find_process(parent, extras.sender);
+
+    if (child == NULL) {
+        lodge(parent, extras.sender, fd);
+    } else if (child->pid == extras.sender && parent->kind->accompany != NULL) {
+        fork_companion(parent, child, fd);
+    }
 }
 
 static void bury(struct parent *parent, const struct offspring *child)
@@ -362,7 +401,7 @@ void warm_parent_main(const struct warm_parent *kind, char **argv)
             end_everything(&parent);
         }
         if (inputs[2].revents != 0) {
-            fork_companion(&parent);
+            take_request(&parent);
         }
     }
 }
@@ -382,6 +421,22 @@ int warm_parent_ask_companion(const struct forked *forked, struct error *error)
         return error_set_errno(error, "cannot reach the warm parent");
     }
     return take_fd(&ours);
+}
+
+int warm_parent_ask_lodging(int parent_fd)
+{
+    int ends[2];
+    char byte = 0;
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
+        return -1;
+    }
+
+    AUTO_CLOSE int ours = ends[0];
+
+    (void)local_send(parent_fd, "", 1, ends[1]);
+    (void)close(ends[1]);
+    return read(ours, &byte, 1) == 1 ? 0 : -1;
 }
 
 void forked_exit(const struct forked *forked, int status)

@@ -20,7 +20,8 @@ struct companion {
     const struct site *site;
     const struct account *user;
     pid_t child;
-    int fd; /* its socket to that child */
+    int fd;        /* its socket to that child */
+    int parent_fd; /* for warm_parent_ask_lodging */
 };
 
 /* Every function but `run` may be NULL. */
@@ -40,6 +41,8 @@ struct warm_parent {
      * returned. The second does not return. */
     void *(*equip_companion)(const struct companion *companion);
     void (*accompany)(const struct companion *companion, void *equipment);
+    /* As root, for a new process of the companion of `child`. Returns -1 with errno set. */
+    int (*lodge)(pid_t child, pid_t lodger);
     /* Clears up after the child `pid`. Unless `may_wait`, it returns false instead of doing
      * anything long, and is then called again in a process of its own. */
     bool (*tidy)(const struct site *site, pid_t pid, bool may_wait);
@@ -51,6 +54,10 @@ _Noreturn void warm_parent_main(const struct warm_parent *kind, char **argv);
 
 /* From a child: has the parent fork a companion. Returns a socket to it. */
 int warm_parent_ask_companion(const struct forked *forked, struct error *error);
+
+/* From a companion's child, which the companion must not reap meanwhile: has the parent call
+ * `lodge`. It makes only system calls. */
+int warm_parent_ask_lodging(int parent_fd);
 
 /* Ends a child. */
 _Noreturn void forked_exit(const struct forked *forked, int status);

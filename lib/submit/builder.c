@@ -6,16 +6,16 @@
 /* In order. No step sets an attribute that an earlier one may set from a setting, unless it reads
  * that attribute first. */
 static step_fn *const later_steps[] = {
-    step_local_files,  step_machine_count, step_virtual_machine,
-    step_container,    step_executable,    step_arguments,
-    step_environment,  step_input,         step_output,
-    step_error,        step_transfer_mode, step_input_files,
-    step_remote_paths, step_plugins,       step_proxy,
-    step_bearer_token, step_oauth,         step_sizes,
-    step_cpus,         step_memory,        step_disk,
-    step_gpus,         step_hold,          step_retries,
-    step_accounting,   step_limits,        step_deferral,
-    step_rank,         step_requirements,
+    step_local_files, step_machine_count, step_virtual_machine,
+    step_container,   step_interactive,   step_executable,
+    step_arguments,   step_environment,   step_input,
+    step_output,      step_error,         step_transfer_mode,
+    step_input_files, step_remote_paths,  step_plugins,
+    step_proxy,       step_bearer_token,  step_oauth,
+    step_sizes,       step_cpus,          step_memory,
+    step_disk,        step_gpus,          step_hold,
+    step_retries,     step_accounting,    step_limits,
+    step_deferral,    step_rank,          step_requirements,
 };
 
 static void run_unit(struct draft *draft, struct unit unit)

@@ -58,7 +58,8 @@ static bool needs_no_program(struct draft *draft, const struct setting *executab
     }
     return draft->universe == UNIVERSE_VM ||
            (executable == NULL &&
-            (draft->universe == UNIVERSE_DOCKER || draft->universe == UNIVERSE_CONTAINER));
+            (draft->request->is_interactive || draft->universe == UNIVERSE_DOCKER ||
+             draft->universe == UNIVERSE_CONTAINER));
 }
 
 static void refuse_for_no_executable(struct draft *draft)
@@ -100,6 +101,21 @@ static bool is_left_to_image(struct draft *draft, const char *name, const char *
     return !draft->request->is_dry_run && !draft->request->is_sealed &&
            (*name == '/' || strchr(name, '/') == NULL) && strstr(name, "$$(") == NULL &&
            access(path, F_OK) < 0;
+}
+
+void step_interactive(struct draft *draft)
+{
+    if (!draft->request->is_interactive) {
+        return;
+    }
+    if (draft_is_local(draft)) {
+        draft_refuse(draft, draft_setting(draft, "universe"),
+                     "an interactive job needs a slot; remove this");
+    }
+    draft_set_boolean(draft, "InteractiveJob", true);
+    draft_set_boolean(draft, "AwaitsVisitor", true);
+    draft_set_string(draft, "JobDescription",
+                     draft_string(draft, "JobDescription", "interactive job"));
 }
 
 void step_executable(struct draft *draft)

@@ -10,6 +10,7 @@ step_fn step_local_files;
 step_fn step_machine_count;
 step_fn step_virtual_machine;
 step_fn step_container;
+step_fn step_interactive;
 
 /* step_program.c */
 step_fn step_executable;

@@ -104,6 +104,10 @@ static int queue_items(struct submit *submit, const struct queue_statement *stat
     while ((status = items_next(items, &item, error)) > 0) {
         take_item(submit, statement, &item);
         for (variables->step = 0; variables->step < statement->count; variables->step++) {
+            if (submit->draft.request->is_interactive && variables->proc > 0) {
+                draft_warn(&submit->draft, NULL, "-interactive queues only the first job");
+                return 0;
+            }
             if (queue_job(submit, error) < 0) {
                 return -1;
             }

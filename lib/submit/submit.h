@@ -44,6 +44,7 @@ struct submit_request {
      * folder. */
     bool is_sealed;
     bool is_for_other_host; /* so the schedd's OAuth tokens cannot be looked for */
+    bool is_interactive;    /* one job, which runs nothing but waits for condor_ssh_to_job */
     bool skips_file_checks;
     bool allows_crlf_script;
     bool has_spare_arguments;    /* a macro of `before` or `appended` need not be used */

@@ -5,7 +5,8 @@ set -euo pipefail
 
 programs=$1 folder=$2
 wanted=(condor_{pilot,pilot_slurm,join,master,router,startd,starter,chirp,gpu_discovery}
-    condor_{config_val,who,version} curl_plugin kuntur_{images,plugins,usher} kuntur_tls.so)
+    condor_{config_val,who,version} curl_plugin kuntur_{images,plugins,sshd,usher}
+    kuntur_{passwd,tls}.so)
 of_the_c_library='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv)\.so[.0-9]*)$'
 
 rm -rf "$folder"

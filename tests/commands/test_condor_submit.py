@@ -65,7 +65,7 @@ def test_no_file_is_needed(shell):
 
 
 @pytest.mark.parametrize("options, words", [
-    ("-i", "-interactive"),
+    ("-password x", "-password"),
     ("-tesre", "did you mean -terse?"), ("other.sub", "one at a time"),
     ("-maxjobs 1", "job.sub, line 2: this makes more than the 1 jobs"),
     ("-queue 1", "job.sub, line 2: the command line has a queue statement too"),

@@ -24,7 +24,7 @@ def options_in(page):
     return set(re.findall(r"\*(-[\w-]+)\*", "\n".join(heads)))
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", [*COMMANDS, "condor_ssh_to_job"])
 def test_help_and_page_list_the_same_options(shell, command):
     heads = re.findall(r"^  (-[\w-]+(?:, -[\w-]+)?)", shell.out(f"{command} -help"), re.M)
     assert set(", ".join(heads).split(", ")) == options_in(f"{command}.1.scd")

@@ -3,8 +3,9 @@
     python3 -m tests.slow.in_containers apptainer|bwrap [PYTEST'S ARGUMENTS]
 
 Each submit file gets a container_image, and SINGULARITY_JOB catches the jobs that are submitted in
-other ways. The image is empty, and is given the host's /usr. There is no PID namespace, since the
-tests follow processes by the ids that those print.
+other ways. The image is empty. It is given the host's /usr, and the pool's own folder, through
+which tests and their jobs signal each other. There is no PID namespace, since the tests follow
+processes by the ids that those print.
 """
 
 import os
@@ -30,7 +31,7 @@ class InContainers:
         config = runtime_config(runtime) or sys.exit(f"{runtime} is not installed")
         pool.BASE_CONFIG += config + "\n".join([
             "SINGULARITY_JOB = true", f'SINGULARITY_IMAGE_EXPR = "{image}"',
-            f'SINGULARITY_BIND_EXPR = "/usr:/usr:ro /etc/alternatives {programs()}"',
+            f'SINGULARITY_BIND_EXPR = "/usr:/usr:ro /etc/alternatives {programs()} $Fp(LOCAL_DIR)"',
             "SINGULARITY_USE_PID_NAMESPACES = false", ""])
         lines = f"container_image = {image}\ntransfer_container = false"
         plain_submit = User.submit

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
+#include "lib/base/file.h"
 #include "lib/base/terminal.h"
 #include "lib/base/text.h"
 #include "lib/base/tool.h"
@@ -174,7 +175,7 @@ static int open_description(const struct invocation *invocation, struct lines **
         return *description != NULL ? 0 : -1;
     }
     if (invocation->source == NULL && request->queue != NULL &&
-        request->before.count + request->appended.count > 0) {
+        (request->is_interactive || request->before.count + request->appended.count > 0)) {
         return 0;
     }
     if (invocation->source == NULL && isatty(STDIN_FILENO)) {
@@ -223,6 +224,42 @@ static int64_t attempt_until_settled(struct run *run, struct error *error)
     return jobs;
 }
 
+/* With no file, the command line says it all. */
+static void describe_interactive_job(struct invocation *invocation)
+{
+    struct submit_request *request = &invocation->request;
+
+    if (invocation->source == NULL) {
+        invocation->source = request->file =
+            config_text(request->config, "INTERACTIVE_SUBMIT_FILE");
+    }
+    if (invocation->source == NULL && request->queue == NULL) {
+        request->queue = "";
+    }
+}
+
+static int enter_job(const struct run *run, struct error *error)
+{
+    const struct destination *schedd = &run->invocation.schedd;
+    const char *const options[][2] = { { "-name", schedd->name },
+                                       { "-pool", schedd->pool },
+                                       { "-address", schedd->address } };
+    AUTO_STRINGS words = { 0 };
+
+    ARRAY_PUSH(&words, path_beside_program("condor_ssh_to_job"));
+    text_split("-auto-retry -remove-on-interrupt", " ", &words);
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (options[i][1] != NULL) {
+            strings_add(&words, options[i][0]);
+            strings_add(&words, options[i][1]);
+        }
+    }
+    ARRAY_PUSH(&words, xasprintf("%" PRId32 ".0", run->cluster));
+    (void)fflush(stdout);
+    execv(words.items[0], strings_terminated(&words));
+    return error_set_errno(error, "the job is queued, but %s cannot be run", words.items[0]);
+}
+
 static int submit(struct run *run, char **argv, struct error *error)
 {
     static const struct submit_hooks hooks = { on_begin, on_job, on_warning };
@@ -239,6 +276,9 @@ static int submit(struct run *run, char **argv, struct error *error)
     invocation->request.is_for_other_host = invocation->schedd.name || invocation->schedd.address;
     invocation->request.context = run;
     run->dry_run.form = invocation->is_dump ? LISTING_WHOLE : LISTING_DIFFERENCES;
+    if (invocation->request.is_interactive) {
+        describe_interactive_job(invocation);
+    }
 
     const int64_t jobs = attempt_until_settled(run, error);
 
@@ -246,7 +286,12 @@ static int submit(struct run *run, char **argv, struct error *error)
     if (run->transaction.warning != NULL) {
         tool_warn("%s", run->transaction.warning);
     }
-    return jobs >= 0 ? report(run, jobs, error) : -1;
+    if (jobs < 0 || report(run, jobs, error) < 0) {
+        return -1;
+    }
+    return jobs > 0 && invocation->request.is_interactive && !invocation->request.is_dry_run
+               ? enter_job(run, error)
+               : 0;
 }
 
 int main(int argc, char **argv)
