@@ -7,12 +7,12 @@
 #include "daemons/schedd/choice.h"
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/hosts.h"
+#include "daemons/schedd/inquiry.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/machine_attrs.h"
 #include "daemons/schedd/outcomes.h"
 #include "daemons/schedd/pacer.h"
 #include "daemons/schedd/run_figures.h"
-#include "daemons/schedd/tail.h"
 #include "daemons/schedd/throttle.h"
 #include "daemons/schedd/transfer_book.h"
 #include "lib/base/clock.h"
@@ -559,7 +559,8 @@ static void start_shadow(struct claim *claim)
         { .name = "starter-attached", .access = ACCESS_PARTNER, .handle = handle_starter_attached },
         { .name = "chirp-job", .access = ACCESS_PARTNER, .handle = handle_chirp_job },
         { .name = "chirp-delayed", .access = ACCESS_PARTNER, .handle = handle_chirp_delayed },
-        { .name = "peeked", .access = ACCESS_PARTNER, .handle = handle_peeked },
+        { .name = "peeked", .access = ACCESS_PARTNER, .handle = handle_inquiry_answer },
+        { .name = "visited", .access = ACCESS_PARTNER, .handle = handle_inquiry_answer },
         { .name = "starter-lost", .access = ACCESS_PARTNER, .handle = handle_starter_lost },
         { .name = "run-started", .access = ACCESS_PARTNER, .handle = handle_run_started },
         { .name = "run-usage", .access = ACCESS_PARTNER, .handle = handle_run_usage },

@@ -9,6 +9,7 @@
 #include "daemons/schedd/demand.h"
 #include "daemons/schedd/enforcer.h"
 #include "daemons/schedd/hosts.h"
+#include "daemons/schedd/inquiry.h"
 #include "daemons/schedd/job_query.h"
 #include "daemons/schedd/locals.h"
 #include "daemons/schedd/news.h"
@@ -19,7 +20,6 @@
 #include "daemons/schedd/submit.h"
 #include "daemons/schedd/submit_rules.h"
 #include "daemons/schedd/sweeping.h"
-#include "daemons/schedd/tail.h"
 #include "daemons/schedd/tenures.h"
 #include "daemons/schedd/transform.h"
 #include "daemons/schedd/watchers.h"
@@ -225,7 +225,7 @@ static int set_up(struct schedd *schedd, struct error *error)
     schedd->claims = claims_new(schedd);
     schedd->tenures = tenures_new(schedd);
     schedd->locals = locals_new(schedd);
-    schedd->tails = tails_new();
+    schedd->inquiries = inquiries_new();
     schedd->demand = demand_new(schedd);
     schedd->enforcer = enforcer_new(schedd);
     schedd->pacer = pacer_new(schedd);
@@ -264,6 +264,7 @@ static const struct command commands[] = {
     { .name = "edit-jobs", .access = ACCESS_WRITE, .handle = handle_edit_jobs },
     { .name = "shift-priority", .access = ACCESS_WRITE, .handle = handle_shift_priority },
     { .name = "tail-job", .access = ACCESS_WRITE, .handle = handle_tail_job },
+    { .name = "visit-job", .access = ACCESS_WRITE, .handle = handle_visit_job },
     { .name = "watch-log", .access = ACCESS_WRITE, .handle = handle_watch_log },
     { .name = "reschedule", .access = ACCESS_WRITE, .handle = handle_reschedule },
     { .name = "back-up-queue", .access = ACCESS_ADMINISTRATOR, .handle = handle_back_up_queue },

@@ -29,7 +29,7 @@ struct schedd {
     struct locals *locals;
     struct map hosts;    /* of struct host, by startd name */
     struct map sweepers; /* by account */
-    struct tails *tails;
+    struct inquiries *inquiries;
     struct demand *demand;
     struct enforcer *enforcer;
     struct pacer *pacer;

@@ -63,8 +63,8 @@ struct errand {
 
 /* Requests that can be sent any number of times. */
 static const char *const harmless_commands[] = {
-    "query-accounts", "query-ads",  "query-config", "query-history", "query-jobs",
-    "query-usage",    "reschedule", "submit-begin", "tail-job",      NULL,
+    "query-accounts", "query-ads",    "query-config", "query-history", "query-jobs", "query-usage",
+    "reschedule",     "submit-begin", "tail-job",     "visit-job",     NULL,
 };
 
 /* Those whose repeats the schedd knows by their receipts. */

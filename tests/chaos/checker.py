@@ -132,6 +132,9 @@ def check_job(batch: Batch, wish: Wish, evidence: Evidence) -> Findings:
         return
     yield from check_record(batch, wish, records[0])
     yield from check_log(wish, records[0], evidence.events.get(records[0].id, []))
+    for said in wish.visits:
+        if said != f"hello\nChaosTag = {wish.tag}\n":
+            yield "wrong visit", f"a visitor printed {said!r}"
     if wish.is_witness:
         yield from check_runs(records[0], runs, evidence.blows)
         yield from check_result(batch, wish, records[0], runs)

@@ -28,6 +28,7 @@ DISK_SIZE = "4g"
 COMMONS = "/mnt"
 JOB = f"{COMMONS}/chaos_job"
 LEDGER = f"{COMMONS}/ledger"
+IMAGE = f"{COMMONS}/image"  # empty, since the job is static
 
 # The processes that a host has while it has no work.
 RESIDENTS = {"master", "router", "collector", "negotiator", "schedd", "startd", "shadow parent",
@@ -37,6 +38,7 @@ CUT_SHORT = {"condor_collecto": "collector", "condor_negotiat": "negotiator"}  #
 # Only the waits that grow after repeated failures are cut short, and no timer of the usual work.
 CONFIG = """
 FILESYSTEM_DOMAIN = chaos
+SINGULARITY =
 MASTER_RECOVER_FACTOR = 1
 MASTER_BACKOFF_CEILING = 1
 SET_ASIDE_TIME = 2
@@ -84,6 +86,7 @@ class Cluster:
             self.make_disk(self.commons)
             shutil.copy(BUILT.parent / "tests" / "chaos_job", self.commons / Path(JOB).name)
             (self.commons / Path(JOB).name).chmod(0o755)
+            (self.commons / Path(IMAGE).name).mkdir()
             self.ledger.touch()
             self.ledger.chmod(0o666)
             for name in HOSTS:
@@ -117,7 +120,8 @@ class Cluster:
             token = manager.out(f"condor_token_create -join {role}").strip()
             for name in names:
                 self.hosts[name].out(f"echo {token} | condor_join; systemctl enable --now condor")
-        eventually(lambda: len(manager.out("condor_status -af Name").split()) == len(NODES))
+        eventually(lambda: manager.out("condor_status -af HasContainer").split()
+                   == ["true"] * len(NODES))
 
     def stop(self) -> None:
         """Nothing stays, whatever state a fault or an interrupt has left."""

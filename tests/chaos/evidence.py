@@ -34,6 +34,7 @@ class Wish:
     is_witness: bool = True  # it is chaos_job
     may_be_removed: bool = False
     done: Counter[str] = field(default_factory=Counter)  # the commands that were acknowledged
+    visits: list[str] = field(default_factory=list)  # what those printed that succeeded
 
 
 @dataclass

@@ -13,13 +13,15 @@ from pathlib import Path
 
 from tests.chaos.cluster import Cluster
 from tests.chaos.evidence import Batch
-from tests.chaos.workload import KINDS, Draft
+from tests.chaos.workload import KINDS, VISIT, Draft
 from tests.support.accounts import Account
 from tests.support.shell import Shell
 from tests.support.user import HELD
 
 HELD_BY_USER = "1"
 LOOK_EVERY_S = 1
+# It leaves a process behind, which has to end with the job.
+VISITOR = "'setsid sleep 1000 </dev/null >/dev/null 2>&1 & cat; grep ^ChaosTag $_CONDOR_JOB_AD'"
 ACKNOWLEDGED = re.compile(r"^Job \d+\.(\d+) (?:held|released|marked for removal|vacated)$", re.M)
 
 
@@ -77,10 +79,21 @@ class Submitter:
         if orders:
             heapq.heappush(self.orders, (time.monotonic() + orders[0][0], index, orders))
 
+    def visit(self, batch: Batch) -> None:
+        """A fault may keep the visitor out or cut it short, and it may be killed half way."""
+        for proc, wish in enumerate(batch.wishes):
+            done = self.run(f"echo hello | timeout -s KILL 2 condor_{VISIT} -auto-retry "
+                            f"{batch.cluster}.{proc} {VISITOR}")
+            if done.returncode == 0:
+                wish.visits.append(done.stdout)
+
     def give_orders(self) -> None:
         while self.orders and self.orders[0][0] <= time.monotonic():
             _, index, ((_, verb), *rest) = heapq.heappop(self.orders)
             batch = self.batches[index]
+            if verb == VISIT:
+                self.visit(batch)
+                continue
             jobs = " ".join(f"{batch.cluster}.{proc}" for proc in range(len(batch.wishes)))
             for proc in ACKNOWLEDGED.findall(self.run(f"exec condor_{verb} {jobs}").stdout):
                 batch.wishes[int(proc)].done[verb] += 1

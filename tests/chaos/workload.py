@@ -4,10 +4,11 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tests.chaos.cluster import COMMONS, JOB, LEDGER
+from tests.chaos.cluster import COMMONS, IMAGE, JOB, LEDGER
 from tests.chaos.evidence import Batch, Wish
 
 TAGS_PER_BATCH = 1000
+VISIT = "ssh_to_job"
 
 COMMON = f"""
 executable = {JOB}
@@ -134,6 +135,19 @@ def removed(draft: Draft) -> None:
     draft.later("rm")
 
 
+def contained(draft: Draft) -> None:
+    draft.queue_copiers(4, 100, f"{draft.sleep(0.5)} stray=1", f"""
+        container_image = {IMAGE}
+        transfer_container = false
+        +SingularityBind = "{COMMONS}"
+    """)
+
+
+def visited(draft: Draft) -> None:
+    draft.queue_copiers(2, 100, draft.sleep(1))
+    draft.later(VISIT)
+
+
 def dag(draft: Draft) -> None:
     """A tree, in which each node adds to its parent's output. Some need a second try."""
     manager = draft.wish(0)
@@ -160,4 +174,5 @@ def dag(draft: Draft) -> None:
 KINDS: dict[Callable[[Draft], None], int] = {
     plain: 6, limited: 1, factory: 1, transferring: 4, bulky: 1, lasting: 3, streamed: 1,
     standard: 2, local: 1, retried: 1, held: 2, vacated: 1, removed: 2, dag: 2,
+    contained: 2, visited: 1,
 }

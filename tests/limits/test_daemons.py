@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.limits.table import WANTS_COSTLY, Trials, lines, objects
+from tests.limits.table import WANTS_COSTLY, Trials, lines, objection, objects
 from tests.pool.test_chirp import Job, say
 from tests.support.cedar import MANAGE, Caller, encode
 from tests.support.pool import Pool
@@ -199,6 +199,22 @@ def _(user, count):
                 stack.enter_context(user.job.connect())
             return ""
     return "hung up"
+
+
+@trial("sessions in a job", "it has {} sessions")
+def _(user, count):
+    job = user.submit(SLEEPER, "queue")
+    user.out(f"condor_ssh_to_job -auto-retry {job} true")
+    with Connection(user.pool, "schedd", user.account) as schedd:
+        answers = [schedd.call("visit-job", f'ClusterId={job}\nProcId=0\nVisit="{number}"\n'
+                                            'Verb="open"\nShells=""\n') for number in range(count)]
+    return "" if all("IsOpen=true" in answer for answer in answers) else answers[-1]
+
+
+@trial("a session's command")
+def _(user, size):
+    job = user.submit(SLEEPER, "queue")
+    return objection(user.run(["condor_ssh_to_job", "-auto-retry", str(job), "#" * size]))
 
 
 @trial("open files of a chirp connection", "refused")

@@ -104,10 +104,14 @@ def test_jobs_answer_only_to_their_owner_and_to_super_users(system_pool, alice):
                 answers = [schedd.call(command, header) for command in commands]
                 answers.append(schedd.call("edit-jobs", header, "JobPrio=1\n\n"))
                 assert all("\nDone=0\n" in f"\n{answer}" for answer in answers), answers
+            for command in ("tail-job", "visit-job"):
+                assert "only its owner" in schedd.call(command, f"ClusterId={job}\nProcId=0\n")
     assert alice.rows("condor_q -af JobStatus JobPrio") == [[str(HELD), "0"]]
     for proof in ({"sub": "alice@example.org"}, {"sub": "root@example.org"}):
         with connect(system_pool, "schedd", proof) as schedd:
             assert "\nDone=1\n" in "\n" + schedd.call("shift-priority", f'Jobs="{job}"\nBy=1\n')
+            assert ("only its owner" in schedd.call("visit-job", f"ClusterId={job}\nProcId=0\n")
+                    ) == proof["sub"].startswith("root")
 
 
 @pytest.fixture

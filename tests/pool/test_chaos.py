@@ -109,6 +109,7 @@ def scene(sound):
     ("false completion", lambda s: s.misrecord(last_host="elsewhere")),
     ("run unaccounted for", lambda s: s.runs.append(s.runs[1])),
     ("overlap", lambda s: s.runs.reverse()),
+    ("wrong visit", lambda s: s.wish.visits.append(f"hellohello\nChaosTag = {s.wish.tag}\n")),
     ("broken output", lambda s: s.rewrite(s.output, lambda contents: contents[:-1])),
     ("wrong output", lambda s: s.rewrite(s.output, s.older_output)),
     ("wrong output", lambda s: s.rewrite(s.batch.folder / "out.0.stdout", s.older_output)),
