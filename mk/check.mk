@@ -27,7 +27,7 @@ races: ## run the tests of the store and of transfers under the thread sanitizer
 
 limits: ## try every limit, also those that take seconds or gigabytes to reach
 	@$(INSTALL_PACKAGES) build test
-	@$(MAKE) $(IN_PARALLEL) all
+	@$(MAKE) $(IN_PARALLEL) test-programs
 	@KUNTUR_BIN=$(BUILD)/bin KUNTUR_COSTLY_LIMITS=1 $(PYTHON) -m pytest -q tests/limits
 
 fuzz: ## fuzz each parser for FUZZ_SECONDS, or one with FUZZ=NAME

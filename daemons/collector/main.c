@@ -4,6 +4,7 @@
 
 #include "daemons/cedar/door.h"
 #include "daemons/collector/absence.h"
+#include "daemons/collector/departed.h"
 #include "daemons/collector/quarantine.h"
 #include "daemons/collector/registry.h"
 #include "daemons/collector/relay.h"
@@ -18,6 +19,7 @@ struct collector {
     struct daemon daemon;
     struct registry *registry;
     struct absence *absence;
+    struct departed departed;
     struct relay relay;
     struct quarantine quarantine;
     struct roll *roll;
@@ -88,6 +90,19 @@ static int check_authority(const struct peer *peer, const struct classad *ad, st
     return peer->host ? check_names(peer, ad, error) : 0;
 }
 
+static struct departed *departed_of(const struct request *request)
+{
+    return &((struct collector *)request->context)->departed;
+}
+
+static void on_ad_lost(const struct classad *ad, void *context)
+{
+    struct collector *collector = context;
+
+    absence_note(ad, collector->absence);
+    departed_note(&collector->departed, ad);
+}
+
 static void list_absent(const struct request *request, struct ad_list *ads)
 {
     if (text_equal_nocase(classad_string(request->header, "Type", "Machine"), "Machine")) {
@@ -136,6 +151,7 @@ static int handle_change(struct request *request, struct error *error)
     }
     ARRAY_FOREACH(ad, &ads) {
         absence_forget(absence_of(request), *ad);
+        departed_forget(departed_of(request), *ad);
         registry_change(registry_of(request), change, *ad, is_lasting ? NULL : request->channel);
     }
     return 0;
@@ -151,6 +167,9 @@ static int handle_query_ads(struct request *request, struct error *error)
         list_absent(request, &ads);
     } else {
         registry_list(registry_of(request), classad_string(request->header, "Type", NULL), &ads);
+    }
+    if (classad_boolean(request->header, "Departed", false)) {
+        departed_list(departed_of(request), &ads);
     }
     ARRAY_FOREACH(ad, &ads) {
         ad_query_offer(query, *ad);
@@ -310,7 +329,7 @@ int main(int argc, char **argv)
                  "Holds the ads of the pool's slots and daemons.");
     daemon_settle(&collector.daemon, ACCESS_DAEMON);
     collector.absence = absence_new(&collector.daemon);
-    collector.registry = registry_new(absence_note, collector.absence);
+    collector.registry = registry_new(on_ad_lost, &collector);
     collector.roll = roll_open(&collector.daemon, collector.registry);
     reconfigure(&collector);
     daemon_serve(&collector.daemon, &(struct daemon_role){

@@ -262,7 +262,10 @@ static int check_name(const struct shares *shares, const struct classad *request
     if (map_get(&shares->submitters, name) != NULL) {
         return 0;
     }
-    if (strchr(name, '@') == NULL || strlen(name) > LONGEST_NAME) {
+    if (strlen(name) > LONGEST_NAME) {
+        return error_set(error, "a submitter's name can have at most %d bytes", LONGEST_NAME);
+    }
+    if (strchr(name, '@') == NULL) {
         return error_set(error, "%.200s is not a submitter's full name, which is like user@domain",
                          name);
     }

@@ -120,6 +120,8 @@ static int begin_cluster(struct request *request, struct error *error)
     classad_set_integer(answer, "ClusterId", id);
     classad_set_string(answer, "Owner", owner->account);
     classad_set_string(answer, "User", owner->user);
+    classad_set_integer(answer, "MostJobs",
+                        config_integer(schedd->daemon.config, "MAX_JOBS_PER_SUBMISSION"));
     describe_pool(schedd, answer);
     /* The id is safe before its jobs are acknowledged, since commits are in order. */
     if (id > classad_integer(schedd->settings, "ReservedClusterId", 0)) {

@@ -1,5 +1,7 @@
 #include "daemons/startd/drain.h"
 
+#include <string.h>
+
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
@@ -148,8 +150,7 @@ static void begin(struct startd *startd, const char *reason, const struct expr *
 static void begin_as_asked(struct startd *startd, const struct request *request)
 {
     AUTO_FREE char *by_whom = xasprintf("by %s", request_author(request));
-    AUTO_FREE char *reason =
-        xstrndup(classad_string(request->header, "Reason", by_whom), LONGEST_DRAIN_REASON);
+    const char *reason = classad_string(request->header, "Reason", by_whom);
     AUTO(expr) *usual_start = site_formula(&startd->daemon.site, "DEFAULT_DRAINING_START_EXPR");
 
     log_info("%s has asked for a drain: %s", request_author(request), reason);
@@ -180,6 +181,9 @@ int handle_drain(struct request *request, struct error *error)
     const int haste = read_choice(header, "Haste", haste_words, COUNT_OF(haste_words), error);
     const int sequel = read_choice(header, "OnCompletion", sequel_words, SEQUEL_COUNT, error);
 
+    if (strlen(classad_string(request->header, "Reason", "")) > LONGEST_DRAIN_REASON) {
+        return error_set(error, "a reason can have at most %d bytes", LONGEST_DRAIN_REASON);
+    }
     if (haste < 0 || sequel < 0) {
         return -1;
     }

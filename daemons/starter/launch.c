@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "daemons/starter/surroundings.h"
@@ -51,15 +52,21 @@ static int open_stream(struct spawn_plan *plan, const struct classad *job, int s
     const int erasure = classad_boolean(job, "KeepsStreams", false) ? 0 : O_TRUNC;
     const int access = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_APPEND | erasure;
     int *fd = &plan->streams[stream];
+    struct stat about;
 
     /* A FIFO must not keep the starter from its orders. Streams and jobs may share a file. */
     *fd = openat(plan->folder_fd, path, access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666);
+    if (*fd >= 0 && stream == STDIN_FILENO && fstat(*fd, &about) == 0 && S_ISFIFO(about.st_mode)) {
+        close_at(fd); /* until its writer came, it would read as empty */
+        errno = ENXIO;
+    }
     if (*fd < 0 || fcntl(*fd, F_SETFL, access & O_APPEND) < 0) {
         AUTO_FREE char *full_path = path_join(folder_of(job), path);
 
         failure->code = stream == STDIN_FILENO ? HOLD_CANNOT_OPEN_INPUT : HOLD_CANNOT_OPEN_OUTPUT;
-        return error_set_errno(&failure->error, "cannot open '%s' as standard %s", full_path,
-                               roles[stream]);
+        return error_set_errno(&failure->error, "cannot open '%s' as standard %s%s", full_path,
+                               roles[stream],
+                               errno == ENXIO ? " (have the job open a FIFO itself)" : "");
     }
     return 0;
 }

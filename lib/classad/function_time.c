@@ -178,16 +178,21 @@ static struct value split_time(const struct call *call)
 static struct value format_time(const struct call *call)
 {
     const char *format = function_string_or(call, 1, "%c");
-    char text[LONGEST_FORMATTED_TIME];
+    char text[1 + LONGEST_FORMATTED_TIME + 1];
     struct tm fields;
 
     if (!calendar_of(call->count > 0 ? call->arguments[0] : seconds_now(call), &fields)) {
         return value_error();
     }
+
+    /* The blank tells an empty result from one that does not fit. */
+    AUTO_FREE char *padded = xasprintf(" %.*s", 4 * LONGEST_FORMATTED_TIME, format);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral" /* no format can misuse strftime */
-    return evaluation_string(text, strftime(text, sizeof(text), format, &fields));
+    const size_t length = strftime(text, sizeof(text), padded, &fields);
 #pragma GCC diagnostic pop
+
+    return length > 0 ? evaluation_string(text + 1, length - 1) : value_error();
 }
 
 static struct value interval(const struct call *call)

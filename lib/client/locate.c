@@ -34,6 +34,7 @@ static int ask_collector(struct config *config, const struct destination *destin
 
     classad_set_string(query, "Type", service->ad_type);
     classad_set_string(query, "Projection", "MyAddress");
+    classad_set_boolean(query, "Departed", destination->service == SERVICE_SCHEDD);
     address->host[0] = '\0';
     if (client == NULL || classad_set_text(query, "Constraint", constraint, error) < 0 ||
         client_query(client, query, take_address, address, NULL, error) < 0) {

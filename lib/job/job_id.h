@@ -12,7 +12,8 @@ struct job_id {
 };
 
 enum {
-    WHOLE_CLUSTER = -1
+    WHOLE_CLUSTER = -1,
+    CLUSTER_JOB_LIMIT = 100 * 1000 * 1000,
 };
 
 /* The values of JobStatus. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/base/clock.h"
+#include "lib/job/job_id.h"
 #include "lib/macro/expand.h"
 #include "lib/macro/reader.h"
 #include "lib/submit/advice.h"
@@ -22,6 +23,7 @@ struct submit {
     struct builder builder;
     struct known_outputs known_outputs;
     struct classad *grant;
+    int64_t most_jobs; /* that the schedd takes at once */
     struct buffer model_value;
     bool is_queuing; /* a queue statement is being carried out */
     bool has_queued; /* one has been */
@@ -48,36 +50,46 @@ static int begin_cluster(struct submit *submit, struct error *error)
         return -1;
     }
     submit->variables.cluster = (int32_t)classad_integer(submit->grant, "ClusterId", 0);
+    submit->most_jobs = classad_integer(submit->grant, "MostJobs", INT32_MAX);
     return settings_start(&submit->settings, &submit->draft, error);
 }
 
-static void check_job_count(struct submit *submit)
+/* `coming` counts this job and the rest for its item, so that a wild count is refused at once. */
+static void check_job_count(struct submit *submit, const struct classad *job, int64_t coming)
 {
     const int64_t made = submit->variables.proc;
-    const int64_t most_in_cluster = submit->draft.site.most_in_cluster;
     const int64_t most = submit->draft.request->most_jobs;
+    const int64_t most_in_cluster = submit->draft.site.most_in_cluster;
 
-    if (most > 0 && made >= most) {
+    if (most > 0 && coming > most - made) {
         draft_refuse(&submit->draft, NULL,
                      "this makes more than the %" PRId64 " jobs that -maxjobs allows; queue fewer",
                      most);
-    } else if ((most_in_cluster > 0 && made >= most_in_cluster) || made == INT32_MAX) {
+    } else if (most_in_cluster > 0 && coming > most_in_cluster - made) {
         draft_refuse(&submit->draft, NULL,
                      "this makes more than the %" PRId64 " jobs that one cluster may have "
                      "(SUBMIT_MAX_PROCS_IN_CLUSTER); submit them in parts",
-                     made);
+                     most_in_cluster);
+    } else if (coming > submit->most_jobs - made && !job_wants_factory(job)) {
+        draft_refuse(&submit->draft, NULL,
+                     "one submit can have at most %" PRId64 " jobs (MAX_JOBS_PER_SUBMISSION); "
+                     "submit them in parts, or set max_idle",
+                     submit->most_jobs);
+    } else if (coming > CLUSTER_JOB_LIMIT - made) {
+        draft_refuse(&submit->draft, NULL,
+                     "a cluster can have at most %d jobs; submit them in parts", CLUSTER_JOB_LIMIT);
     }
 }
 
-static int queue_job(struct submit *submit, struct error *error)
+static int queue_job(struct submit *submit, int64_t coming, struct error *error)
 {
     const struct submit_request *request = submit->draft.request;
-
-    check_job_count(submit);
-
     AUTO(classad) *job = builder_make_job(&submit->builder, &submit->draft);
 
-    if (job == NULL) {
+    if (job != NULL) {
+        check_job_count(submit, job, coming);
+    }
+    if (job == NULL || submit->draft.is_refused) {
         return fail_if_refused(submit, error);
     }
     advise_on_shared_output(&submit->draft, job, &submit->known_outputs);
@@ -108,7 +120,7 @@ static int queue_items(struct submit *submit, const struct queue_statement *stat
                 draft_warn(&submit->draft, NULL, "-interactive queues only the first job");
                 return 0;
             }
-            if (queue_job(submit, error) < 0) {
+            if (queue_job(submit, statement->count - variables->step, error) < 0) {
                 return -1;
             }
         }

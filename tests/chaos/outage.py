@@ -21,6 +21,8 @@ from tests.support.waiting import eventually
 
 Absence = Callable[[Cluster, str], AbstractContextManager[None]]
 
+PROMISED_S = 2  # the exit status is 1 if any wait is longer
+
 
 @contextmanager
 def stopped(cluster: Cluster, host: str) -> Iterator[None]:
@@ -53,6 +55,7 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     absences: dict[str, Absence] = {"daemons stopped": stopped, "host powered off": powered_off}
     dice = random.Random(1)
+    worst = 0.0
     with Cluster(1) as cluster:
         for name, absence in absences.items():
             waits = []
@@ -61,7 +64,8 @@ def main() -> int:
                 waits.append(seconds_to_resume(cluster, absence, dice.uniform(6, args.longest)))
             print(f"{name}: median {statistics.median(waits):.2f} s, worst {max(waits):.2f} s",
                   flush=True)
-    return 0
+            worst = max(worst, *waits)
+    return 0 if worst <= PROMISED_S else 1
 
 
 if __name__ == "__main__":

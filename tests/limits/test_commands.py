@@ -1,6 +1,7 @@
 """The limits that a command meets with no daemon."""
 
 from tests.limits.table import Trials, capped, lines, objects
+from tests.support.web import WebServer
 from tests.support.wire import make_token
 
 TRIALS = Trials()
@@ -323,3 +324,21 @@ def _(shell, size):
 @trial("paths in one list")
 def _(shell, count):
     return serving(shell, [f"file{n}" for n in range(count)])
+
+
+# Others
+
+@trial("a result of `formatTime`", "error")
+def _(shell, size):
+    return evaluating(shell, f'A0 = formatTime(0, "%Y{"x" * (size - 4)}")')
+
+
+@trial("redirects of a URL", "redirects")
+def _(shell, count):
+    web = WebServer()
+    web.files["/file"], web.mishaps = b"there", ["/file"] * count
+    try:
+        return objects(shell, f"curl_plugin {web.url}/file fetched")
+    finally:
+        web.shutdown()
+        web.server_close()

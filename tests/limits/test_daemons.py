@@ -11,6 +11,7 @@ import pytest
 from tests.limits.table import WANTS_COSTLY, Trials, lines, objection, objects
 from tests.pool.test_chirp import Job, say
 from tests.support.cedar import MANAGE, Caller, encode
+from tests.pool.test_pictures import ask, serving
 from tests.support.pool import Pool
 from tests.support.user import HELD, SLEEPER, Ev, User
 from tests.support.waiting import eventually
@@ -241,7 +242,72 @@ def _(user, size):
         return answer(say(wire, f'set_job_attr_delayed ChirpA "{"x" * (size - 8)}"'))
 
 
+@trial("jobs in a cluster, dormant ones included")
+def _(user, count):
+    """A count that is taken would take long, so the second job has a mistake."""
+    said = submitting(user, "max_idle = 0\nrequest_cpus = $CHOICE(Process, 1, =)", f"queue {count}")
+    return "" if "request_cpus" in said else said
+
+
+def test_wild_count_of_jobs_is_refused_before_any_is_made(pool):
+    assert "MAX_JOBS_PER_SUBMISSION" in submitting(User(pool), "queue 2000000000")
+
+
+@trial("a value that `job_machine_attrs` records", "error")
+def _(user, size):
+    user.pool.admin.write("config.d/50-long.conf",
+                          f'L{size} = "{"x" * (size - 2)}"\nSTARTD_ATTRS = L{size}')
+    user.out("condor_reconfig")
+    eventually(lambda: "x" in user.out(f"condor_status -af L{size}"))
+    job = user.submit(SLEEPER, f"job_machine_attrs = L{size}", "queue")
+    user.logs(job, Ev.EXECUTE)
+    return user.out(f"condor_q {job} -af MachineAttrL{size}0").strip("x\n")
+
+
+@trial("a submitter's name, for `condor_userprio`")
+def _(user, size):
+    return objects(user, f"condor_userprio -setfactor {'x' * (size - 2)}@y 2")
+
+
+@trial("standard input of `condor_run`, through a pipe", "over 1 GiB", costly=True)
+def _(user, size):
+    return objects(user, ["sh", "-c", f"head -c {size} /dev/zero | condor_run -- /bin/true || exit 1"])
+
+
+@trial("a header for a `DOT` file", "header")
+def _(user, size):
+    user.write("header", "x" * size)
+    user.write(f"{size}.dag", "JOB a a.sub NOOP\nDOT picture INCLUDE header\n")
+    user.finishes(user.submitted(f"condor_submit_dag {size}.dag"))
+    return "".join(line for line in user.lines(f"{size}.dag.dagman.out") if "warning" in line.lower())
+
+
+@trial("the headers of a request to the dashboard", "refused", slack=0.02)
+def _(user, size):
+    with serving(user) as url, contextlib.suppress(ConnectionError):
+        return "" if ask(url, Padding="x" * size).status == 200 else "refused"
+    return "refused"
+
+
 # Machines
+
+@trial("a reason for a drain")
+def _(user, size):
+    name = user.out("condor_status -af Machine").split()[0]
+    said = objects(user, f"condor_drain -reason {'x' * size} {name}")
+    user.run(f"condor_drain -cancel {name}")
+    return said
+
+
+@trial("machines that are remembered as absent", "forgotten", costly=True)
+def _(user, count):
+    with CappedPool("DAEMON_LIST = MASTER COLLECTOR STARTD\nABSENT_REQUIREMENTS = true") as pool:
+        ads = lines('MyType="Machine"\nName="m{0}"\nMachine="m{0}"\n', count).decode()
+        with Connection(pool, "collector") as collector:
+            assert not refusal(collector.call("put-ads", "", ads))
+        absent = eventually(lambda: pool.admin.out("condor_status -absent -af Name").split())
+    return "" if len(absent) == count else "forgotten"
+
 
 def starting(config):
     pool = CappedPool(f"DAEMON_LIST = MASTER COLLECTOR STARTD\n{config}")

@@ -1,10 +1,14 @@
 """The table of limits and its tests agree."""
 
 import re
+import subprocess
+import sys
+
+import pytest
 
 from tests.limits import test_commands, test_daemons
-from tests.limits.table import ROWS
-from tests.support.programs import CHECKOUT
+from tests.limits.table import ROWS, WANTS_COSTLY, capped
+from tests.support.programs import BUILT, CHECKOUT
 
 # The rows that are tested with their feature, by file and function.
 ELSEWHERE = {
@@ -48,6 +52,16 @@ def test_tests_elsewhere_exist():
     for place in ELSEWHERE.values():
         path, function = place.split()
         assert re.search(rf"\b{function}\b", (CHECKOUT / "tests" / path).read_text()), place
+
+
+@pytest.mark.skipif(not WANTS_COSTLY, reason="`make check` runs them with no caps")
+def test_tests_elsewhere_pass_under_caps():
+    places = {tuple(place.split()) for place in ELSEWHERE.values()}
+    programs = {BUILT.parent / "tests" / path.removesuffix(".c") for path, _ in places
+                if path.endswith(".c")}
+    tests = [f"tests/{path}::{function}" for path, function in places if path.endswith(".py")]
+    for command in (*([str(path)] for path in programs), [sys.executable, "-m", "pytest", *tests]):
+        subprocess.run(capped(command, gib=4, seconds=120), cwd=CHECKOUT, check=True)
 
 
 def test_knobs_exist():

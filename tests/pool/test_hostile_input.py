@@ -8,6 +8,8 @@ import re
 import signal
 from contextlib import ExitStack
 
+import pytest
+
 from tests.support.user import HELD, RUNNING, SLEEPER, Ev
 from tests.support.waiting import eventually
 from tests.support.wire import Connection, Line, Relay, TlsConnection, frame, port_of, signing_key
@@ -167,6 +169,13 @@ def test_circular_and_explosive_expressions_outlast_a_restart(system_pool, alice
     system_pool.daemon("condor_schedd").kill()
     eventually(lambda: alice.run("condor_q -af A E0").stdout.count("\n") == 2)
     assert alice.finishes(alice.submit("executable = /bin/true", "queue"))["ExitCode"] == 0
+
+
+@pytest.mark.parametrize("stream", ["input", "output"])
+def test_fifo_for_a_stream_holds_the_job_and_says_why(alice, stream):
+    alice.out("mkfifo pipe")
+    job = alice.submit(SLEEPER, f"should_transfer_files = no\n{stream} = pipe", "queue")
+    assert "have the job open a FIFO itself" in alice.reaches(job, HELD)["HoldReason"]
 
 
 def test_queries_are_answered_with_the_collector_stopped_and_a_fifo_for_a_log(system_pool, alice):

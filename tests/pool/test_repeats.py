@@ -140,6 +140,27 @@ def test_answer_that_cannot_be_resumed_ends_in_an_error(user):
     assert status == 1 and "lost the schedd" in errors
 
 
+def test_commands_wait_for_a_restarting_schedd_that_they_have_to_look_up(user):
+    job = user.submit(WAITING, "queue")
+    name = user.out("condor_status -schedd -af Name").strip()
+    pool = (user.pool.dir / "log/.collector_address").read_text().split()[0]
+    master = user.pool.master()
+    master.kill(signal.SIGSTOP)
+    try:
+        user.pool.daemon("condor_schedd").kill()
+        eventually(lambda: not user.out("condor_status -schedd -af Name"))
+        for options in (f"-name {name} -pool '{pool}'", "-global"):
+            assert "knows" not in user.refusal(f"condor_q {options}",
+                                               env={"_CONDOR_TOOL_TIMEOUT": "1"})
+        with user.start("condor_q -global -af ClusterId") as query:
+            master.kill(signal.SIGCONT)
+            assert query.communicate(timeout=DEADLINE) == (f"{job}\n", "")
+    finally:
+        master.kill(signal.SIGCONT)
+    eventually(lambda: user.out("condor_status -schedd -af Name"))
+    assert user.out("condor_q -global -af ClusterId") == f"{job}\n"
+
+
 def test_commands_wait_through_a_restart_of_the_master(user):
     job = user.submit(WAITING, "queue")
     collector = user.pool.daemon("condor_collector")

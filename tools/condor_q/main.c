@@ -22,6 +22,7 @@ static int find_schedds(struct listing *listing, struct ad_order *schedds, struc
     }
     classad_set_string(request, "Type", "Scheduler");
     classad_set_string(request, "Projection", "Name,MyAddress");
+    classad_set_boolean(request, "Departed", true);
     if (settings->schedd_constraint != NULL) {
         classad_set(request, "Constraint", settings->schedd_constraint);
     }
