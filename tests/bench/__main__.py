@@ -15,6 +15,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -22,6 +23,8 @@ from typing import Any, NoReturn
 from tests.bench.cases import CASES
 from tests.bench.driver import Failure, Figure, TimedPool, now
 from tests.bench.subjects import Subject, htcondor, kuntur
+from tests.support.accounts import unshare_mounts
+from tests.support.disks import fuse_device
 from tests.support.processes import TICKS
 from tests.support.programs import BUILT, discard
 
@@ -45,6 +48,13 @@ def foreign_cpu_seconds(pool: TimedPool) -> float:
 
 def time_out(*_: object) -> NoReturn:
     raise Failure("timed out")
+
+
+def surroundings(name: str) -> AbstractContextManager[None]:
+    if not CASES[name].needs_fuse or os.geteuid() != 0:
+        return nullcontext()
+    unshare_mounts()
+    return fuse_device(0o666)
 
 
 def run_case(name: str, subject: Subject, scale: float) -> Outcome:
@@ -143,9 +153,10 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     outcomes, interrupted = [], False
     try:
-        for name in args.cases or CASES:
-            for subject in subjects:
-                outcomes.append(outcome := run_case(name, subject, args.scale))
+        for name in args.cases or [name for name in CASES if not CASES[name].needs_fuse]:
+            for subject in subjects[:1] if CASES[name].needs_fuse else subjects:
+                with surroundings(name):
+                    outcomes.append(outcome := run_case(name, subject, args.scale))
                 print(f"{name} on {subject.name}: {outcome.error or 'ok'}, {outcome.seconds:.0f} s",
                       file=sys.stderr)
     except KeyboardInterrupt:

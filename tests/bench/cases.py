@@ -107,6 +107,21 @@ def transfer(pool: TimedPool, n: int) -> Iterator[Figure]:
     yield Figure("transfer", megabytes / seconds, "MB/s", n, limit)
 
 
+def remote_read(pool: TimedPool, n: int) -> Iterator[Figure]:
+    """the transfer case, and then a standard job that reads the same file; Kuntur's alone"""
+    check("true" in pool.run("condor_status", "-af", "HasRemoteSyscalls"), "FUSE is not to be had")
+    [sent] = transfer(pool, n)
+    job = (f"{JOB}universe = standard\nexecutable = /usr/bin/cksum\narguments = in\n"
+           "output = read\nlog = read.log\nqueue\n")
+    log = pool.user_log("read.log")
+    pool.run("condor_submit", pool.write("job.sub", job))
+    start = log.wait(Ev.EXECUTE)
+    seconds = log.wait(Ev.TERMINATED) - start
+    check(pool.user.read("read") == pool.user.read("out"), "the file was read wrong")
+    yield Figure("remote-read by transfer", sent.value, sent.unit, n)
+    yield Figure("remote-read", n * 2**20 / 1e6 / seconds, "MB/s", n)
+
+
 def queue_idle_jobs(pool: TimedPool, n: int) -> float:
     seconds, _ = pool.timed("condor_submit", pool.write("idle.sub", f"{IDLE_JOB}queue {n}\n"))
     check(pool.queued() == n, f"the queue does not hold {n} jobs")
@@ -222,6 +237,7 @@ class Case:
     config: str = ""
     timeout: float = 600  # seconds, at --scale 1 or less
     about: str = ""
+    needs_fuse: bool = False  # it is then run only by name, and on Kuntur alone
 
 
 FILL = "one-core sleep jobs on 100 slots of 48 cores, from submit until all run; their memory"
@@ -230,6 +246,7 @@ CASES = {
     "throughput": Case(throughput, 2000),
     "throughput-transfer": Case(throughput_transfer, 1000),
     "transfer": Case(transfer, 1024),
+    "remote-read": Case(remote_read, 1024, needs_fuse=True),
     "submit": Case(submit, 100_000, BIG_QUEUE),
     "submit-many": Case(submit_many, 300),
     "query": Case(query, 100_000, BIG_QUEUE),

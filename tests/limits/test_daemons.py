@@ -271,7 +271,8 @@ def _(user, size):
 
 @trial("standard input of `condor_run`, through a pipe", "over 1 GiB", costly=True)
 def _(user, size):
-    return objects(user, ["sh", "-c", f"head -c {size} /dev/zero | condor_run -- /bin/true || exit 1"])
+    script = f"head -c {size} /dev/zero | condor_run -- /bin/true || exit 1"
+    return objects(user, ["sh", "-c", script])
 
 
 @trial("a header for a `DOT` file", "header")
@@ -279,7 +280,7 @@ def _(user, size):
     user.write("header", "x" * size)
     user.write(f"{size}.dag", "JOB a a.sub NOOP\nDOT picture INCLUDE header\n")
     user.finishes(user.submitted(f"condor_submit_dag {size}.dag"))
-    return "".join(line for line in user.lines(f"{size}.dag.dagman.out") if "warning" in line.lower())
+    return "".join(line for line in user.lines(f"{size}.dag.dagman.out") if "Warning" in line)
 
 
 @trial("the headers of a request to the dashboard", "refused", slack=0.02)
