@@ -177,11 +177,13 @@ def test_nothing_of_a_submit_is_queued_until_its_commit_and_then_it_lasts(system
 
 
 def test_digest_reaches_neither_the_daemons_files_nor_its_environment(system_pool, alice):
+    first_job = HELD_JOB | {"HoldReasonCode": "15", "Iwd": '"/"', "Seen": '"0"'}
+
     def submit(digest):
         with entered(system_pool, MANAGE, alice.account) as caller:
             cluster = caller.number(NEW_CLUSTER)
             assert caller.number(10037, cluster, 5, "", digest) == 0
-            for name, value in (HELD_JOB | {"HoldReasonCode": "15", "Iwd": '"/"'}).items():
+            for name, value in first_job.items():
                 assert caller.number(SET, cluster, -1, value, name) == 0
             return string_in(caller.ask(COMMIT), "ErrorReason")
 
@@ -189,7 +191,7 @@ def test_digest_reaches_neither_the_daemons_files_nor_its_environment(system_poo
     for lines in (f"include : {key}", "include command : /bin/true", f"queue x from {key}"):
         assert "the digest, line 1" in submit(f"{lines}\nQueue 2\n")
     assert submit('MY.Seen = "$(Process)$ENV(CONDOR_CONFIG)"\nQueue 2\n') == ""
-    assert str(system_pool.dir) not in alice.out("condor_q -long")
+    assert alice.rows("condor_q -af Seen") == [["0"], ["1"]]
     assert submit(f"initialdir = {key.parent}/missing\nQueue 1\n") == ""
 
 
