@@ -26,11 +26,12 @@ def visitor(user):
 def test_collector_is_queried_and_locates_daemons(user, visitor):
     seen = visitor.python("""
         pool = Collector()
+        types = {"Machine", "Scheduler", "Negotiator", "Collector", "DaemonMaster"}
+        eventually(lambda: types <= {ad["MyType"] for ad in pool.query()})
         found = pool.locate(DaemonType.Schedd)
         named = pool.locate(DaemonType.Schedd, found["Name"])
         give({"slots": [dict(ad) for ad in pool.query(AdType.Startd, "Cpus > 1", ["Name", "Cpus"])],
               "none": len(pool.query(AdType.Startd, "Cpus > 1000")),
-              "types": sorted({ad["MyType"] for ad in pool.query()}),
               "all": [ad["Name"] for ad in pool.locateAll(DaemonType.Master)],
               "addresses": [found["MyAddress"], named["MyAddress"]],
               "jobs": Schedd(named).query()})
@@ -38,7 +39,6 @@ def test_collector_is_queried_and_locates_daemons(user, visitor):
     [[name]] = user.rows("condor_status -af Name")
     assert [(ad["Name"], ad["Cpus"]) for ad in seen["slots"]] == [(name, 16)]
     assert seen["none"] == 0 and seen["jobs"] == []
-    assert {"Machine", "Scheduler", "Negotiator", "Collector", "DaemonMaster"} <= set(seen["types"])
     assert seen["all"] == user.out("condor_status -master -af Name").split()
     assert all("noUDP" in address and "sock=schedd" in address for address in seen["addresses"])
 

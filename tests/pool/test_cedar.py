@@ -190,7 +190,7 @@ def test_digest_reaches_neither_the_daemons_files_nor_its_environment(system_poo
     key = system_pool.dir / "passwords.d" / "POOL"
     for lines in (f"include : {key}", "include command : /bin/true", f"queue x from {key}"):
         assert "the digest, line 1" in submit(f"{lines}\nQueue 2\n")
-    assert submit('MY.Seen = "$(Process)$ENV(CONDOR_CONFIG)"\nQueue 2\n') == ""
+    assert submit('MY.Seen = "$(Process)$ENV(CONDOR_CONFIG:)"\nQueue 2\n') == ""
     assert alice.rows("condor_q -af Seen") == [["0"], ["1"]]
     assert submit(f"initialdir = {key.parent}/missing\nQueue 1\n") == ""
 
