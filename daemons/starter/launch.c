@@ -146,6 +146,18 @@ static int cannot_execute(const char *program, int number, struct error *error)
     return error_set_errno(error, "cannot execute '%s'%s", program, hint);
 }
 
+/* The wrapper may set the job's environment, or confine it, so it goes before an usher too. */
+static void plan_usher(struct spawn_plan *plan, const struct launch *launch, const char *role)
+{
+    const char *wrapper = surroundings_wrapper(launch->site, launch->job);
+
+    if (wrapper != NULL) {
+        strings_add(&plan->arguments, wrapper);
+    }
+    ARRAY_PUSH(&plan->arguments, path_beside_program(USHER_PROGRAM));
+    strings_add(&plan->arguments, role);
+}
+
 /* Behind a wrapper, a missing program would look like a job that exited with 127. */
 static int plan_command(struct spawn_plan *plan, const struct launch *launch, struct error *error)
 {
@@ -154,8 +166,7 @@ static int plan_command(struct spawn_plan *plan, const struct launch *launch, st
         path_join(folder_of(launch->job), classad_string(launch->job, "Cmd", ""));
 
     if (classad_boolean(launch->job, "AwaitsVisitor", false)) {
-        ARRAY_PUSH(&plan->arguments, path_beside_program(USHER_PROGRAM));
-        strings_add(&plan->arguments, USHER_AS_HOST);
+        plan_usher(plan, launch, USHER_AS_HOST);
         ARRAY_PUSH(&plan->arguments,
                    path_join(classad_string(launch->slot, "CondorScratchDir", ""), VISITORS_FILE));
         return 0;
@@ -262,8 +273,14 @@ int launch_usher(const struct launch *launch, pid_t first, int call_fd, struct e
         return -1;
     }
     ARRAY_PUSH(&plan.environment, xasprintf("_CONDOR_JOB_PIDS=%d", first));
-    ARRAY_PUSH(&plan.arguments, path_beside_program(USHER_PROGRAM));
-    strings_add(&plan.arguments, USHER_AS_GUIDE);
+    plan_usher(&plan, launch, USHER_AS_GUIDE);
+    /* To turn a visitor away is no verdict on the job. */
+    ARRAY_FOREACH(entry, &plan.environment) {
+        if (text_after(*entry, WRAPPER_ERROR_VARIABLE "=") != NULL) {
+            free(*entry);
+            *entry = xstrdup(WRAPPER_ERROR_VARIABLE "=/dev/null");
+        }
+    }
     if (spawn_job(&plan, plan.lodging_fd ? NULL : launch->enclosure.cgroup, &(struct stand_in){ 0 },
                   &troubles) < 0) {
         errno = troubles.forking ?: troubles.executing;

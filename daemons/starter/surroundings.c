@@ -134,7 +134,7 @@ int surroundings_environment(const struct site *site, const struct classad *job,
     if (surroundings_wrapper(site, job) != NULL) {
         AUTO_FREE char *path = path_join(scratch, WRAPPER_ERROR_FILE);
 
-        set(&variables, "_CONDOR_WRAPPER_ERROR_FILE", path);
+        set(&variables, WRAPPER_ERROR_VARIABLE, path);
     }
     if (is_bare) {
         set_bare_facts(&variables, job, scratch);

@@ -7,6 +7,7 @@
 
 /* In the scratch folder. A wrapper that writes it says that the job could not be run. */
 #define WRAPPER_ERROR_FILE ".condor_wrapper_failure"
+#define WRAPPER_ERROR_VARIABLE "_CONDOR_WRAPPER_ERROR_FILE"
 
 /* The home folder of this process's user, or NULL. */
 const char *surroundings_home(void);

@@ -87,8 +87,12 @@ static void add_apptainer_words(const struct container_plan *plan, struct string
 {
     AUTO_FREE char *home = xasprintf("/:%s", plan->home);
 
-    ADD_WORDS(words, "--silent", "exec", "--contain", "--cleanenv", "--ipc", "--pwd", "/",
-              "--no-mount", "home,tmp,cwd", "--home", home);
+    ADD_WORDS(words, "--silent", "--nocolor", "exec", "--contain", "--cleanenv", "--ipc", "--pwd",
+              "/", "--no-mount", "home,tmp,cwd", "--home", home);
+    /* A personal pool may be root's, whose job would otherwise get every capability. */
+    if (geteuid() == 0) {
+        ADD_WORDS(words, "--userns");
+    }
     if (plan->has_own_pids) {
         ADD_WORDS(words, "--pid", "--no-init");
     }
@@ -96,7 +100,11 @@ static void add_apptainer_words(const struct container_plan *plan, struct string
         ADD_WORDS(words, "--net", "--network", "none");
     }
     if (plan->has_gpus) {
-        ADD_WORDS(words, "--nv", "--rocm");
+        ADD_WORDS(words, "--nv");
+    }
+    /* It brings in common libraries of the host's, which an image may not be able to load. */
+    if (plan->has_gpus && access("/dev/kfd", F_OK) == 0) {
+        ADD_WORDS(words, "--rocm");
     }
     ARRAY_FOREACH(bind, &plan->binds) {
         struct buffer mount = { 0 };

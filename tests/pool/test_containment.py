@@ -244,7 +244,8 @@ def test_a_job_is_beneath_the_daemons_cgroup_and_cannot_change_its_own(confined)
     process = Process.find(eventually(lambda: figure(confined, job, "JobPid")))
     folders = paths_in(process.read("cgroup"))
     assert folders[""].parent.parent == confined.pool.cgroup
-    [keeper] = [each for each in confined.pool.processes() if each.name() == "condor_keeper"
+    [keeper] = [each for each in confined.pool.processes()
+                if each.read("comm").strip() == "condor_keeper"
                 and process.pid in [member.pid for member in each.family()]]
     assert paths_in(keeper.read("cgroup"))[""] != folders[""]
     if IS_PURE_V2:

@@ -169,10 +169,12 @@ def test_auto_retry_waits_for_a_job_on_another_host_by_way_of_tcp(user, running)
     job = user.submit(SLEEPER, 'requirements = regexp("far", Name)', "queue")
     address = user.out("condor_status -schedd -af MyAddress").strip()
     with piped(user, f"condor_ssh_to_job -address '{address}' -auto-retry {job} "
-                     "'echo $_CONDOR_SCRATCH_DIR'") as visitor:
+                     "'echo $WRAPPED $_CONDOR_SCRATCH_DIR'") as visitor:
         assert "Waiting for job to start" in visitor.stderr.readline()
-        far = running(ExecuteHost(user.pool, "far", "SSH_TO_JOB_SSHD = /nonexistent"))
-        assert visitor.stdout.read().startswith(str(far.dir)) and visitor.wait() == 0
+        wrapper = user.script("wrapper", 'WRAPPED=yes exec "$@"')
+        far = running(ExecuteHost(user.pool, "far",
+                                  f"SSH_TO_JOB_SSHD = /nonexistent\nUSER_JOB_WRAPPER = {wrapper}"))
+        assert visitor.stdout.read().startswith(f"yes {far.dir}") and visitor.wait() == 0
     assert "has no sshd" in user.refusal(f"condor_ssh_to_job -ssh sftp {job}")
     user.empty_the_queue()
 

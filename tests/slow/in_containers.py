@@ -21,10 +21,6 @@ from tests.support.user import User
 TOPICS = ["life_cycle", "transfer", "transfer_failures", "containment", "checkpoints", "streams",
           "chirp", "gpus", "tail"]
 
-# What is different in a container on purpose.
-LEFT_OUT = {
-}
-
 
 class InContainers:
     def __init__(self, runtime, image):
@@ -42,11 +38,6 @@ class InContainers:
             user = User(running)
             job = user.submit(f"shell = test -e {MARKER}", "queue")
             assert user.finishes(job)["ExitCode"] == 0, "jobs do not run in the image"
-
-    def pytest_collection_modifyitems(self, items):
-        for item in items:
-            if reason := LEFT_OUT.get(item.originalname):
-                item.add_marker(pytest.mark.skip(reason=reason))
 
 
 def main(runtime, *arguments):
