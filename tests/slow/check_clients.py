@@ -60,7 +60,7 @@ def test_life_of_jobs(user, visitor):
     assert visitor.out(f"condor_hold -reason why {cluster}.0") == f"Job {cluster}.0 held\n"
     assert "why" in user.reaches(f"{cluster}.0", HELD)["HoldReason"]
     assert "3 matching jobs" in visitor.out(f"condor_qedit {cluster} Requirements false")
-    assert "not allowed" in visitor.run(f"condor_qedit {cluster} JobStatus 1").stderr
+    assert "No attributes were set" in visitor.refusal(f"condor_qedit {cluster} JobStatus 1")
     released = visitor.run(f"condor_release {cluster}")
     assert (released.returncode, released.stderr) == (0, "")
     user.reaches(f"{cluster}.0", IDLE)
