@@ -54,7 +54,7 @@ static const char *const statements[] = {
 };
 
 static const struct schema schema = { 0x4b6e7448, migrations, statements,
-                                      .statement_count = COUNT_OF(statements) };
+                                      .statement_count = COUNT_OF(statements), .cache_kib = 256 };
 
 struct open_file {
     int64_t number;

@@ -1,4 +1,6 @@
 /* condor_schedd - owns the job queue. */
+#include <malloc.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "daemons/cedar/door.h"
@@ -30,6 +32,8 @@ enum {
     STOP_PATIENCE_MS = 2000,
     STOP_CHECK_MS = 2,
     PEACE_CHECK_MS = 200,
+    TRIM_DELAY_MS = 500,
+    FEWEST_WORTH_A_TRIM = 100,
 };
 
 struct process {
@@ -38,6 +42,8 @@ struct process {
     struct timer *exit_check;
     int64_t exit_deadline_ms;
     bool is_hurried;
+    struct timer *trim;
+    int64_t most_jobs; /* since the last trim */
 };
 
 static void refresh_submitter(struct schedd *schedd, struct submitter *submitter)
@@ -63,6 +69,22 @@ static void refresh_submitter(struct schedd *schedd, struct submitter *submitter
     advertiser_update(schedd->daemon.advertiser, submitter->ad, ADVERTISE_SOON);
 }
 
+static void trim(void *context)
+{
+    (void)context;
+    (void)malloc_trim(0);
+}
+
+/* The allocator would keep for good what the largest queue had needed. */
+static void trim_if_emptied(struct process *process, int64_t job_count)
+{
+    process->most_jobs = MAX(process->most_jobs, job_count);
+    if (process->most_jobs >= FEWEST_WORTH_A_TRIM && job_count == 0) {
+        process->most_jobs = 0;
+        timer_after(process->trim, TRIM_DELAY_MS);
+    }
+}
+
 static void refresh(void *context)
 {
     struct schedd *schedd = context;
@@ -78,6 +100,7 @@ static void refresh(void *context)
     classad_set_integer(ad, "TotalRunningJobs", tally->of[JOB_RUNNING]);
     classad_set_integer(ad, "TotalHeldJobs", tally->of[JOB_HELD]);
     classad_set_integer(ad, "TotalRemovedJobs", tally->of[JOB_REMOVED]);
+    trim_if_emptied(context, tally_total(tally));
 }
 
 static void on_figures_changed(void *context)
@@ -297,6 +320,7 @@ int main(int argc, char **argv)
     if (set_up(schedd, &error) < 0) {
         daemon_give_up(&error);
     }
+    process.trim = timer_new(trim, NULL);
     daemon_serve(&schedd->daemon, &(struct daemon_role){
                                       .context = schedd,
                                       .commands = commands,

@@ -126,8 +126,10 @@ static int rewrite_log(const struct database *database, struct error *error)
 static int migrate(const struct database *database, int format, struct error *error)
 {
     const struct schema *schema = database->schema;
+    AUTO_FREE char *cache = xasprintf("PRAGMA cache_size = -%d", schema->cache_kib);
 
-    if (execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", error) < 0) {
+    if (execute(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", error) < 0 ||
+        (schema->cache_kib > 0 && execute(database, cache, error) < 0)) {
         return -1;
     }
     for (; schema->migrations[format] != NULL; format++) {

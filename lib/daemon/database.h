@@ -18,6 +18,7 @@ struct schema {
     const char *const *statements;
     size_t statement_count;
     bool is_checked; /* every page is, when the file is opened */
+    int cache_kib;   /* 0 for SQLite's usual 2 MB */
 };
 
 /* A statement's parameters: ?1 to ?4. */

@@ -20,7 +20,7 @@ static const char *const new_migrations[] = {
 static const char *const statements[] = { "SELECT group_concat(name || '=' || size) FROM things" };
 
 static const struct schema old_schema = { 7, old_migrations, .is_checked = true };
-static const struct schema new_schema = { 7, new_migrations, statements, 1, true };
+static const struct schema new_schema = { 7, new_migrations, statements, 1, .is_checked = true };
 
 /* The work's process leaves it open, as a daemon does. */
 static struct database *open_with(const struct trial *trial, const struct schema *schema,
