@@ -65,7 +65,7 @@ class Connection:
         with contextlib.suppress(ConnectionResetError):
             if prefix := self.input.read(4):
                 (length,) = struct.unpack(">I", prefix)
-        return self.input.read(length).decode(errors="surrogateescape")
+                return self.input.read(length).decode(errors="surrogateescape")
         return None
 
     def send(self, command: str, header: str = "", body: str = "") -> None:
