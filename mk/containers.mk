@@ -11,7 +11,7 @@ all: $(USHER) $(PASSWD_MODULE)
 $(USHER): inside/usher.c lib/daemon/usher_protocol.h mk/containers.mk
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -fstack-protector-strong -static-pie -fPIE $< -o $@
+	@$(CC) $(LANGUAGE) $(WARNINGS) -O2 -g -fstack-protector-strong -static-pie -fPIE $< -o $@
 
 # Nor is this, which is loaded into sshd.
 $(PASSWD_MODULE): inside/passwd.c mk/containers.mk
