@@ -1,14 +1,17 @@
 #include "daemons/starter/containment.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "daemons/starter/cgroup.h"
 #include "daemons/starter/graft.h"
 #include "daemons/starter/mounts.h"
+#include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/daemon/log.h"
 #include "lib/daemon/spawn_protocol.h"
+#include "lib/daemon/usher_protocol.h"
 
 static struct containment found;
 
@@ -59,8 +62,10 @@ static void prepare_cgroups(const struct site *site)
 
 void containment_prepare(const struct site *site)
 {
+    AUTO_FREE char *usher = path_beside_program(USHER_PROGRAM);
     struct error why;
 
+    found.usher_fd = open(usher, O_PATH | O_CLOEXEC);
     prepare_cgroups(site);
     found.has_namespaces = !site->is_personal && mounts_probe(&why) == 0;
     if (!site->is_personal && !found.has_namespaces) {

@@ -7,6 +7,7 @@
 struct containment {
     struct cgroup_bases *cgroups; /* NULL if there are none to be had */
     bool has_namespaces;
+    int usher_fd; /* for where a job's mounts hide Kuntur's own folder */
     bool can_graft;
 };
 

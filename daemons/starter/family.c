@@ -195,7 +195,7 @@ static void on_child(void *context)
     }
     while ((pid = wait4(-1, &wait_status, WNOHANG | __WALL, &usage)) > 0) {
         if (family->meter != NULL) {
-            meter_note_reaped(family->meter, &usage);
+            meter_note_reaped(family->meter, pid, &usage);
         }
         if (pid == family->first) {
             family->first = 0;

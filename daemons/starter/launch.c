@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "daemons/starter/containment.h"
 #include "daemons/starter/surroundings.h"
 #include "lib/base/file.h"
 #include "lib/base/text.h"
@@ -150,11 +151,14 @@ static int cannot_execute(const char *program, int number, struct error *error)
 static void plan_usher(struct spawn_plan *plan, const struct launch *launch, const char *role)
 {
     const char *wrapper = surroundings_wrapper(launch->site, launch->job);
+    AUTO_FREE char *usher = path_beside_program(USHER_PROGRAM);
 
     if (wrapper != NULL) {
         strings_add(&plan->arguments, wrapper);
     }
-    ARRAY_PUSH(&plan->arguments, path_beside_program(USHER_PROGRAM));
+    ARRAY_PUSH(&plan->arguments, access(usher, X_OK) == 0
+                                     ? TAKE(usher)
+                                     : xasprintf("/proc/self/fd/%d", containment()->usher_fd));
     strings_add(&plan->arguments, role);
 }
 

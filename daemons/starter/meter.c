@@ -52,6 +52,7 @@ struct meter {
 
     struct totals overhead; /* of the runtime, before the job began */
     ARRAY(pid_t) runtime;   /* its processes */
+    struct totals strays;   /* the part of `reaped` that did not come by way of those */
     struct totals reaped;
     struct rusage reaped_memory;
     struct totals totals;
@@ -72,19 +73,38 @@ static double seconds_in(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-void meter_note_reaped(struct meter *meter, const struct rusage *usage)
+static void add_usage(struct totals *totals, const struct rusage *usage)
 {
-    meter->reaped.user_s += seconds_in(usage->ru_utime);
-    meter->reaped.system_s += seconds_in(usage->ru_stime);
-    meter->reaped.read_kib += usage->ru_inblock / BLOCKS_IN_A_KIB;
-    meter->reaped.written_kib += usage->ru_oublock / BLOCKS_IN_A_KIB;
+    totals->user_s += seconds_in(usage->ru_utime);
+    totals->system_s += seconds_in(usage->ru_stime);
+    totals->read_kib += usage->ru_inblock / BLOCKS_IN_A_KIB;
+    totals->written_kib += usage->ru_oublock / BLOCKS_IN_A_KIB;
+}
+
+void meter_note_reaped(struct meter *meter, pid_t pid, const struct rusage *usage)
+{
+    bool is_runtime = false;
+
+    ARRAY_FOREACH(each, &meter->runtime) {
+        is_runtime |= *each == pid;
+    }
+    if (meter->runtime.count > 0 && !is_runtime) {
+        add_usage(&meter->strays, usage);
+    }
+    add_usage(&meter->reaped, usage);
     meter->reaped_memory.ru_minflt += usage->ru_minflt;
     meter->reaped_memory.ru_majflt += usage->ru_majflt;
     meter->reaped_memory.ru_maxrss = MAX(meter->reaped_memory.ru_maxrss, usage->ru_maxrss);
 }
 
+/* A census counts the overhead only in whole ticks, so with no cgroup this is the better figure. */
 void meter_note_contents(struct meter *meter, const struct rusage *usage)
 {
+    if (meter->plan.cgroup == NULL) {
+        meter->overhead = (struct totals){ 0 };
+        meter->reaped = meter->strays;
+        add_usage(&meter->reaped, usage);
+    }
     meter->reaped_memory = *usage;
 }
 

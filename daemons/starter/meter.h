@@ -25,7 +25,7 @@ struct meter_plan {
 
 struct meter *meter_new(const struct meter_plan *plan);
 
-void meter_note_reaped(struct meter *meter, const struct rusage *usage);
+void meter_note_reaped(struct meter *meter, pid_t pid, const struct rusage *usage);
 /* After the last of those: the usage of a container's processes, without its runtime's. */
 void meter_note_contents(struct meter *meter, const struct rusage *usage);
 /* Looks at once, which is news. */

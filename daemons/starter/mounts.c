@@ -14,6 +14,7 @@
 #include "lib/base/file.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
+#include "lib/daemon/usher_protocol.h"
 
 #define SHARED_MEMORY "/dev/shm"
 
@@ -48,6 +49,11 @@ static bool can_be_covered(const char *folder, const struct classad *job, const 
 
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         is_needed |= is_within(classad_string(job, paths[i], ""), folder);
+    }
+    if (classad_boolean(job, "AwaitsVisitor", false)) {
+        AUTO_FREE char *usher = path_beside_program(USHER_PROGRAM);
+
+        is_needed |= is_within(usher, folder);
     }
     return !is_needed && access(folder, F_OK) == 0;
 }

@@ -14,7 +14,7 @@ from tests.chaos.faults import LEASE_S, Storm, powered_off
 from tests.chaos.soak import Sample, is_flat
 from tests.chaos.trial import Trial
 from tests.chaos.users import Habits
-from tests.chaos.workload import KINDS
+from tests.chaos.workload import KINDS, visited
 from tests.support.user import REMOVED, Ev
 from tests.support.waiting import DEADLINE, eventually
 
@@ -82,6 +82,20 @@ class Scene:
 def scene(sound):
     with ExitStack() as stack:
         yield Scene(sound, stack)
+
+
+def test_visitors_get_in_when_nothing_is_wrong(trial):
+    ana = trial.submitters[1]
+    usual, ana.habits = ana.habits, Habits(patience=1000)
+    ana.submit(visited)
+    ana.habits = usual
+    ana.orders.clear()
+    batch = ana.batches[-1]
+    eventually(lambda: ana.visit(batch) or batch.wishes[0].visits)
+    for wish in batch.wishes:
+        wish.may_be_removed = True
+    ana.run(f"condor_rm {batch.cluster}")
+    assert not trial.judge([]).violations
 
 
 @pytest.mark.parametrize("kind, plant", [
