@@ -144,7 +144,8 @@ def contained(draft: Draft) -> None:
 
 
 def visited(draft: Draft) -> None:
-    draft.queue_copiers(2, 100, draft.sleep(1))
+    draft.queue_copiers(2, 100, draft.sleep(2), "priority = 1")
+    draft.later(VISIT)
     draft.later(VISIT)
 
 
