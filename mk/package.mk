@@ -17,7 +17,7 @@ dist: ## pack the sources as build/kuntur-VERSION.tar.gz
 	@mkdir -p $(BUILD)
 	@tar --create --gzip --file $(SOURCE_ARCHIVE) --owner=0 --group=0 --exclude=__pycache__ \
 	    --transform 's|^|kuntur-$(VERSION)/|S' \
-	    LICENSE Makefile README.md daemons docs etc lib mk packaging tests tools
+	    LICENSE Makefile README.md daemons docs etc inside lib mk packaging tests tools
 
 deb: dist ## build the Debian package into build/deb, and check it with lintian
 	@$(INSTALL_PACKAGES) build man deb
