@@ -188,9 +188,21 @@ int scaffold_make_place(struct scaffold *scaffold, const char *path, bool is_fol
     return 0;
 }
 
-int scaffold_open_place(const char *path, struct error *error)
+/* A link to a file of the system's, as a virtual environment has to its Python, is itself the
+ * place.
+ */
+static int open_place(const char *path)
 {
     AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
+    AUTO_FREE char *real_path = read_link(AT_FDCWD, path_of_fd(fd).text);
+    const bool is_systems = S_ISREG(look_at(fd).stx_mode) && path_is_in_system(real_path);
+
+    return open(path, O_PATH | O_CLOEXEC | (is_systems ? O_NOFOLLOW : 0));
+}
+
+int scaffold_open_place(const char *path, struct error *error)
+{
+    AUTO_CLOSE int fd = open_place(path);
 
     if (fd < 0) {
         return error_set_errno(error, "cannot reach the place for %s", path);

@@ -71,7 +71,7 @@ static void add_own_files(struct remote_paths *paths, const struct classad *job)
 }
 
 static int add_listed(struct remote_paths *paths, const struct classad *job, const char *attribute,
-                      bool is_writable, struct error *error)
+                      struct remote_path kind, struct error *error)
 {
     AUTO_STRINGS listed = { 0 };
 
@@ -81,8 +81,7 @@ static int add_listed(struct remote_paths *paths, const struct classad *job, con
                          listed.count, LISTED_LIMIT);
     }
     ARRAY_FOREACH(written, &listed) {
-        add(paths, job, text_trim(*written),
-            (struct remote_path){ .is_writable = is_writable, .missing = HOLD_INPUT_FAILED });
+        add(paths, job, text_trim(*written), kind);
     }
     return 0;
 }
@@ -123,12 +122,22 @@ static int check(const struct remote_paths *paths, struct error *error)
 
 int remote_paths_of(const struct classad *job, struct remote_paths *paths, struct error *error)
 {
+    static const struct {
+        const char *attribute;
+        struct remote_path kind;
+    } lists[] = {
+        { "RemotePaths", { .is_writable = true, .missing = HOLD_INPUT_FAILED } },
+        { "RemoteInputPaths", { .missing = HOLD_INPUT_FAILED } },
+        { "RemoteStreamPaths", { NULL, true, true, HOLD_CANNOT_OPEN_OUTPUT } },
+    };
+
     add(paths, job, ".",
         (struct remote_path){ .is_writable = true, .missing = HOLD_BAD_INITIAL_FOLDER });
     add_own_files(paths, job);
-    if (add_listed(paths, job, "RemotePaths", true, error) < 0 ||
-        add_listed(paths, job, "RemoteInputPaths", false, error) < 0) {
-        return -1;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (add_listed(paths, job, lists[i].attribute, lists[i].kind, error) < 0) {
+            return -1;
+        }
     }
     qsort(paths->items, paths->count, sizeof(*paths->items), compare);
     return check(paths, error);

@@ -37,6 +37,7 @@ static const char *const file_attributes[][2] = {
     { "OutputDirectory" },
     { "RemotePaths" },
     { "RemoteInputPaths" },
+    { "RemoteStreamPaths" },
 };
 
 static bool names_files(const struct classad *job, const char *name)

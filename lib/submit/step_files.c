@@ -65,6 +65,11 @@ static void set_stream(struct draft *draft, const struct stream *stream)
 {
     const struct setting *setting = draft_setting(draft, stream->command);
 
+    /* A shell writes to its terminal, and must not empty the files of the run that is looked into.
+     */
+    if (draft->request->is_interactive && stream->check == files_check_output) {
+        setting = NULL;
+    }
     draft_set_string(draft, stream->attribute, setting != NULL ? setting->text : NO_FILE);
     if (setting == NULL || text_equal(setting->text, NO_FILE)) {
         if (draft_boolean(draft, stream->transfer_attribute, true)) {

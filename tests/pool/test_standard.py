@@ -200,6 +200,49 @@ def test_listed_paths_and_streams_elsewhere_are_served_and_inputs_only_to_read(a
     assert (other.read("single"), other.exists("data/new")) == ("single", False)
 
 
+def test_program_and_streams_are_served_where_links_lead_them(anyone):
+    other = User(anyone.pool, anyone.account)
+    other.script("build/program", "cat; stat -fL -c %T $0 in logs/$1 data/ shortcut/")
+    other.write("input", "read\n")
+    for name in ("logs", "data"):
+        other.mkdir(name)
+    (other.dir / "mount").symlink_to("data")
+    for name, target in {"job.sh": f"../{other.dir.name}/build/program", "in": other.dir / "input",
+                         "logs": other.dir / "logs", "data": "shortcut", "loop": "loop",
+                         "shortcut": other.dir / "mount"}.items():
+        (anyone.dir / name).symlink_to(target)
+    cluster = anyone.submit(STANDARD, "input = in", "output = logs/$(Process)",
+                            "arguments = $(Process)", "remote_paths = data, loop", "queue 2")
+    for ad in anyone.all_finish(cluster, 2):
+        assert other.read(f"logs/{ad['ProcId']}").split() == ["read"] + ["fuseblk"] * 5
+        assert ad["RemoteStreamPaths"] == f"{other.dir}/logs/{ad['ProcId']}"
+        assert f"{other.dir}/mount" in ad["RemotePaths"].split(",")
+
+
+def test_program_may_be_a_link_to_one_of_the_systems(anyone):
+    link = User(anyone.pool, anyone.account).dir / "echo"
+    link.symlink_to("/bin/echo")
+    anyone.finishes(anyone.submit(STANDARD, f"executable = {link}", "arguments = ran", "queue"))
+    assert anyone.read("out") == "ran\n"
+
+
+@pytest.mark.parametrize("line, answer", [("remote_paths = /etc/hosts", "ERROR"),
+                                          ("max_transfer_output_mb = 1", "WARNING")])
+def test_command_that_cannot_be_honoured_is_named(user, line, answer):
+    user.script("job.sh", "true")
+    user.write("job.sub", f"{STANDARD}{line}\nqueue\n")
+    assert f"{answer}: job.sub, line 5: {line}:" in user.run("condor_submit job.sub").stderr
+
+
+@pytest.mark.parametrize("mode", ["universe = standard", "should_transfer_files = yes"])
+def test_interactive_job_leaves_an_earlier_runs_output(user, mode):
+    user.write("job.sub", f"{mode}\noutput = out\nerror = err\nqueue\n")
+    for name in ("out", "err"):
+        user.write(name, "earlier")
+    user.finishes(user.submitted("condor_submit -interactive job.sub", "echo here > made"))
+    assert [user.read(name) for name in ("out", "err", "made")] == ["earlier", "earlier", "here\n"]
+
+
 def test_scratch_folder_moves_if_the_jobs_folder_holds_it(user):
     user.script("job.sh", "echo $_CONDOR_SCRATCH_DIR; grep -c ^ClusterId $_CONDOR_JOB_AD")
     user.finishes(user.submit(STANDARD, f"remote_paths = {user.pool.dir}", "queue"))
