@@ -3,9 +3,13 @@
 #include <string.h>
 
 #include "daemons/cedar/digest.h"
+#include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/run.h"
 #include "lib/submit/spooling.h"
+
+#define MEMORY_TRANSFORM "TransformBody_RequestMemory"
+#define RECORD_SEPARATOR "\x1e"
 
 struct submission {
     struct session *session;
@@ -178,6 +182,23 @@ static bool is_being_built(const struct submission *submission, int32_t proc)
     return submission->job != NULL && proc == submission->job_count - 1;
 }
 
+/* A program writes retry_request_memory and its kin as a transform for HTCondor's schedd to apply
+ * at an eviction, a statement a record. Ours is given the request that it would set, unless that is
+ * from the list RetryRequestMemory, which ours reads too. */
+static void adopt_memory_retry(struct classad *ad)
+{
+    static const char statement[] = "SET RequestMemory ";
+    const char *start = strstr(classad_string(ad, MEMORY_TRANSFORM, ""), statement);
+
+    if (start != NULL && strstr(start, "RetryRequestMemory") == NULL) {
+        AUTO_FREE char *line = xstrndup(start, strcspn(start, RECORD_SEPARATOR));
+        struct error not_the_programs_own;
+
+        (void)classad_set_text(ad, "RetryRequestMemoryMax", line + strlen(statement),
+                               &not_the_programs_own);
+    }
+}
+
 int submission_set(struct submission *submission, int32_t proc, const char *name,
                    const struct expr *value, struct error *error)
 {
@@ -193,7 +214,13 @@ int submission_set(struct submission *submission, int32_t proc, const char *name
     if (*bytes > FRAME_LIMIT_BYTES / 4) {
         return error_set(error, "a job's ad is far over its limit; pass large data in a file");
     }
-    classad_set(is_of_cluster ? submission->cluster : submission->job, name, value);
+
+    struct classad *ad = is_of_cluster ? submission->cluster : submission->job;
+
+    classad_set(ad, name, value);
+    if (text_equal_nocase(name, MEMORY_TRANSFORM)) {
+        adopt_memory_retry(ad);
+    }
     return 0;
 }
 
