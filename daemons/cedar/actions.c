@@ -92,6 +92,15 @@ static int read_ids(const struct classad *request, struct ids *ids, struct error
     return 0;
 }
 
+/* Kuntur's own commands sign their reasons. HTCondor's leave that to the schedd. */
+static void put_reason(const char *reason, const char *user, struct classad *order)
+{
+    AUTO_FREE char *signed_reason =
+        xasprintf("%s (by user %.*s)", reason, (int)strcspn(user, "@"), user);
+
+    classad_set_string(order, "Reason", signed_reason);
+}
+
 static struct classad *act(struct session *session, const struct classad *request,
                            const struct ids *ids, struct error *error)
 {
@@ -102,8 +111,13 @@ static struct classad *act(struct session *session, const struct classad *reques
         error_set(error, "Kuntur does not serve HTCondor's JobAction %" PRId64, number);
         return NULL;
     }
+    /* An empty list, as a workflow that has no jobs left to cancel passes, is no mistake. */
+    if (ids->count == 0 && classad_lookup(request, "ActionConstraint") == NULL) {
+        return classad_new();
+    }
 
     AUTO(classad) *order = message_header(verb->command);
+    const char *reason = classad_string(request, verb->reason, "");
     AUTO_BUFFER jobs = { 0 };
 
     ARRAY_FOREACH(id, ids) {
@@ -115,8 +129,8 @@ static struct classad *act(struct session *session, const struct classad *reques
     if (classad_lookup(request, "ActionConstraint") != NULL) {
         classad_set(order, "Constraint", classad_lookup(request, "ActionConstraint"));
     }
-    if (classad_lookup(request, verb->reason) != NULL) {
-        classad_set(order, "Reason", classad_lookup(request, verb->reason));
+    if (*reason != '\0') {
+        put_reason(reason, session->user, order);
     }
     if (verb->flag != NULL) {
         classad_set_boolean(order, verb->flag, true);

@@ -26,6 +26,8 @@ struct dialogue {
     struct reader *in;
     struct submission *submission; /* NULL outside a submit */
     struct edits edits;
+    ARRAY(struct job_id) scan; /* the jobs that are being read one by one */
+    size_t scanned_count;
     bool is_spoilt;
     struct error failure;
     bool is_closed;
@@ -250,6 +252,83 @@ static int call_get_expression(struct dialogue *dialogue, struct error *error)
     return get(dialogue, VALUE_UNDEFINED, error);
 }
 
+/* These lists end as a failure would, so condor_prio takes a refusal for an empty queue. */
+static void list_jobs(struct dialogue *dialogue, const char *constraint, const char *projection,
+                      client_ad_fn *each)
+{
+    AUTO(classad) *query = message_header("query-jobs");
+    struct error why;
+
+    classad_set_string(query, "Projection", projection);
+    if (classad_set_text(query, "Constraint", *constraint ? constraint : "true", &why) < 0 ||
+        client_query(dialogue->session->daemon, query, each, dialogue, NULL, &why) < 0) {
+        spoil(dialogue, &why);
+    }
+}
+
+static int pass_job(struct classad *job, void *dialogue, struct error *error)
+{
+    struct session *session = ((struct dialogue *)dialogue)->session;
+
+    write_integer(&session->out, 0);
+    write_ad(&session->out, job);
+    return session_keep_up(session, error);
+}
+
+static int call_get_all_jobs(struct dialogue *dialogue, struct error *error)
+{
+    const char *constraint = read_text(dialogue->in);
+    const char *projection = read_text(dialogue->in);
+
+    if (reader_check(dialogue->in, error) < 0) {
+        return -1;
+    }
+    list_jobs(dialogue, constraint, projection, pass_job);
+    return answer_failure(dialogue, ENOENT);
+}
+
+static int note_job(struct classad *job, void *dialogue, struct error *error)
+{
+    (void)error;
+    ARRAY_PUSH(&((struct dialogue *)dialogue)->scan, job_id_of(job));
+    return 0;
+}
+
+static int get_next_job(struct dialogue *dialogue, bool has_constraint, struct error *error)
+{
+    const bool begins = read_integer(dialogue->in) != 0;
+    const char *constraint = has_constraint ? read_text(dialogue->in) : "";
+
+    if (reader_check(dialogue->in, error) < 0) {
+        return -1;
+    }
+    if (begins) {
+        dialogue->scan.count = dialogue->scanned_count = 0;
+        list_jobs(dialogue, constraint, "ClusterId,ProcId", note_job);
+    }
+    while (dialogue->scanned_count < dialogue->scan.count) {
+        const struct job_id id = dialogue->scan.items[dialogue->scanned_count++];
+        AUTO(classad) *job = session_fetch_job(dialogue->session, id, error);
+
+        if (job != NULL) {
+            write_integer(&dialogue->session->out, 0);
+            session_say_ad(dialogue->session, job);
+            return 0;
+        }
+    }
+    return answer_failure(dialogue, ENOENT);
+}
+
+static int call_get_next_job(struct dialogue *dialogue, struct error *error)
+{
+    return get_next_job(dialogue, false, error);
+}
+
+static int call_get_next_job_where(struct dialogue *dialogue, struct error *error)
+{
+    return get_next_job(dialogue, true, error);
+}
+
 static int call_send_items(struct dialogue *dialogue, struct error *error)
 {
     struct submission *submission = require_submission(dialogue, read_integer(dialogue->in));
@@ -351,15 +430,15 @@ static const struct call {
     { 10010, "GetAttributeString", call_get_string },
     { 10011, "GetAttributeExpr", call_get_expression },
     { 10012, "DeleteAttribute", NULL },
-    { 10013, "GetNextJob", NULL },
+    { 10013, "GetNextJob", call_get_next_job },
     { 10018, "GetJobAd", NULL },
     { 10019, "GetJobByConstraint", NULL },
-    { 10020, "GetNextJobByConstraint", NULL },
+    { 10020, "GetNextJobByConstraint", call_get_next_job_where },
     { 10021, "SetAttributeByConstraint", call_set_where },
     { 10023, "BeginTransaction", call_begin },
     { 10024, "AbortTransaction", call_abort },
     { 10025, "SetTimerAttribute", NULL },
-    { 10026, "GetAllJobsByConstraint", NULL },
+    { 10026, "GetAllJobsByConstraint", call_get_all_jobs },
     { 10027, "SetAttribute2", call_set_with_flags },
     { 10028, "CloseSocket", call_close },
     { 10030, "SetEffectiveOwner", NULL },
@@ -403,5 +482,6 @@ int serve_queue_calls(struct session *session, struct error *error)
     }
     submission_free(dialogue.submission);
     edits_release(&dialogue.edits);
+    ARRAY_RELEASE(&dialogue.scan);
     return status;
 }

@@ -87,16 +87,17 @@ def test_jobs_are_queried_edited_and_acted_on(user, visitor):
               "acted": [act(JobAction.Release, [f"{cluster}.0", f"{cluster}.1", f"{cluster}.9"]),
                         act(JobAction.Hold, f"{mine} && ProcId > 0", reason=("not yet", 42)),
                         act(JobAction.Remove, [f"{cluster}.0"]),
-                        act(JobAction.Suspend, [f"{cluster}.1"])],
+                        act(JobAction.Suspend, [f"{cluster}.1"]), act(JobAction.Remove, [])],
               "limited": len(schedd.query(mine, limit=1)),
               "jobs": [[ad[name] for name in ("ProcId", "JobStatus", "JobPrio", "Note")]
                        for ad in schedd.query(f"{mine} && ProcId > 0")]})
     """)
     assert seen["edited"] == [3, 2]
     assert seen["acted"] == [{"Success": 2, "NotFound": 1}, {"Success": 1, "AlreadyDone": 1},
-                             {"Success": 1}, {"BadStatus": 1}]
+                             {"Success": 1}, {"BadStatus": 1}, {}]
     assert seen["limited"] == 1 and seen["jobs"] == [[n, HELD, 7, "all"] for n in (1, 2)]
-    assert "not yet 42\n" in user.out("condor_q -af HoldReason HoldReasonSubCode")
+    reasons = user.out("condor_q -af HoldReason HoldReasonSubCode")
+    assert f"not yet (by user {OWNER}) 42\n" in reasons
 
 
 def test_job_that_a_client_builds_passes_the_same_checks(user, visitor):
@@ -124,6 +125,18 @@ def test_job_that_a_client_builds_passes_the_same_checks(user, visitor):
               f"no job {held}.5"]
     assert [cause for cause, text in zip(causes, said) if cause not in (text or "")] == [], said
     assert user.rows("condor_q -af ClusterId JobPrio Marked") == [[str(held), "0", "true"]] * 2
+
+
+def test_more_memory_for_a_retry_is_asked_for_as_our_schedd_reads_it(user, visitor):
+    visitor.python(r"""
+        for lines in ("retry_request_memory = 20$(Process)", "retry_request_memory = 200, 300",
+                      "retry_request_memory_increase = 1GB",
+                      "retry_request_memory_increase = 100\nretry_request_memory_max = 900"):
+            Schedd().submit(Submit("executable = /bin/true\nhold = true\nrequest_memory = 150\n"
+                                   + lines), count=1 + ("$" in lines))
+    """)
+    assert user.out("condor_q -af 'RetryRequestMemoryMax ?: RetryRequestMemory[1]'").split() == [
+        "200", "201", "300", "1174", "250"]
 
 
 def test_jobs_are_materialised_late(user, visitor):

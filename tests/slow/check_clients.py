@@ -58,7 +58,10 @@ def test_life_of_jobs(user, visitor):
     assert OWNER in visitor.out("condor_userprio")
 
     assert visitor.out(f"condor_hold -reason why {cluster}.0") == f"Job {cluster}.0 held\n"
-    assert "why" in user.reaches(f"{cluster}.0", HELD)["HoldReason"]
+    assert user.reaches(f"{cluster}.0", HELD)["HoldReason"] == f"why (by user {OWNER})"
+    for change in (f"-p 5 {cluster}.1", f"+3 {cluster}", f"-1 {OWNER}", "+10 -a"):
+        visitor.out(f"condor_prio {change}")
+    assert user.out("condor_q -af JobPrio").split() == ["12", "17", "12"]
     assert "3 matching jobs" in visitor.out(f"condor_qedit {cluster} Requirements false")
     assert "No attributes were set" in visitor.refusal(f"condor_qedit {cluster} JobStatus 1")
     released = visitor.run(f"condor_release {cluster}")
