@@ -180,6 +180,10 @@ static int set(struct dialogue *dialogue, struct edit_target target, bool has_fl
     if (target.constraint == NULL && (flags & FLAG_NO_ANSWER) != 0) {
         return 0;
     }
+    /* condor_qedit would report a count of 0 as "all matching jobs". */
+    if (target.constraint != NULL && count == 0) {
+        return answer_failure(dialogue, ENOENT);
+    }
     return count < 0 ? answer_failure(dialogue, EACCES)
                      : answer(dialogue, target.constraint ? count : 0);
 }

@@ -134,7 +134,7 @@ def test_jobs_answer_only_to_their_owner(system_pool, alice):
             with entered(system_pool, ACT, proof) as caller:
                 assert b"ActionResult = 0" in caller.ask({"JobAction": "3"} | selection)
         with entered(system_pool, MANAGE, proof) as caller:
-            assert caller.number(10021, "true", "1", "JobPrio") == 0
+            assert caller.number(10021, "true", "1", "JobPrio") == -1
             assert caller.number(SET, job, 0, "1", "JobPrio") == -1
             assert "another user's" in string_in(caller.ask(COMMIT), "ErrorReason")
     assert alice.rows("condor_q -af JobStatus JobPrio") == [[str(HELD), "0"]]

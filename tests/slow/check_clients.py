@@ -64,6 +64,7 @@ def test_life_of_jobs(user, visitor):
     assert user.out("condor_q -af JobPrio").split() == ["12", "17", "12"]
     assert "3 matching jobs" in visitor.out(f"condor_qedit {cluster} Requirements false")
     assert "No attributes were set" in visitor.refusal(f"condor_qedit {cluster} JobStatus 1")
+    assert "No attributes were set" in visitor.refusal(f"condor_qedit {cluster + 1} JobPrio 1")
     released = visitor.run(f"condor_release {cluster}")
     assert (released.returncode, released.stderr) == (0, "")
     user.reaches(f"{cluster}.0", IDLE)
@@ -211,6 +212,16 @@ def test_tools_on_another_host(hosts, tools):
         "from the laptop\n")
     manager.out("condor_token_revoke -identity ana@manager")
     eventually(lambda: "has been revoked" in run("condor_status 2>&1 || true"))
+
+
+def test_root_acts_on_anyones_jobs(hosts, tools):
+    manager = hosts[0]
+    job = manager.out("condor_submit -terse executable=/bin/true hold=true -queue 1", "ana")
+    job = job.split()[0]
+    assert "marked for removal" in manager.out(f"""
+        export _CONDOR_LOCAL_DIR=/var/lib/condor _CONDOR_COLLECTOR_HOST=manager
+        {tools[1]}/condor_qedit {job} JobPrio 1
+        {tools[1]}/condor_rm {job}""")
 
 
 def test_bindings_on_another_host(hosts):
