@@ -18,7 +18,7 @@ check: ## install what is missing, build, and run every test
 	@$(PYTHON) -m tests.run --build $(BUILD) --jobs $(JOBS)
 
 sanitize: ## the same under the address and undefined-behaviour sanitizers
-	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS='-O1 -g' check
+	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS='-O1 -g1' check
 
 races: ## run the tests of the store and of transfers under the thread sanitizer
 	@$(INSTALL_PACKAGES) build test
