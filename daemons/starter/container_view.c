@@ -14,6 +14,7 @@
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
+#include "lib/job/remote_paths.h"
 
 enum {
     ACCOUNTS_LIMIT_BYTES = 4 * 1024 * 1024
@@ -106,6 +107,23 @@ static int add_private_folders(struct container_plan *plan, const struct site *s
             return -1;
         }
         container_plan_bind(plan, namesake, *folder, false);
+    }
+    return 0;
+}
+
+/* The shadow sees to it that some can only be read. */
+static int add_remote_paths(struct container_plan *plan, const struct classad *job,
+                            struct error *error)
+{
+    AUTO_REMOTE_PATHS paths = { 0 };
+
+    if (job_is_standard(job) && remote_paths_of(job, &paths, error) < 0) {
+        return -1;
+    }
+    ARRAY_FOREACH(each, &paths) {
+        if (remote_paths_find(&paths, each->path, false) == each) {
+            container_plan_bind(plan, each->path, each->path, false);
+        }
     }
     return 0;
 }
@@ -211,7 +229,8 @@ int container_view_add(struct container_plan *plan, const struct site *site,
     const bool is_docker = classad_lookup(job, "DockerImage") != NULL;
     AUTO_FREE char *own = container_folder(slot);
 
-    if ((is_docker ? add_volumes : add_site_binds)(plan, site, job, slot, error) < 0 ||
+    if (add_remote_paths(plan, job, error) < 0 ||
+        (is_docker ? add_volumes : add_site_binds)(plan, site, job, slot, error) < 0 ||
         add_private_folders(plan, site, job, slot, error) < 0 ||
         (plan->is_bubblewrap && add_names(plan, own, error) < 0)) {
         return -1;

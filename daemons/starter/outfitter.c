@@ -241,7 +241,14 @@ void outfitter_begin(struct outfitter *outfitter, const struct classad *job, str
     outfitter->slot = slot;
     outfitter->image = choose_image(outfitter->site, job, slot);
     if (outfitter->image == NULL) {
-        finish(outfitter, 0, NULL);
+        const char *network = classad_string(job, "DockerNetworkType", "host");
+        const bool is_host = text_equal_nocase(network, "host");
+
+        error_set(&error,
+                  "only a container can have the network \"%s\", and this machine gives the "
+                  "job none; name its image with container_image",
+                  network);
+        finish(outfitter, is_host ? 0 : HOLD_RUNTIME_FAILED, is_host ? NULL : &error);
         return;
     }
     if (*outfitter->image == '\0') {

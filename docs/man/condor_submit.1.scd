@@ -90,7 +90,8 @@ Each takes one dash or two, and may be cut short.
 *-interactive*
 	Queue only the first job, wait for it to start, and run a shell in its
 	program's place, as *condor_ssh_to_job*(1) does. No file is needed. The job ends
-	with its last session, and the exit status is the shell's.
+	with its last session, and the exit status is the shell's. The files named by
+	*output* and *error* are left alone.
 
 *-help*, *-version*
 	Print the options, or the version.

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.pool.test_hostile_input import MockStarter
+from tests.support.containers import MARKER, make_image, runtime_config
 from tests.support.disks import fuse_device, hung_disk, small_disk
 from tests.support.pool import Pool, SystemPool
 from tests.support.programs import CHECKOUT
@@ -241,6 +242,20 @@ def test_interactive_job_leaves_an_earlier_runs_output(user, mode):
         user.write(name, "earlier")
     user.finishes(user.submitted("condor_submit -interactive job.sub", "echo here > made"))
     assert [user.read(name) for name in ("out", "err", "made")] == ["earlier", "earlier", "here\n"]
+
+
+def test_site_decides_on_a_container_in_which_all_is_still_served(pools):
+    config = runtime_config("bwrap") or pytest.skip("bwrap is not installed")
+    with Pool(config + "SINGULARITY_JOB = TARGET.JobUniverse == 1") as pool:
+        user, other = User(pool), User(pool)
+        if eventually(lambda: user.slots("HasContainer =!= undefined"))[0]["HasContainer"] is False:
+            pytest.skip("bwrap does not work here")
+        image = f'+SingularityImage = "{make_image(User(pool).dir / "image")}"'
+        said, _ = run(user, f"cat {MARKER} {other.write('in', 'data')}; echo > {other.dir}/made",
+                      f"{image}\nremote_paths = {other.dir}")
+        assert said == ["first", "data"] and other.exists("made")
+        outside = user.submit(SLEEPER, image, "docker_network_type = none", "queue")
+        assert "only a container" in user.reaches(outside, HELD)["HoldReason"]
 
 
 def test_scratch_folder_moves_if_the_jobs_folder_holds_it(user):
