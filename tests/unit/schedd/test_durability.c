@@ -358,8 +358,10 @@ static int batches_in(struct archive *archive)
     struct error error;
     int count = 0;
 
-    while (!search.is_done && count == 0) {
-        count = archive_read(archive, &search, &jobs, &error);
+    /* Opening a file syncs it, so the disk's one failure can come here. */
+    for (int failures = 0; !search.is_done;) {
+        failures += archive_read(archive, &search, &jobs, &error) < 0;
+        require(failures <= 1);
     }
     ARRAY_FOREACH(job, &jobs) {
         const bool is_next = count >= 0 && job->id.cluster == 1 + count / JOBS_EACH &&
