@@ -116,7 +116,7 @@ def _(shell, size):
 
 @trial("text read in one expansion", slack=0.1, costly=True)
 def _(shell, size):
-    return configuring(shell, f"B = $(LOG:{'x' * MIB})\nA = {'$(B)' * (size // MIB)}", "A")
+    return configuring(shell, f"B = $(LOG:{'x' * MIB})\nA = {'$(B)' * (size // MIB // 2)}", "A")
 
 
 @trial("lines in a file", slack=1e-7, costly=True)
@@ -240,7 +240,7 @@ def _(shell, size):
 
 @trial("a DAG command with its continued lines", "256 MiB", slack=0.02, costly=True)
 def _(shell, size):
-    padding = (" " * MIB + "a \\\n") * (size // MIB)
+    padding = ("a" + " " * MIB + "\\\n") * (size // MIB)
     return dag(shell, f"JOB a a.sub\nJOB b a.sub\nPARENT \\\n{padding}CHILD b", gib=2)
 
 

@@ -415,9 +415,9 @@ def _(user, size):
 @trial("a user's unfinished and unanswered requests to a daemon", "hung up", 0.13, costly=True)
 def _(user, size):
     with contextlib.ExitStack() as stack, contextlib.suppress(ConnectionError):
-        for _ in range(size // (16 * MIB)):
+        for _ in range(size // (15 * MIB)):  # so that the limit is passed in mid-send
             stack.enter_context(Connection(user.pool, "schedd")).socket.sendall(
-                struct.pack(">I", 32 * MIB) + bytes(16 * MIB))
+                struct.pack(">I", 32 * MIB) + bytes(15 * MIB))
         return ""
     return "hung up"
 
