@@ -374,6 +374,11 @@ static void note_status(const struct step *step)
     copy(job, name, step->details, name);
     classad_set_boolean(step->event, "TerminatedNormally", !by_signal);
     copy(step->event, by_signal ? "TerminatedBySignal" : "ReturnValue", job, name);
+    classad_inherit(job, "JobCoreDumped");
+    if (classad_boolean(step->details, "JobCoreDumped", false)) {
+        classad_set_boolean(job, "JobCoreDumped", true);
+        classad_set_string(step->event, "CoreFile", "where the execute host's core_pattern says");
+    }
 }
 
 static void skipped(const struct step *step)

@@ -136,6 +136,7 @@ static void report_end(void *context)
     classad_set_boolean(result, "ExitBySignal", by_signal);
     if (by_signal) {
         classad_set_integer(result, "ExitSignal", WTERMSIG(family->wait_status));
+        classad_set_boolean(result, "JobCoreDumped", WCOREDUMP(family->wait_status) != 0);
     } else {
         classad_set_integer(result, "ExitCode", WEXITSTATUS(family->wait_status));
     }

@@ -74,6 +74,7 @@ struct classad *run_result_vetted(const struct classad *header, struct error *er
         { "ExitBySignal", VALUE_BOOLEAN, 1 },
         { "ExitCode", VALUE_INTEGER, UINT8_MAX },
         { "ExitSignal", VALUE_INTEGER, INT8_MAX },
+        { "JobCoreDumped", VALUE_BOOLEAN, 1 },
         { "Reason", VALUE_STRING, LONGEST_REASON },
         { "HoldReasonCode", VALUE_INTEGER, INT32_MAX },
         { "HoldReasonSubCode", VALUE_INTEGER, INT32_MAX },

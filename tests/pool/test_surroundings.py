@@ -2,7 +2,11 @@
 
 import os
 import pwd
+import resource
 import uuid
+from pathlib import Path
+
+import pytest
 
 from tests.support.pool import SystemPool
 from tests.support.user import HELD, IDLE, User
@@ -58,6 +62,16 @@ def test_the_stack_is_as_large_as_it_can_be_and_there_is_no_core_file_unless_the
     assert (stack, core) == (most_stack, "0")
     assert output_of(user, script, "stack_size = 4 * 1024 * 1024", "coresize = -1")[:2] == [
         "4096", most_core]
+
+
+@pytest.mark.parametrize("size", [0, 10_000_000])
+def test_the_log_says_whether_there_is_a_core_file(user, size):
+    if Path("/proc/sys/kernel/core_pattern").read_text() != "core\n" or \
+            resource.getrlimit(resource.RLIMIT_CORE)[1] != resource.RLIM_INFINITY:
+        pytest.skip("this machine keeps core files otherwise")
+    job = user.submit(f"shell = kill -SEGV $$\ncoresize = {size}", "queue")
+    assert user.finishes(job).get("JobCoreDumped", False) == bool(size)
+    assert ("No core file" in user.events(job)[-1].text) == (not size)
 
 
 def test_a_personal_pool_names_what_it_cannot_do(user):
