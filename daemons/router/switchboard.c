@@ -100,11 +100,20 @@ static void route_cedar(struct caller *caller, unsigned char *packet, size_t len
 /* How many bytes its first record or packet has, as far as these tell. */
 static size_t greeting_length(const struct caller *caller, const unsigned char *bytes, size_t count)
 {
+    static bool is_told;
+
     if (bytes[0] == TLS_HANDSHAKE_TYPE) {
         return RECORD_HEADER_BYTES + (count < RECORD_HEADER_BYTES ? 0 : bytes[3] << 8 | bytes[4]);
     }
-    return config_boolean(caller->switchboard->config, "ENABLE_CEDAR") ? packet_length(bytes, count)
-                                                                       : SIZE_MAX;
+    if (config_boolean(caller->switchboard->config, "ENABLE_CEDAR")) {
+        return packet_length(bytes, count);
+    }
+    if (bytes[0] <= 1 && !is_told) {
+        is_told = true;
+        log_warning(
+            "callers that speak HTCondor's protocol are turned away: ENABLE_CEDAR is false");
+    }
+    return SIZE_MAX;
 }
 
 static void on_readable(void *context)

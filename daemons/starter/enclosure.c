@@ -70,6 +70,40 @@ int enclosure_plan(const struct site *site, const struct classad *job, const str
     return list_denied_devices(slot, &order->limits, error);
 }
 
+static bool is_same_file(const char *path, const struct stat *before)
+{
+    struct stat now;
+
+    return stat(path, &now) == 0 && now.st_dev == before->st_dev && now.st_ino == before->st_ino;
+}
+
+/* A job must not bring its own in the place of a program that its site makes it run under. */
+static int graft(struct enclosure *enclosure, const struct site *site, const struct account *user,
+                 const char *scratch, const struct graft_order *order, struct error *error)
+{
+    static const char *const knobs[] = { "USER_JOB_WRAPPER", "SINGULARITY", "BUBBLEWRAP" };
+    const char *paths[COUNT_OF(knobs)] = { 0 };
+    struct stat before[COUNT_OF(knobs)];
+
+    if (!containment()->can_graft) {
+        return error_set(error, "this machine runs no jobs of the standard universe");
+    }
+    for (size_t i = 0; i < COUNT_OF(knobs) && !site->is_personal; i++) {
+        const char *path = config_text(site->config, knobs[i]);
+
+        paths[i] = path != NULL && *path == '/' && stat(path, &before[i]) == 0 ? path : NULL;
+    }
+    if (graft_make(order, user, scratch, &enclosure->grafts, error) < 0) {
+        return -1;
+    }
+    for (size_t i = 0; i < COUNT_OF(knobs); i++) {
+        if (paths[i] != NULL && !is_same_file(paths[i], &before[i])) {
+            return error_set(error, "a path of the job's would hide this machine's %s", knobs[i]);
+        }
+    }
+    return 0;
+}
+
 int enclosure_build(struct enclosure *enclosure, const struct site *site,
                     const struct account *user, pid_t starter, const struct enclosure_order *order,
                     struct error *error)
@@ -77,9 +111,6 @@ int enclosure_build(struct enclosure *enclosure, const struct site *site,
     const struct containment *means = containment();
     AUTO_FREE char *scratch = sandbox_path_of(site, starter);
 
-    if (order->grafts.count > 0 && !means->can_graft) {
-        return error_set(error, "this machine runs no jobs of the standard universe");
-    }
     if (means->has_namespaces && mounts_make(site, scratch, &order->mounts, error) < 0) {
         return -1;
     }
@@ -92,7 +123,7 @@ int enclosure_build(struct enclosure *enclosure, const struct site *site,
     }
     /* From here on no path can be trusted. */
     if (order->grafts.count > 0 &&
-        graft_make(&order->grafts, user, scratch, &enclosure->grafts, error) < 0) {
+        graft(enclosure, site, user, scratch, &order->grafts, error) < 0) {
         return -1;
     }
     if (enclosure->cgroup == NULL || site->is_personal) {

@@ -17,7 +17,7 @@
 #define IMAGE_SETUP "/.singularity.d/actions/exec"
 
 enum {
-    COMPLAINT_BYTES = 600
+    COMPLAINT_BYTES = 800
 };
 
 #define ADD_WORDS(words, ...) add_words(words, (const char *[]){ __VA_ARGS__, NULL })
@@ -269,15 +269,22 @@ void runtime_environment(const char *runtime, const char *folder, struct strings
 
 char *runtime_complaint(int fd, int wait_status)
 {
-    const off_t start = MAX(0, lseek(fd, 0, SEEK_END) - COMPLAINT_BYTES);
-    char end[COMPLAINT_BYTES + 1] = "";
+    static const char gap[] = " ... ";
+    const off_t size = lseek(fd, 0, SEEK_END);
+    const size_t half = COMPLAINT_BYTES / 2;
+    char text[COMPLAINT_BYTES + 1] = "";
     AUTO_STRINGS words = { 0 };
     struct buffer line = { 0 };
 
-    (void)!pread(fd, end, COMPLAINT_BYTES, start);
-    text_split(end, " \t\r\n", &words);
+    /* A bad option is named before a page of help, and any other cause after a page of progress. */
+    (void)!pread(fd, text, COMPLAINT_BYTES, 0);
+    if (size > COMPLAINT_BYTES) {
+        memcpy(text + half - strlen(gap), gap, sizeof(gap));
+        (void)!pread(fd, text + half, half, size - (off_t)half);
+    }
+    text_split(text, " \t\r\n", &words);
     ARRAY_FOREACH(word, &words) {
-        buffer_add_text(&line, line.length > 0 ? " " : start > 0 ? "..." : "");
+        buffer_add_text(&line, line.length > 0 ? " " : "");
         text_add_printable(&line, *word);
     }
     if (line.length == 0) {

@@ -77,6 +77,29 @@ static void check_choices(struct draft *draft)
     }
 }
 
+static void check_names(struct draft *draft)
+{
+    const struct setting *docker = draft_setting(draft, "docker_image");
+    const struct setting *image = draft_setting(draft, "container_image");
+    const struct setting *mounts = draft_setting(draft, "mount_under_scratch");
+    AUTO_STRINGS folders = { 0 };
+
+    if (docker != NULL &&
+        (strpbrk(docker->text, " \t") != NULL || text_equal(image_kind(docker->text), "WantSIF"))) {
+        draft_refuse(draft, docker,
+                     "write one name of a registry's; for a file, use container_image");
+    }
+    if (image != NULL && text_after(image->text, "library://") != NULL) {
+        draft_refuse(draft, image, "Kuntur cannot pull that; pull it yourself, and name the file");
+    }
+    text_split(mounts ? mounts->text : "", LIST_SEPARATORS "\"", &folders);
+    ARRAY_FOREACH(folder, &folders) {
+        if (**folder != '/') {
+            draft_refuse(draft, mounts, "give the full path of each folder, such as /var/cache");
+        }
+    }
+}
+
 /* A site may still give a vanilla job a container, but a confinement cannot be left to that. */
 static void check_need(struct draft *draft)
 {
@@ -113,6 +136,7 @@ void step_container(struct draft *draft)
 
     if (!draft->request->is_dry_run) {
         check_choices(draft);
+        check_names(draft);
     }
     if (!draft->request->is_dry_run && !has_image) {
         check_need(draft);

@@ -258,4 +258,5 @@ def test_personal_pool_is_closed_to_others_and_a_knob_closes_it_to_all(site, own
             assert raw.recv(1) == b""
     with Caller(pool) as caller:
         assert caller.open(QUERY_JOBS) == b""
+    assert pool.log("MasterLog").count("ENABLE_CEDAR is false") == 1
     user.out("condor_q")

@@ -219,6 +219,10 @@ def test_job_that_no_machine_has_a_runtime_for_is_told_so(folders_only):
 @pytest.mark.parametrize("lines, complaint", [
     ("docker_image = d\ndocker_network_type = bridge", "cannot enforce that; write host or none"),
     ("docker_network_type = none", "only a container"),
+    ("docker_image = a b", "one name"),
+    ("docker_image = a.sif", "use container_image"),
+    ("container_image = library://a/b", "cannot pull that"),
+    ("docker_image = d\nmount_under_scratch = /tmp, var", "full path"),
     ("docker_image = d\ndocker_pull_policy = never", "write always or missing"),
     ("docker_image = d\ncontainer_target_dir = srv", "full path"),
     ("docker_image = d\ncontainer_image = .", "remove one"),

@@ -380,6 +380,16 @@ def test_link_on_the_execute_host_cannot_lead_a_mount_over_the_system(alice):
         lambda: alice.queue(cluster)[0].get("LastStartFailure"))
 
 
+def test_job_cannot_bring_its_own_in_the_place_of_the_sites_wrapper(pools, site):
+    wrapper = pools["system"].admin.script("site/wrapper", 'echo wrapped; exec "$@"')
+    with SystemPool(site, f"USER_JOB_WRAPPER = {wrapper}") as pool:
+        alice = User(pool, site.alice)
+        assert run(alice, "true")[0] == ["wrapped"]
+        job = alice.submit(STANDARD, f"remote_paths = {wrapper.parent}", "queue")
+        assert "would hide this machine's USER_JOB_WRAPPER" in eventually(
+            lambda: alice.queue(job)[0].get("LastStartFailure"))
+
+
 @pytest.mark.parametrize("mode, config", [(0o600, ""), (0o666, "ENABLE_STANDARD_UNIVERSE = false")])
 def test_machine_that_cannot_says_so_and_is_not_matched(pools, mode, config):
     with fuse_device(mode), Pool(config) as pool:
