@@ -163,7 +163,7 @@ def test_spooled_files_come_only_from_the_owner_and_stay_in_the_spool(system_poo
 
 def test_nothing_of_a_submit_is_queued_until_its_commit_and_then_it_lasts(system_pool, alice):
     with entered(system_pool, MANAGE, alice.account) as caller:
-        stage_job(caller, HELD_JOB)
+        first = stage_job(caller, HELD_JOB)
         assert caller.number(NEW_CLUSTER) > 0
     with entered(system_pool, MANAGE, alice.account) as caller:
         stage_job(caller, HELD_JOB | {"Broken": "1 +"})
@@ -173,7 +173,9 @@ def test_nothing_of_a_submit_is_queued_until_its_commit_and_then_it_lasts(system
         assert alice.statuses() == []
         assert caller.number(COMMIT) == 0
         system_pool.daemon("condor_schedd").kill()
-    assert alice.rows("condor_q -af ClusterId Owner") == [[str(cluster), "alice"]]
+    # Earlier tests' jobs that had just ended may be listed again for a moment.
+    assert alice.rows(f"condor_q -constraint 'ClusterId >= {first}' -af ClusterId Owner") == [
+        [str(cluster), "alice"]]
 
 
 def test_digest_reaches_neither_the_daemons_files_nor_its_environment(system_pool, alice):

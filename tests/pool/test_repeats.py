@@ -152,13 +152,13 @@ def test_commands_wait_for_a_restarting_schedd_that_they_have_to_look_up(user):
         for options in (f"-name {name} -pool '{pool}'", "-global"):
             assert "knows" not in user.refusal(f"condor_q {options}",
                                                env={"_CONDOR_TOOL_TIMEOUT": "1"})
-        with user.start("condor_q -global -af ClusterId") as query:
+        with user.start(f"condor_q -global {job} -af ClusterId") as query:
             master.kill(signal.SIGCONT)
             assert query.communicate(timeout=DEADLINE) == (f"{job}\n", "")
     finally:
         master.kill(signal.SIGCONT)
     eventually(lambda: user.out("condor_status -schedd -af Name"))
-    assert user.out("condor_q -global -af ClusterId") == f"{job}\n"
+    assert user.out(f"condor_q -global {job} -af ClusterId") == f"{job}\n"
 
 
 def test_commands_wait_through_a_restart_of_the_master(user):
