@@ -6,6 +6,9 @@ REPLAYERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/replay_%)
 
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 60
+# A trap gives the place of undefined behaviour but not its kind. It needs no library, and so takes a
+# third off each short program. UNDEFINED= has it described.
+UNDEFINED ?= -fsanitize-undefined-trap-on-error
 RACES ?= $(patsubst %,tests/pool/test_%.py,recovery repeats factory query_commands transfer)
 
 .PHONY: check sanitize races limits fuzz bench test-programs $(FUZZ_NAMES:%=run-fuzzer-%)
@@ -18,7 +21,8 @@ check: ## install what is missing, build, and run every test
 	@$(PYTHON) -m tests.run --build $(BUILD) --jobs $(JOBS)
 
 sanitize: ## the same under the address and undefined-behaviour sanitizers
-	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS='-O1 -g1' check
+	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined \
+	    CFLAGS='-O1 -g1 $(UNDEFINED)' check
 
 races: ## run the tests of the store and of transfers under the thread sanitizer
 	@$(INSTALL_PACKAGES) build test

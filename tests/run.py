@@ -44,7 +44,8 @@ def run_program(*argv: Path) -> tuple[bool, str]:
     try:
         done = subprocess.run(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                               stderr=subprocess.STDOUT, timeout=PROGRAM_TIMEOUT_SECONDS,
-                              env=os.environ | {"UBSAN_OPTIONS": "print_stacktrace=1"})
+                              env=os.environ | {"UBSAN_OPTIONS": "print_stacktrace=1",
+                                                "ASAN_OPTIONS": "handle_sigill=1"})
         status, output = done.returncode, done.stdout.decode(errors="replace")
     except (OSError, subprocess.TimeoutExpired) as error:
         status, output = 1, str(error)

@@ -28,13 +28,15 @@ def test_count_of_a_unit_test_program(tmp_path, script, count):
     assert run_unit_tests(program) == count
 
 
-@pytest.mark.parametrize("body, word", [
-    ("for (int i = 0; i < 9; i++) { char *volatile lost = malloc(9); } return 0;", "leak"),
-    ("return 2147483647 + argc;", "overflow"),
-], ids=["leak", "undefined behaviour"])
-def test_sanitizer_report_of_a_silenced_program_is_caught(tmp_path, body, word):
+@pytest.mark.parametrize("body, word, flags", [
+    ("for (int i = 0; i < 9; i++) { char *volatile lost = malloc(9); } return 0;", "leak", []),
+    ("return 2147483647 + argc;", "overflow", []),
+    ("return 2147483647 + argc;", "ILL", ["-fsanitize-undefined-trap-on-error"]),
+], ids=["leak", "undefined behaviour", "trap"])
+def test_sanitizer_report_of_a_silenced_program_is_caught(tmp_path, body, word, flags):
     source = f"#include <stdlib.h>\nint main(int argc, char **argv) {{ {body} }}"
-    subprocess.run(["cc", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-xc", "-"],
+    subprocess.run(["cc", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *flags,
+                    "-xc", "-"],
                    input=source, text=True, cwd=tmp_path, check=True)
     subprocess.run(tmp_path / "a.out", env=sanitizer_environment(), stderr=subprocess.DEVNULL)
     [report] = take_sanitizer_reports()

@@ -51,10 +51,11 @@ def reports_folder() -> Path:
 def sanitizer_environment() -> dict[str, str]:
     """Sends every report to a file, where it is seen whatever becomes of standard error.
 
-    GCC's undefined-behaviour sanitizer ignores log_path, so it aborts and the other reports that.
+    GCC's undefined-behaviour sanitizer ignores log_path, so it aborts or traps, and the other
+    reports that.
     """
     path = f"log_path={reports_folder()}/report"
-    return {"ASAN_OPTIONS": f"{path}:handle_abort=1:exitcode=200",
+    return {"ASAN_OPTIONS": f"{path}:handle_abort=1:handle_sigill=1:exitcode=200",
             "TSAN_OPTIONS": f"{path}:exitcode=200",
             "UBSAN_OPTIONS": f"{path}:abort_on_error=1"}
 
