@@ -1,6 +1,8 @@
 """A short chaos run, and the proof that its checker finds each kind of violation."""
 
 import copy
+import os
+import shutil
 import time
 from contextlib import ExitStack
 
@@ -24,6 +26,8 @@ STORM_SECONDS = 60
 
 @pytest.fixture(scope="module")
 def trial(site):
+    if not os.path.exists("/dev/fuse") or not shutil.which("bwrap"):
+        pytest.skip("the workload needs FUSE and bubblewrap")
     with Cluster(4, f"JOB_DEFAULT_LEASE_DURATION = {LEASE_S}") as cluster:
         yield Trial(cluster, SEED, Habits(batch_size=4, jobs_per_second=8))
 

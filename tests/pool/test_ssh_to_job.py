@@ -53,7 +53,8 @@ def test_command_runs_in_the_jobs_folder_and_environment(user):
     assert int(rest[1]) >= 3 and done.stderr.split() == ["0", "1", "2", "3"]
     assert user.out(f"condor_ssh_to_job -shells /no/zsh,dash {job}", "echo $SHELL") == "dash\n"
     assert user.run(f"condor_ssh_to_job {job} 'kill $$'").returncode == 128 + signal.SIGTERM
-    user.out(f"condor_ssh_to_job {job} 'echo visited > note; touch stop'")
+    done = user.run(f"condor_ssh_to_job {job} 'echo visited > note; touch stop; sleep 600'")
+    assert done.returncode == 1 and "the job " in done.stderr
     assert user.finishes(job)["ExitCode"] == 0 and user.read("note") == "visited\n"
     assert not list(user.dir.glob(".condor_*"))
 
