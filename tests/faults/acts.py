@@ -125,8 +125,16 @@ class Stage:
     def await_rest(self) -> None:
         """Waits until the queue is empty, and nothing of any job is left."""
         rig = self.rig
-        rig.until(lambda: not rig.insist("condor_q -af ClusterId"))
-        self.history = self.ads("condor_history")
+
+        def is_empty() -> bool:
+            """One schedd has to give both answers: the next may list an ended job again."""
+            schedd = rig.daemon("condor_schedd")
+            if rig.insist("condor_q -af ClusterId"):
+                return False
+            self.history = self.ads("condor_history")
+            return schedd is not None and schedd.is_alive()
+
+        rig.until(is_empty)
         rig.until(lambda: not any((rig.dir / "execute").glob("dir_*")))
         rig.until(lambda: not any((rig.dir / "spool" / "jobs").glob("*/*")))
         rig.until(lambda: rig.insist("condor_status -af State Cpus") == "Unclaimed 1\n")

@@ -90,6 +90,7 @@ class Rig(Pool):
         (self.root / "faults").symlink_to(self.controls)
         self.admin.mkdir(self.controls / "records")
         self.launcher: subprocess.Popen[str] | None = None
+        self.mortal: subprocess.Popen[str] | None = None  # a command with crash points
         self.settle()
 
     def power(self, order: int | str) -> None:
@@ -122,6 +123,9 @@ class Rig(Pool):
     def cut_power(self) -> None:
         self.set_control("dark", "")
         self.stop()
+        if self.mortal:
+            self.mortal.kill()
+            self.mortal.wait()
         logs, kept_logs = self.dir / "log", self.root / "log"
         self.admin.mkdir(logs).rename(kept_logs)
         self.power(self.seed)
@@ -156,6 +160,7 @@ class Rig(Pool):
         """Runs a command of the user's, which may fail."""
         end = time.monotonic() + DEADLINE
         with self.user.start(command) as process:
+            self.mortal = process if (FAULTY / command.split()[0]).exists() else None
             try:
                 while time.monotonic() < end:
                     self.tend()
