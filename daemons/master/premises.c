@@ -39,6 +39,17 @@ static int give_to_daemons(const struct site *site, const char *path, struct err
     return 0;
 }
 
+/* The master that made it may have died before its sync. What a site has made may lie in a folder
+ * that cannot be opened, and needs none. */
+static bool exists_for_good(const char *path)
+{
+    if (access(path, F_OK) < 0) {
+        return false;
+    }
+    (void)file_sync_name(path, &(struct error){ 0 });
+    return true;
+}
+
 static int make_folder(const struct site *site, const struct folder *folder, struct error *error)
 {
     const char *path = config_text(site->config, folder->knob);
@@ -47,7 +58,7 @@ static int make_folder(const struct site *site, const struct folder *folder, str
         return error_set(error, "%s is \"%s\"; it has to be a folder's full path", folder->knob,
                          path ? path : "");
     }
-    if (access(path, F_OK) == 0) {
+    if (exists_for_good(path)) {
         return 0;
     }
     if (file_make_lasting_folders(path, folder->mode, error) < 0) {
@@ -85,7 +96,7 @@ int premises_make_key(const struct site *site, struct error *error)
     AUTO_BUFFER key = { 0 };
 
     /* A pool that has moved on to another key may have retired this one. */
-    if (!service_is_listed(site->config, SERVICE_COLLECTOR) || access(path, F_OK) == 0 ||
+    if (!service_is_listed(site->config, SERVICE_COLLECTOR) || exists_for_good(path) ||
         !text_equal(key_place_of(site->config).first, POOL_KEY_NAME)) {
         return 0;
     }

@@ -39,6 +39,11 @@ def test_promises_hold_through_a_sampled_fault(act, fault):
     assert any(play(act, plan).has_struck for plan in plans[:5])
 
 
+@pytest.mark.parametrize("point", ["master sync passwords.d", "master renamed POOL"])
+def test_key_of_a_master_that_died_making_it_outlasts_a_power_cut(point):
+    assert play("first_start", Plan("kill", 1, point)).has_struck
+
+
 def test_missing_sync_of_an_output_is_found():
     with pytest.raises(AssertionError, match="output is wrong"):
         play("complete", Plan("omit", 1, "shadow sync N.N"))
