@@ -194,11 +194,12 @@ def _(user, size):
 
 @trial("chirp connections of a job", "hung up")
 def _(user, count):
-    with chirping(user), contextlib.ExitStack() as stack:
-        with contextlib.suppress(ConnectionError, ValueError):
-            for _ in range(count - 1):
-                stack.enter_context(user.job.connect())
-            return ""
+    """Each attempt has its own job: a starter counts a connection until it has seen it end."""
+    job = Job(user, "want_io_proxy = true")
+    with contextlib.ExitStack() as stack, contextlib.suppress(ConnectionError, ValueError):
+        for _ in range(count):
+            stack.enter_context(job.connect())
+        return ""
     return "hung up"
 
 
