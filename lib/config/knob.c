@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "lib/base/array.h"
+#include "lib/base/map.h"
 #include "lib/base/text.h"
 
 const char *const knob_levels[] = {
@@ -67,10 +69,21 @@ bool knob_pattern_fits(const char *pattern, const char *name)
 
 const struct knob *knob_find(const char *name)
 {
-    for (size_t i = 0; i < knob_count; i++) {
-        if (knob_pattern_fits(knob_table[i].name, name)) {
-            return &knob_table[i];
+    static struct map plain = { .ignores_case = true };
+    static ARRAY(const struct knob *) patterns;
+
+    for (size_t i = map_count(&plain) + patterns.count; i < knob_count; i++) {
+        if (strchr(knob_table[i].name, '<') != NULL) {
+            ARRAY_PUSH(&patterns, &knob_table[i]);
+        } else {
+            map_put(&plain, knob_table[i].name, (void *)&knob_table[i]);
         }
     }
-    return NULL;
+
+    const struct knob *knob = map_get(&plain, name);
+
+    for (size_t i = 0; i < patterns.count && knob == NULL; i++) {
+        knob = knob_pattern_fits(patterns.items[i]->name, name) ? patterns.items[i] : NULL;
+    }
+    return knob;
 }

@@ -39,7 +39,7 @@ extern const size_t knob_count;
 /* What <level> stands for. A NULL ends them. */
 extern const char *const knob_levels[];
 
-/* The row whose name or pattern fits, or NULL. */
+/* The row of that name, or else the first whose pattern fits; or NULL. */
 const struct knob *knob_find(const char *name);
 
 bool knob_pattern_fits(const char *pattern, const char *name);
