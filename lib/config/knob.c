@@ -4,8 +4,12 @@
 #include <string.h>
 
 #include "lib/base/array.h"
-#include "lib/base/map.h"
+#include "lib/base/error.h"
 #include "lib/base/text.h"
+
+enum {
+    INDEX_SLOTS = 1024
+};
 
 const char *const knob_levels[] = {
     "READ",
@@ -67,23 +71,55 @@ bool knob_pattern_fits(const char *pattern, const char *name)
     return false;
 }
 
+/* Every command builds this, so it allocates nothing and hashes little. */
+struct knob_index {
+    uint16_t plain[INDEX_SLOTS]; /* a row's number plus one, or 0 */
+    uint16_t patterns[INDEX_SLOTS];
+    size_t pattern_count;
+};
+
+static size_t first_slot(const char *name)
+{
+    const size_t length = strlen(name);
+    const uint32_t sample = (name[0] & 0x1f) | (name[length / 2] & 0x1f) << 5 |
+                            (name[length - (length > 0)] & 0x1f) << 10 | (uint32_t)length << 15;
+
+    return (sample * UINT32_C(0x9e3779b1) >> 16) % INDEX_SLOTS;
+}
+
+static void build_index(struct knob_index *index)
+{
+    ASSERT(knob_count < INDEX_SLOTS);
+    for (size_t row = 0; row < knob_count; row++) {
+        size_t slot = first_slot(knob_table[row].name);
+
+        if (strchr(knob_table[row].name, '<') != NULL) {
+            index->patterns[index->pattern_count++] = (uint16_t)row;
+            continue;
+        }
+        while (index->plain[slot] != 0) {
+            slot = (slot + 1) % INDEX_SLOTS;
+        }
+        index->plain[slot] = (uint16_t)(row + 1);
+    }
+}
+
 const struct knob *knob_find(const char *name)
 {
-    static struct map plain = { .ignores_case = true };
-    static ARRAY(const struct knob *) patterns;
+    static struct knob_index index;
 
-    for (size_t i = map_count(&plain) + patterns.count; i < knob_count; i++) {
-        if (strchr(knob_table[i].name, '<') != NULL) {
-            ARRAY_PUSH(&patterns, &knob_table[i]);
-        } else {
-            map_put(&plain, knob_table[i].name, (void *)&knob_table[i]);
+    if (index.pattern_count == 0) {
+        build_index(&index);
+    }
+    for (size_t slot = first_slot(name); index.plain[slot] != 0; slot = (slot + 1) % INDEX_SLOTS) {
+        if (text_equal_nocase(knob_table[index.plain[slot] - 1].name, name)) {
+            return &knob_table[index.plain[slot] - 1];
         }
     }
-
-    const struct knob *knob = map_get(&plain, name);
-
-    for (size_t i = 0; i < patterns.count && knob == NULL; i++) {
-        knob = knob_pattern_fits(patterns.items[i]->name, name) ? patterns.items[i] : NULL;
+    for (size_t i = 0; i < index.pattern_count; i++) {
+        if (knob_pattern_fits(knob_table[index.patterns[i]].name, name)) {
+            return &knob_table[index.patterns[i]];
+        }
     }
-    return knob;
+    return NULL;
 }

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -153,7 +152,7 @@ bool size_parse(const char *text, int64_t unit_bytes, int64_t *size)
         return false;
     }
     if (prefix != NULL && (unit[1] == '\0' || word_is_among(unit + 1, "B iB i"))) {
-        number = ldexp(number, 10 * (int)(prefix - prefixes + 1)) / (double)unit_bytes;
+        number *= (double)(INT64_C(1) << 10 * (prefix - prefixes + 1)) / (double)unit_bytes;
     } else if (text_equal_nocase(unit, "B")) {
         number /= (double)unit_bytes;
     } else if (*unit != '\0') {
@@ -162,7 +161,8 @@ bool size_parse(const char *text, int64_t unit_bytes, int64_t *size)
     if (number >= (double)INT64_MAX) {
         return false;
     }
-    *size = (int64_t)ceil(number);
+    *size = (int64_t)number; /* rounded up without ceil, for which libm would be loaded */
+    *size += (double)*size < number;
     return true;
 }
 
