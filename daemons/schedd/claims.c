@@ -84,7 +84,7 @@ static void tell_shadow(const struct claim *claim, const char *command,
     if (details != NULL) {
         classad_update(header, details);
     }
-    channel_send_ad(claim->shadow ? child_channel(claim->shadow) : NULL, header, body);
+    channel_send_layers(claim->shadow ? child_channel(claim->shadow) : NULL, header, body);
 }
 
 static void order_run(const struct claim *claim, const char *command, struct run_id run,
@@ -411,7 +411,7 @@ static int handle_run_started(struct request *request, struct error *error)
 
     (void)error;
     if (is_current_run(claim, request->header) && !life_has_started(claim->job->ad)) {
-        job_apply(claim->claims->schedd, claim->job, HAPPENED_STARTED, NULL);
+        job_apply(claim->claims->schedd, claim->job, HAPPENED_STARTED, request->header);
         trial_note_start(claim->trial, clock_steady_ms());
     }
     return 0;

@@ -96,11 +96,21 @@ static void count_start(const struct classad *job, int64_t now_ms)
     }
 }
 
+/* The news of a start says how old it is. */
+static int64_t time_of_start(const struct classad *job, const struct classad *news, int64_t now_ms)
+{
+    const int64_t age_ms = news ? MAX(classad_integer(news, "AgeMs", 0), 0) : 0;
+
+    return MIN(now_ms, MAX(now_ms - age_ms, classad_integer(job, "JobCurrentStartDateMs", now_ms)));
+}
+
 void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
                const struct classad *details)
 {
     struct log_batch batch = { .logs = schedd->logs, .owner = job->cluster->owner };
     const int64_t now_ms = clock_wall_ms();
+    const int64_t then_ms =
+        kind == HAPPENED_STARTED ? time_of_start(job->ad, details, now_ms) : now_ms;
     AUTO_JOB_EVENTS events = { 0 };
 
     (void)jobs_announce(schedd, job->cluster, job->proc + 1, NULL);
@@ -109,11 +119,11 @@ void job_apply(struct schedd *schedd, struct job *job, enum happening_kind kind,
         demand_note_change(schedd->demand, ADVERTISE_NOW);
     }
     if (kind == HAPPENED_STARTED && !life_has_started(job->ad)) {
-        count_start(job->ad, now_ms);
+        count_start(job->ad, then_ms);
     }
     life_apply(job->ad, &(struct happening){ kind, details, now_ms / 1000 },
                job_logs_want(schedd->logs, job->ad) ? &events : NULL);
-    figures_note_time(job->ad, kind, now_ms);
+    figures_note_time(job->ad, kind, then_ms);
     queue_recount_job(&schedd->queue, job);
     news_note(schedd->news, job->cluster);
     factory_note_change(job->cluster->factory);

@@ -562,7 +562,7 @@ void journal_add(struct journal *journal, struct log_name name, const char *text
     struct entry *entry = add_entry(log, ++journal->last_id, text);
 
     store_put_events(journal->store, entry->number, log->id, text);
-    store_then(journal->store, (struct sequel){ .run = on_durable, .context = entry });
+    store_then_at_leisure(journal->store, (struct sequel){ .run = on_durable, .context = entry });
 }
 
 void journal_then(struct journal *journal, struct log_name name, enum patience patience,
@@ -573,6 +573,7 @@ void journal_then(struct journal *journal, struct log_name name, enum patience p
 
     if (last != NULL) {
         ARRAY_PUSH(&last->waiters, (struct waiter){ sequel, patience });
+        store_hurry(journal->store);
     } else {
         store_then(journal->store, sequel);
     }

@@ -1,5 +1,4 @@
 /* condor_schedd - owns the job queue. */
-#include <malloc.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
@@ -26,6 +25,7 @@
 #include "daemons/schedd/transform.h"
 #include "daemons/schedd/watchers.h"
 #include "lib/base/clock.h"
+#include "lib/daemon/process.h"
 
 /* What is still unwritten after this long is written at the next start. */
 enum {
@@ -67,12 +67,6 @@ static void refresh_submitter(struct schedd *schedd, struct submitter *submitter
     classad_set_integer(submitter->ad, "RunningJobs", tally->of[JOB_RUNNING]);
     classad_set_integer(submitter->ad, "HeldJobs", tally->of[JOB_HELD]);
     advertiser_update(schedd->daemon.advertiser, submitter->ad, ADVERTISE_SOON);
-}
-
-static void trim(void *context)
-{
-    (void)context;
-    (void)malloc_trim(0);
 }
 
 /* The allocator would keep for good what the largest queue had needed. */
@@ -320,7 +314,7 @@ int main(int argc, char **argv)
     if (set_up(schedd, &error) < 0) {
         daemon_give_up(&error);
     }
-    process.trim = timer_new(trim, NULL);
+    process.trim = timer_new(process_trim, NULL);
     daemon_serve(&schedd->daemon, &(struct daemon_role){
                                       .context = schedd,
                                       .commands = commands,

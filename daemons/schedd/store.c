@@ -103,7 +103,9 @@ static const struct schema schema = { QUEUE_APPLICATION_ID, migrations, statemen
 /* Submits are refused below this, so that jobs that are there can still end and be removed. */
 enum {
     RESERVED_BYTES = 32 * 1024 * 1024,
-    FULL_DISK_RETRY_MS = 1000
+    FULL_DISK_RETRY_MS = 1000,
+    /* Changes that nothing waits for wait this long for company, such as a short job's end. */
+    LEISURE_MS = 4,
 };
 
 struct change {
@@ -118,6 +120,7 @@ struct transaction {
     ARRAY(struct change) changes;
     struct buffer strings;
     ARRAY(struct sequel) sequels;
+    bool is_urgent;
 };
 
 struct store {
@@ -199,7 +202,11 @@ static void on_committed(void *context)
     ARRAY_RELEASE(&done->sequels);
     buffer_release(&done->strings);
     store->is_committing = false;
-    timer_soon(store->kick);
+    if (store->open.is_urgent) {
+        timer_soon(store->kick);
+    } else if (!store_is_idle(store)) {
+        timer_within(store->kick, LEISURE_MS);
+    }
 }
 
 static void start_commit(void *context)
@@ -343,7 +350,9 @@ static void record(struct store *store, enum statement statement, struct paramet
         buffer_add_text(strings, parameters.text);
     }
     buffer_add_char(strings, '\0');
-    timer_soon(store->kick);
+    if (store->open.changes.count == 1) {
+        timer_within(store->kick, LEISURE_MS);
+    }
 }
 
 int store_load(struct store *store, const struct store_reader *reader, struct error *error)
@@ -483,10 +492,22 @@ void store_drop_events(struct store *store, int64_t number)
     record(store, DROP_EVENTS, (struct parameters){ .first = number }, NULL);
 }
 
+void store_then_at_leisure(struct store *store, struct sequel sequel)
+{
+    ARRAY_PUSH(&store->open.sequels, sequel);
+    timer_within(store->kick, LEISURE_MS);
+}
+
+void store_hurry(struct store *store)
+{
+    store->open.is_urgent = !store_is_idle(store);
+    timer_soon(store->kick);
+}
+
 void store_then(struct store *store, struct sequel sequel)
 {
     ARRAY_PUSH(&store->open.sequels, sequel);
-    timer_soon(store->kick);
+    store_hurry(store);
 }
 
 void store_between_commits(struct store *store, loop_fn *work, loop_fn *done, void *context)

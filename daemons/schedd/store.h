@@ -83,6 +83,9 @@ void store_drop_events(struct store *store, int64_t number);
 
 /* Runs the sequel on the loop, once every change made so far is on disk. */
 void store_then(struct store *store, struct sequel sequel);
+/* The same, but the commit may wait some milliseconds for more to do, until store_hurry. */
+void store_then_at_leisure(struct store *store, struct sequel sequel);
+void store_hurry(struct store *store);
 
 /* Calls `work` in the store's thread, where it may use store_database, and `done` on the loop. */
 void store_between_commits(struct store *store, loop_fn *work, loop_fn *done, void *context);

@@ -6,8 +6,10 @@
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/channel.h"
+#include "lib/daemon/process.h"
 #include "lib/job/run.h"
 #include "lib/job/usage.h"
+#include "lib/wire/layers.h"
 
 /* Anyone who knows the claim's id can connect. The oldest unproven caller makes room. */
 enum {
@@ -22,9 +24,11 @@ struct shadow {
     struct channel *callers[CALLER_LIMIT];
     size_t caller_count; /* of all time */
     struct timer *silence;
+    struct timer *trim;
     int64_t heartbeat_ms;
     struct classad *slot;
     struct classad *job; /* of the current run, as the schedd last sent it */
+    struct layer_memory layers;
     struct porter *porter;
     struct services *services;
 };
@@ -77,16 +81,20 @@ static int handle_heartbeat(struct request *request, struct error *error)
     return 0;
 }
 
-/* For a notice that carries nothing but the run, and perhaps a count. */
+/* For a notice that carries nothing but the run and a number. */
 static int handle_milestone(struct request *request, struct error *error)
 {
+    static const char *const numbers[] = { "AgeMs", "Count" };
     const struct shadow *shadow = request->context;
     AUTO(classad) *header = message_header(classad_string(request->header, "Command", ""));
 
     (void)error;
     run_id_put(run_id_of(request->header), header);
-    if (classad_lookup(request->header, "Count") != NULL) {
-        classad_set_integer(header, "Count", classad_integer(request->header, "Count", 0));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        if (classad_lookup(request->header, numbers[i]) != NULL) {
+            classad_set_integer(header, numbers[i],
+                                classad_integer(request->header, numbers[i], 0));
+        }
     }
     channel_send(shadow->schedd, header, NULL);
     return 0;
@@ -233,7 +241,7 @@ static int handle_serve_claim(struct request *request, struct error *error)
     struct shadow *shadow = request->context;
 
     shadow->token = token_parse(classad_string(request->header, "Token", ""), error);
-    shadow->slot = shadow->token ? message_next_ad(request->message, error) : NULL;
+    shadow->slot = shadow->token ? layers_next_ad(request->message, &shadow->layers, error) : NULL;
     if (shadow->slot == NULL) {
         return -1;
     }
@@ -259,7 +267,7 @@ static int keep_job(const struct request *request, struct error *error)
 {
     struct shadow *shadow = request->context;
     struct message unread = *request->message;
-    struct classad *job = message_next_ad(&unread, error);
+    struct classad *job = layers_next_ad(&unread, &shadow->layers, error);
 
     if (job == NULL) {
         return -1;
@@ -279,7 +287,9 @@ static int handle_transfer_go(struct request *request, struct error *error)
         return -1;
     }
     porter_begin_turn(shadow->porter, order, shadow->job, shadow->slot);
-    channel_send_ad(shadow->starter, order, shadow->job);
+    if (shadow->starter != NULL) {
+        channel_forward_as(shadow->starter, order, request->message);
+    }
     return 0;
 }
 
@@ -292,6 +302,7 @@ static int handle_run_order(struct request *request, struct error *error)
         shadow->heartbeat_ms = heartbeat_ms;
         expect_heartbeat(shadow);
     }
+    timer_after(shadow->trim, SETTLED_RUN_MS);
     return keep_job(request, error) < 0 ? -1 : pass_to_starter(request, error);
 }
 
@@ -333,6 +344,7 @@ void shadow_start(const struct forked *forked)
     shadow->services = services;
     shadow->porter = porter_new(forked->site, claim_token, shadow);
     shadow->silence = timer_new(on_silence, shadow);
+    shadow->trim = timer_new(process_trim, NULL);
     shadow->heartbeat_ms = run_heartbeat_ms(run_lease_ms(NULL));
     shadow->schedd = channel_new_pair(forked->fd, &owner);
     services_set_schedd(services, shadow->schedd);

@@ -32,7 +32,7 @@ static int judge_run(const struct claim *claim, const struct classad *job, struc
 static int handle_check_run(struct request *request, struct error *error)
 {
     struct claim *claim = request->context;
-    AUTO(classad) *job = message_next_ad(request->message, error);
+    AUTO(classad) *job = layers_next_ad(request->message, &claim->schedd->startd->cluster, error);
     AUTO(classad) *verdict = message_header("run-checked");
 
     if (job == NULL) {
@@ -48,7 +48,7 @@ static int handle_check_run(struct request *request, struct error *error)
         warden_review(claim->schedd->startd, claim->slot);
         (void)warden_show_retirement(claim->schedd->startd, claim->slot);
     }
-    channel_send_ad(child_channel(claim->starter), verdict, claim->slot->ad);
+    channel_send_layers(child_channel(claim->starter), verdict, claim->slot->ad);
     if (claim->is_outdated) {
         claim_outdate(claim);
     }

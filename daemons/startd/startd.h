@@ -16,6 +16,7 @@
 #include "daemons/startd/troubles.h"
 #include "lib/base/unique_id.h"
 #include "lib/daemon/spawner.h"
+#include "lib/wire/layers.h"
 
 struct startd {
     struct daemon daemon;
@@ -30,6 +31,7 @@ struct startd {
     struct troubles troubles;
     struct input_cache *input_cache;
     struct images *images;
+    struct layer_memory cluster; /* of the last job that was checked */
 
     struct sensors sensors;
     struct timer *poll;

@@ -11,12 +11,18 @@
 #include "lib/base/text.h"
 #include "lib/base/tree.h"
 #include "lib/classad/evaluate.h"
+#include "lib/daemon/process.h"
+#include "lib/job/chirp.h"
 #include "lib/job/substitution.h"
 
 /* A job that exits for a checkpoint as soon as it is launched would otherwise spin. */
 enum {
     BRIEF_LAUNCH_MS = 1000,
     FREE_BRIEF_LAUNCHES = 10,
+};
+
+enum {
+    INSTANT_RUN_MS = 15
 };
 
 struct run {
@@ -26,8 +32,9 @@ struct run {
     struct classad *slot;
     struct classad *local; /* the job as it is launched here */
     bool has_transfers;
-    bool has_looked_again;      /* for a file that seemed to be missing */
-    int64_t start_ms;           /* 0 until it has started */
+    bool has_looked_again; /* for a file that seemed to be missing */
+    int64_t start_ms;      /* 0 until it has started */
+    bool is_start_untold;
     int64_t launch_ms;          /* of the last launch, which may follow a checkpoint */
     int64_t brief_launch_count; /* in a row */
     int64_t checkpoint_count;
@@ -46,6 +53,9 @@ struct runner {
     struct services *services;
     struct timer *launch;
     struct timer *kill;
+    struct timer *start_news;
+    struct timer *trim;
+    bool was_instant; /* the last job */
     struct run run;
 };
 
@@ -60,6 +70,20 @@ static void report(const struct runner *runner, const char *command, const struc
     runner->owner.report(header, runner->owner.context);
 }
 
+static void tell_of_start(void *context)
+{
+    struct runner *runner = context;
+
+    if (runner->run.is_start_untold) {
+        AUTO(classad) *details = classad_new();
+
+        runner->run.is_start_untold = false;
+        timer_cancel(runner->start_news);
+        classad_set_integer(details, "AgeMs", clock_steady_ms() - runner->run.start_ms);
+        report(runner, "run-started", details);
+    }
+}
+
 static void report_transfer(const char *command, const struct classad *details, void *context)
 {
     report(context, command, details);
@@ -67,8 +91,9 @@ static void report_transfer(const char *command, const struct classad *details, 
 
 static void on_measured(struct classad *usage, void *context)
 {
-    const struct runner *runner = context;
+    struct runner *runner = context;
 
+    tell_of_start(runner);
     report(runner, "run-usage", usage);
     runner->owner.measured(usage, runner->owner.context);
 }
@@ -274,13 +299,23 @@ static void on_staged(const struct error *failure, const char *note, void *conte
     }
 }
 
+/* In a stream of instant jobs, the news of a start waits to travel with that of the end. It cannot
+ * for a job that may add events of its own. */
 static void on_started(void *context)
 {
     struct runner *runner = context;
+    struct run *run = &runner->run;
 
-    if (runner->run.start_ms == 0) {
-        runner->run.start_ms = clock_steady_ms();
-        report(runner, "run-started", NULL);
+    if (run->start_ms != 0) {
+        return;
+    }
+    run->start_ms = clock_steady_ms();
+    run->is_start_untold = true;
+    timer_after(runner->trim, SETTLED_RUN_MS);
+    if (runner->was_instant && !chirp_is_wanted(run->job, CHIRP_UPDATES)) {
+        timer_after(runner->start_news, INSTANT_RUN_MS);
+    } else {
+        tell_of_start(runner);
     }
 }
 
@@ -309,6 +344,8 @@ static void on_ended(struct classad *result, void *context)
     struct runner *runner = context;
 
     timer_cancel(runner->kill);
+    tell_of_start(runner);
+    runner->was_instant = clock_steady_ms() - runner->run.start_ms < INSTANT_RUN_MS;
     take_result(&runner->run, result);
     if (looks_again(&runner->run)) {
         launch_after(runner, 0);
@@ -468,7 +505,8 @@ void runner_repeat(struct runner *runner)
 {
     stager_repeat(runner->stager, false);
     if (runner->run.start_ms > 0) {
-        report(runner, "run-started", NULL);
+        runner->run.is_start_untold = true;
+        tell_of_start(runner);
         report_checkpoints(runner);
         launcher_repeat(runner->launcher);
     }
@@ -552,6 +590,8 @@ struct runner *runner_new(const struct forked *forked, const struct runner_owner
     runner->sandbox = sandbox;
     runner->launch = timer_new(launch_when_due, runner);
     runner->kill = timer_new(on_time_to_kill, runner);
+    runner->start_news = timer_new(tell_of_start, runner);
+    runner->trim = timer_new(process_trim, NULL);
     runner->stager = stager_new(forked->site, &runner->sandbox, owner->links,
                                 &(struct stager_owner){ runner, report_transfer, on_staged });
     runner->outfitter = outfitter_new(forked->site, owner->links, on_outfitted, runner);

@@ -116,7 +116,8 @@ int sandbox_put(const struct sandbox *sandbox, const char *name, const char *tex
     AUTO_CLOSE int fd =
         openat(sandbox->fd, name, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode_for(name));
 
-    if (fd < 0 || file_write_all(fd, text, length) < 0 || ftruncate(fd, (off_t)length) < 0) {
+    if (fd < 0 || file_write_all(fd, text, length) < 0 ||
+        (lseek(fd, 0, SEEK_END) != (off_t)length && ftruncate(fd, (off_t)length) < 0)) {
         return error_set_errno(error, "cannot write %s in %s", name, sandbox->path);
     }
     return 0;

@@ -185,19 +185,12 @@ static void on_worked(void *context)
 }
 
 /* The plan is made from the ad that comes with the turn, as the shadow's is. */
-int stager_take_turn(struct stager *stager, struct request *request, struct error *error)
+void stager_take_turn(struct stager *stager, const struct classad *order, const struct classad *job)
 {
-    const struct classad *order = request->header;
     struct staging *staging = &stager->staging;
 
     if (stager->state != STATE_ASKING || classad_integer(order, "Step", 0) != stager->step) {
-        return 0;
-    }
-
-    AUTO(classad) *job = message_next_ad(request->message, error);
-
-    if (job == NULL) {
-        return -1;
+        return;
     }
     staging->job = job_substitute(job, stager->slot, &stager->error);
     staging->plan = staging->job ? plan_new(staging->job, &stager->error) : NULL;
@@ -210,7 +203,6 @@ int stager_take_turn(struct stager *stager, struct request *request, struct erro
     stager->is_line_void = false;
     stager->attempt_ms = clock_steady_ms();
     stager->chore = chore_start(work, on_worked, stager);
-    return 0;
 }
 
 void stager_hear_cache(struct stager *stager, const struct request *answer)

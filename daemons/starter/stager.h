@@ -38,7 +38,8 @@ int64_t stager_patience_ms(const struct stager *stager, int64_t ran_ms);
 void stager_cancel(struct stager *stager);
 
 /* Takes the shadow's `transfer-go`, and the startd's answers about its cache. */
-int stager_take_turn(struct stager *stager, struct request *request, struct error *error);
+void stager_take_turn(struct stager *stager, const struct classad *order,
+                      const struct classad *job);
 void stager_hear_cache(struct stager *stager, const struct request *answer);
 
 /* For a new shadow: says how the last transfer in that direction ended. */

@@ -9,6 +9,7 @@
 #include "lib/daemon/dialer.h"
 #include "lib/daemon/inheritance.h"
 #include "lib/daemon/log.h"
+#include "lib/wire/layers.h"
 
 enum {
     /* How long a shadow is waited for with no job to lose, and once the startd wants the slot. */
@@ -20,6 +21,8 @@ struct starter {
     const struct forked *forked;
     struct claim_links links;
     struct runner *runner;
+    struct layer_memory cluster;
+    struct layer_memory machine;
     bool is_closing;  /* it takes no more jobs */
     bool is_vacating; /* nor does it wait long for the end of the last to be recorded */
     struct timer *closing;
@@ -146,7 +149,7 @@ static int handle_start_run(struct request *request, struct error *error)
     }
 
     struct message unread = *request->message;
-    AUTO(classad) *job = message_next_ad(&unread, error);
+    AUTO(classad) *job = layers_next_ad(&unread, &starter->cluster, error);
 
     if (job == NULL) {
         return -1;
@@ -166,9 +169,10 @@ static int handle_start_run(struct request *request, struct error *error)
 /* It may be the first that is heard of the run. */
 static int handle_stop_run(struct request *request, struct error *error)
 {
-    const struct starter *starter = request->context;
-    AUTO(classad) *job =
-        handle_start_run(request, error) < 0 ? NULL : message_next_ad(request->message, error);
+    struct starter *starter = request->context;
+    AUTO(classad) *job = handle_start_run(request, error) < 0
+                             ? NULL
+                             : layers_next_ad(request->message, &starter->cluster, error);
 
     if (job == NULL) {
         return -1;
@@ -194,12 +198,16 @@ static int handle_run_recorded(struct request *request, struct error *error)
 
 static int handle_transfer_go(struct request *request, struct error *error)
 {
-    const struct starter *starter = request->context;
+    struct starter *starter = request->context;
+    AUTO(classad) *job = layers_next_ad(request->message, &starter->cluster, error);
 
-    if (!runner_has(starter->runner, run_id_of(request->header))) {
-        return 0;
+    if (job == NULL) {
+        return -1;
     }
-    return stager_take_turn(runner_stager(starter->runner), request, error);
+    if (runner_has(starter->runner, run_id_of(request->header))) {
+        stager_take_turn(runner_stager(starter->runner), request->header, job);
+    }
+    return 0;
 }
 
 static int handle_release(struct request *request, struct error *error)
@@ -301,8 +309,8 @@ static int handle_serve_claim(struct request *request, struct error *error)
 
 static int handle_run_checked(struct request *request, struct error *error)
 {
-    const struct starter *starter = request->context;
-    struct classad *slot = message_next_ad(request->message, error);
+    struct starter *starter = request->context;
+    struct classad *slot = layers_next_ad(request->message, &starter->machine, error);
 
     if (slot == NULL) {
         return -1;

@@ -14,7 +14,8 @@ struct tls {
     bool is_proven;
     tls_lookup_fn *lookup;
     void *context;
-    char *refusal; /* why the lookup turned the client away */
+    char *refusal;     /* why the lookup turned the client away */
+    char *server_name; /* for tls_requested_name, whose server has no lookup */
 };
 
 /* A pre-shared key is tied to one hash, so only suites with SHA-256 will do. */
@@ -64,15 +65,26 @@ static int find_key(SSL *ssl, const unsigned char *identity, size_t length, SSL_
     return 1;
 }
 
-/* Ends a handshake that tls_requested_name began, as soon as it has told the name. */
+/* Ends a handshake that tls_requested_name began, as soon as the greeting can be looked into. */
 static int note_server_name(SSL *ssl, int *alert, void *unused)
 {
+    enum {
+        HEADING_BYTES = 5 /* the lengths of the list and of its one name, and that name's type */
+    };
+    struct tls *tls = SSL_get_app_data(ssl);
+    const unsigned char *list = NULL;
+    size_t length = 0;
+
     (void)unused;
-    if (SSL_get_app_data(ssl) == NULL) {
-        *alert = SSL_AD_UNRECOGNIZED_NAME;
-        return SSL_TLSEXT_ERR_ALERT_FATAL;
+    if (tls->lookup != NULL) {
+        return SSL_CLIENT_HELLO_SUCCESS;
     }
-    return SSL_TLSEXT_ERR_NOACK;
+    if (SSL_client_hello_get0_ext(ssl, TLSEXT_TYPE_server_name, &list, &length) &&
+        length > HEADING_BYTES) {
+        tls->server_name = xstrndup((const char *)list + HEADING_BYTES, length - HEADING_BYTES);
+    }
+    *alert = SSL_AD_UNRECOGNIZED_NAME;
+    return SSL_CLIENT_HELLO_ERROR;
 }
 
 int tls_prepare(struct error *error)
@@ -100,7 +112,7 @@ int tls_prepare(struct error *error)
     SSL_CTX_clear_options(context, SSL_OP_ENABLE_MIDDLEBOX_COMPAT);
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
                                   SSL_MODE_RELEASE_BUFFERS);
-    SSL_CTX_set_tlsext_servername_callback(context, note_server_name);
+    SSL_CTX_set_client_hello_cb(context, note_server_name, NULL);
     shared_context = context;
     return 0;
 }
@@ -224,17 +236,14 @@ const struct token *tls_proven_token(const struct tls *tls)
 char *tls_requested_name(const void *record, size_t length)
 {
     SSL *ssl = SSL_new(shared_context);
+    struct tls reader = { 0 };
 
-    ASSERT(ssl != NULL);
+    ASSERT(ssl != NULL && SSL_set_app_data(ssl, &reader));
     SSL_set_bio(ssl, BIO_new_mem_buf(record, (int)length), BIO_new(BIO_s_null()));
     (void)SSL_accept(ssl);
-
-    const char *name = SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name);
-    char *copy = name ? xstrdup(name) : NULL;
-
     ERR_clear_error();
     SSL_free(ssl);
-    return copy;
+    return reader.server_name;
 }
 
 static struct token *recompute(const char *identity, void *key, struct error *error)

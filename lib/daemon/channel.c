@@ -7,6 +7,7 @@
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/link.h"
 #include "lib/daemon/log.h"
+#include "lib/wire/layers.h"
 #include "lib/wire/local.h"
 
 enum {
@@ -298,15 +299,35 @@ void channel_send_ad(struct channel *channel, const struct classad *header,
     send_notice(channel, header, &body, -1);
 }
 
-void channel_forward(struct channel *channel, const struct request *request)
+void channel_send_layers(struct channel *channel, const struct classad *header,
+                         const struct classad *ad)
 {
-    const struct message *message = request->message;
+    AUTO_BUFFER body = { 0 };
+
+    if (channel == NULL) {
+        return;
+    }
+    if (ad != NULL) {
+        layers_encode(ad, &body);
+    }
+    send_notice(channel, header, &body, -1);
+}
+
+void channel_forward_as(struct channel *channel, const struct classad *header,
+                        const struct message *message)
+{
     const struct buffer body = { .data = (char *)message->body,
                                  .length = message->end - message->body };
+
+    send_notice(channel, header, &body, -1);
+}
+
+void channel_forward(struct channel *channel, const struct request *request)
+{
     AUTO(classad) *header = classad_copy(request->header);
 
     classad_remove(header, "Id");
-    send_notice(channel, header, &body, -1);
+    channel_forward_as(channel, header, request->message);
 }
 
 void channel_say(struct channel *channel, const char *command)

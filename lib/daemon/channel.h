@@ -63,8 +63,13 @@ void channel_send(struct channel *channel, const struct classad *header, const s
  */
 void channel_send_ad(struct channel *channel, const struct classad *header,
                      const struct classad *ad);
-/* Passes a notice on as it came, with what is unread of its body. */
+/* The same again, with the ad as lib/wire/layers.h has it. */
+void channel_send_layers(struct channel *channel, const struct classad *header,
+                         const struct classad *ad);
+/* Passes a notice on with what is unread of its body: as it came, or under another header. */
 void channel_forward(struct channel *channel, const struct request *request);
+void channel_forward_as(struct channel *channel, const struct classad *header,
+                        const struct message *message);
 /* A notice with nothing but a command's name. */
 void channel_say(struct channel *channel, const char *command);
 /* Sends a descriptor, taking ownership of it, with a notice whose handler calls channel_take_fd. */

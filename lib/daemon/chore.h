@@ -8,7 +8,7 @@
 
 struct chore;
 
-/* Calls `work` in the thread, and then `done` on the loop, with the chore already freed. */
+/* Calls `work` in the thread, and then `done` on the loop, with the chore already gone. */
 struct chore *chore_start(void (*work)(struct chore *chore, void *context), loop_fn *done,
                           void *context);
 

@@ -243,8 +243,8 @@ static ssize_t read_plain(struct link *link, char *bytes, struct error *error)
 
 static void on_readable(void *context)
 {
+    static char bytes[READ_BYTES]; /* on the stack, every page of it would be touched */
     struct link *link = context;
-    char bytes[READ_BYTES];
     struct error error;
 
     if (link->deadline != NULL) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -80,6 +81,12 @@ char *process_describe_end(int wait_status)
     }
     return xasprintf("was killed by signal %d (%s)", WTERMSIG(wait_status),
                      strsignal(WTERMSIG(wait_status)));
+}
+
+void process_trim(void *unused)
+{
+    (void)unused;
+    (void)malloc_trim(0);
 }
 
 void process_adopt_orphans(void)

@@ -14,6 +14,14 @@ pid_t process_start(const char *program, const int *fds, size_t count, bool lead
 /* "exited with status 1" or "was killed by SIGSEGV". The caller frees it. */
 char *process_describe_end(int wait_status);
 
+/* A shadow or a starter whose job has run this long will have little more to do. */
+enum {
+    SETTLED_RUN_MS = 300
+};
+
+/* Gives the kernel back what has been freed. It has the form of a timer's callback. */
+void process_trim(void *unused);
+
 /* Makes this process the parent of every descendant whose own parent dies. */
 void process_adopt_orphans(void);
 
