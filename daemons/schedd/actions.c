@@ -8,10 +8,16 @@
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/local_run.h"
 #include "daemons/schedd/origin.h"
+#include "daemons/schedd/packing.h"
 #include "daemons/schedd/selection.h"
+#include "daemons/schedd/sieve.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/query.h"
 #include "lib/job/run.h"
+
+enum {
+    MOST_UNCOMMITTED_SLICES = 2
+};
 
 enum verdict {
     VERDICT_DONE,
@@ -35,10 +41,13 @@ struct action {
     struct sequel sequel; /* and then goes on with this */
     struct query query;
     struct selection selection;
+    struct sieve sieve;
     const struct owner *caller;
     bool is_super_user;
     ARRAY(struct factory *) factories; /* those that it has acted on */
     int64_t factory_count;             /* with those of an earlier schedd */
+    struct timer *next_slice;          /* NULL until it is needed */
+    int uncommitted_slices;
     bool is_done;
     int64_t verdicts[VERDICT_COUNT];
     char *letters; /* if asked for, the verdict on each of the selection's ids */
@@ -137,39 +146,72 @@ static void finish(struct action *action)
         reply_finish(action->reply, NULL);
     }
     receipt_close(action->receipt);
+    timer_free(action->next_slice);
     free(action->letters);
     classad_unref(action->progress);
     classad_unref(action->details);
     selection_release(&action->selection);
+    sieve_release(&action->sieve);
     query_release(&action->query);
     free(action);
 }
 
-/* Each slice follows the commit of the one before, and so does the reply. */
-static void act_on_slice(void *context, struct job_id unused, const char *failure)
+static bool is_admitted(struct action *action, const struct job *job)
+{
+    AUTO(classad) *ad = action->query.constraint ? sieve_job(&action->sieve, job) : NULL;
+
+    return query_admits(&action->query, ad);
+}
+
+static void act_on_slice(void *context);
+
+/* One slice is made while the one before is committed. The reply follows the last commit. */
+static void go_on(struct action *action)
+{
+    if (action->is_done && action->uncommitted_slices == 0) {
+        finish(action);
+    } else if (!action->is_done && action->uncommitted_slices < MOST_UNCOMMITTED_SLICES) {
+        action->next_slice = action->next_slice ?: timer_new(act_on_slice, action);
+        timer_within(action->next_slice, 0);
+    }
+}
+
+static void on_slice_committed(void *context, struct job_id unused, const char *failure)
 {
     struct action *action = context;
 
     (void)unused;
     (void)failure;
-    if (action->is_done) {
-        finish(action);
-        return;
-    }
+    action->uncommitted_slices--;
+    go_on(action);
+}
+
+static void await_commit(struct action *action)
+{
+    action->uncommitted_slices++;
+    store_then(action->schedd->store,
+               (struct sequel){ .run = on_slice_committed, .context = action });
+    go_on(action);
+}
+
+static void act_on_slice(void *context)
+{
+    struct action *action = context;
+
     query_begin_slice(&action->query);
     while (!action->is_done && !query_slice_is_over(&action->query)) {
         struct job *job = selection_next(&action->selection, &action->schedd->queue);
 
         action->is_done = job == NULL;
-        if (job != NULL && !was_made_meanwhile(action, job) &&
-            query_admits(&action->query, job->ad)) {
+        if (job != NULL && !was_made_meanwhile(action, job) && is_admitted(action, job)) {
             const bool is_allowed = job->cluster->owner == action->caller || action->is_super_user;
 
-            count_verdict(action, job, is_allowed ? action->act(action, job) : VERDICT_DENIED);
+            count_verdict(action, job,
+                          is_allowed ? action->act(action, job_unpack(job)) : VERDICT_DENIED);
         }
     }
     note_progress(action);
-    store_then(action->schedd->store, (struct sequel){ .run = act_on_slice, .context = action });
+    await_commit(action);
 }
 
 static void act_on_factories(struct action *action, factory_action_fn *act)
@@ -228,10 +270,13 @@ static int begin(struct request *request, action_fn *act, factory_action_fn *act
         .progress = classad_new(),
     };
     query_read(&action->query, header);
+    sieve_add_expr(&action->sieve, action->query.constraint);
     selection_read(&action->selection, header);
     if (classad_boolean(header, "Itemize", false)) {
         action->letters = xcalloc(action->selection.ids.count + 1, 1);
         memset(action->letters, verdict_letters[VERDICT_COUNT], action->selection.ids.count);
+    } else {
+        selection_narrow(&action->selection, action->query.constraint);
     }
     if (!names_jobs && !action->is_super_user) {
         action->selection.only = action->caller ? action->caller : &nobody;
@@ -241,7 +286,7 @@ static int begin(struct request *request, action_fn *act, factory_action_fn *act
     } else {
         act_on_factories(action, act_on_dormant);
     }
-    act_on_slice(action, (struct job_id){ 0 }, NULL);
+    act_on_slice(action);
     return 0;
 }
 
@@ -302,8 +347,9 @@ bool actions_remove_dependents(struct schedd *schedd, struct job *job, struct se
     classad_set_string(action->details, "Reason", reason);
     classad_set(header, "Constraint", constraint);
     query_read(&action->query, header);
+    sieve_add_expr(&action->sieve, constraint);
     act_on_factories(action, factory_remove);
-    store_then(schedd->store, (struct sequel){ .run = act_on_slice, .context = action });
+    await_commit(action);
     return true;
 }
 

@@ -22,6 +22,7 @@ static const char *const migrations[] = {
     "                   cluster INTEGER NOT NULL, owner TEXT NOT NULL, ad TEXT NOT NULL);"
     "CREATE INDEX jobs_by_cluster ON jobs (cluster);"
     "CREATE INDEX jobs_by_owner ON jobs (owner)",
+    "DROP INDEX jobs_by_owner; CREATE INDEX jobs_by_owner ON jobs (owner COLLATE NOCASE)",
     NULL,
 };
 
@@ -50,7 +51,7 @@ static const char *const statements[] = {
     [SEARCH_ALL] = BOTH_WAYS(""),
     [SEARCH_JOB] = BOTH_WAYS("id = ?2 AND "),
     [SEARCH_CLUSTER] = BOTH_WAYS("cluster = ?2 AND "),
-    [SEARCH_OWNER] = BOTH_WAYS("owner = ?3 AND +cluster >= ?2 AND "),
+    [SEARCH_OWNER] = BOTH_WAYS("owner = ?3 COLLATE NOCASE AND +cluster >= ?2 AND "),
 };
 
 static const struct schema schema = { 0x4b6e7448, migrations, statements,

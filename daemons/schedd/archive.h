@@ -37,8 +37,8 @@ int archive_add(struct archive *archive, const struct archived_jobs *jobs, struc
 struct archive_search {
     bool is_forwards;
     /* At most one of these narrows it, by an index. */
-    struct job_id id; /* with a cluster of 0, any */
-    const char *owner;
+    struct job_id id;       /* with a cluster of 0, any */
+    const char *owner;      /* in any letter case, as a constraint would take it */
     int64_t lowest_cluster; /* a search by owner passes over the jobs of those below */
 
     /* How far it has got. Start with zeros. */

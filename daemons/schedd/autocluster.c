@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "daemons/schedd/packing.h"
 #include "lib/base/text.h"
 #include "lib/classad/codec.h"
 #include "lib/job/resources.h"
@@ -21,7 +22,7 @@ bool job_runs_before(const struct job *a, const struct job *b)
 
 struct job *autocluster_leader(const struct autocluster *autocluster)
 {
-    return autocluster->jobs.count > 0 ? autocluster->jobs.items[0] : NULL;
+    return autocluster->jobs.count > 0 ? job_unpack(autocluster->jobs.items[0]) : NULL;
 }
 
 void autocluster_set_verdict(struct autocluster *autocluster, struct classad *verdict)
@@ -63,7 +64,8 @@ static bool is_job_before(const void *a, const void *b)
 
 static bool is_autocluster_before(const void *a, const void *b)
 {
-    return job_runs_before(autocluster_leader(a), autocluster_leader(b));
+    return job_runs_before(((const struct autocluster *)a)->jobs.items[0],
+                           ((const struct autocluster *)b)->jobs.items[0]);
 }
 
 static const struct heap_order job_order = { is_job_before, offsetof(struct job, place) };
@@ -151,8 +153,7 @@ static struct autocluster *autocluster_for(struct autoclusters *all, const struc
         autocluster->id = xasprintf("%" PRIu64, ++all->last_id);
         autocluster->owner = job->cluster->owner;
         autocluster->ad = TAKE(essence);
-        autocluster->signature = xstrdup(signature.data);
-        map_put(&all->by_signature, autocluster->signature, autocluster);
+        map_put(&all->by_signature, signature.data, autocluster);
         map_put(&all->by_id, autocluster->id, autocluster);
     }
     all->last_cluster = job->cluster->id;
@@ -202,16 +203,18 @@ void autoclusters_remove(struct autoclusters *all, struct job *job)
 
 static void destroy(struct autoclusters *all, struct autocluster *autocluster)
 {
+    AUTO_BUFFER signature = { 0 };
+
     if (all->last_shared == autocluster) {
         all->last_shared = NULL;
     }
-    map_remove(&all->by_signature, autocluster->signature);
+    classad_encode(autocluster->ad, CLASSAD_WHOLE, &signature);
+    map_remove(&all->by_signature, signature.data);
     map_remove(&all->by_id, autocluster->id);
     ARRAY_RELEASE(&autocluster->jobs);
     classad_unref(autocluster->ad);
     autocluster_set_verdict(autocluster, NULL);
     free(autocluster->refusal);
-    free(autocluster->signature);
     free(autocluster->id);
     free(autocluster);
 }

@@ -20,14 +20,13 @@ struct autocluster {
     ARRAY(struct classad *) reservations; /* which its first jobs hold */
 
     /* The rest is private. */
-    char *signature;
     size_t place; /* in its owner's heap */
     bool is_changed;
     TAILQ_ENTRY(autocluster) changed;
 };
 
 struct autoclusters {
-    struct map by_signature;
+    struct map by_signature; /* which is its ad, encoded */
     struct map by_id;
     uint64_t last_id;
     struct map read_by_machines;
@@ -48,6 +47,7 @@ void autoclusters_add(struct autoclusters *all, struct job *job);
 /* Does nothing if the job is in none. */
 void autoclusters_remove(struct autoclusters *all, struct job *job);
 
+/* Its first job, which has its `ad`; or NULL. */
 struct job *autocluster_leader(const struct autocluster *autocluster);
 /* Keeps a reference to the verdict, which may be NULL, and forgets the reservations. */
 void autocluster_set_verdict(struct autocluster *autocluster, struct classad *verdict);

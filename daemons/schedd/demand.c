@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "daemons/schedd/claims.h"
+#include "daemons/schedd/packing.h"
 #include "daemons/schedd/selection.h"
 #include "daemons/schedd/tenures.h"
 #include "lib/base/text.h"
@@ -129,7 +130,7 @@ static void regroup_slice(void *context)
         }
         if (job->autocluster != NULL) {
             autoclusters_remove(&schedd->autoclusters, job);
-            autoclusters_add(&schedd->autoclusters, job);
+            autoclusters_add(&schedd->autoclusters, job_unpack(job));
         }
     }
     timer_after(demand->regroup, 0);

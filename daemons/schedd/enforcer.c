@@ -109,7 +109,7 @@ static void on_tick(void *context)
     struct enforcer *enforcer = context;
 
     ARRAY_FOREACH(id, &enforcer->timed) {
-        struct job *job = queue_find_job(&enforcer->schedd->queue, *id);
+        struct job *job = queue_peek_job(&enforcer->schedd->queue, *id);
 
         if (job != NULL) {
             job->is_timed = job->is_due = false;

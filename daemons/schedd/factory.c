@@ -150,7 +150,7 @@ static int make_job(struct factory *factory, struct error *error)
     catch_up(factory, ad);
     stock_advance(factory->stock);
     store_put_job(schedd->store, id, ad);
-    queue_count_new_job(&schedd->queue, queue_add_job(&schedd->queue, cluster, id.proc, ad));
+    (void)queue_add_job(&schedd->queue, cluster, id.proc, ad);
     return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemons/schedd/schedd.h"
+#include "daemons/schedd/sieve.h"
 #include "lib/daemon/query.h"
 
 command_fn handle_query_jobs;
@@ -10,6 +11,8 @@ command_fn handle_query_history;
 /* Puts a job in an answer, with what is not worth keeping in each job. */
 struct job_view {
     struct classad *ad; /* the job's is its parent */
+    struct sieve sieve; /* for the constraint and, unless it `shows_all`, for the answer */
+    bool shows_all;
     bool is_as_submitted;
     bool shows_global_id;
     bool shows_refusal;

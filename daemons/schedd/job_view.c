@@ -14,7 +14,10 @@ struct job_view job_view_new(const struct query *query, const struct classad *he
 
     view.is_as_submitted = classad_boolean(header, "AsSubmitted", false);
     classad_set_integer(view.ad, "ServerTime", clock_wall_s());
+    view.shows_all = query->projection.count == 0 || view.is_as_submitted;
+    sieve_add_expr(&view.sieve, query->constraint);
     ARRAY_FOREACH(name, &query->projection) {
+        sieve_add_name(&view.sieve, *name);
         view.shows_global_id |= text_equal_nocase(*name, "GlobalJobId");
     }
     return view;
@@ -24,6 +27,7 @@ void job_view_release(struct job_view *view)
 {
     classad_unref(TAKE(view->ad));
     classad_unref(TAKE(view->verdict));
+    sieve_release(&view->sieve);
 }
 
 const struct classad *job_view_of(struct job_view *view, struct classad *job)

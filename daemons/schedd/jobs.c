@@ -10,6 +10,7 @@
 #include "daemons/schedd/local_run.h"
 #include "daemons/schedd/locals.h"
 #include "daemons/schedd/news.h"
+#include "daemons/schedd/packing.h"
 #include "daemons/schedd/run_figures.h"
 #include "daemons/schedd/schedule.h"
 #include "daemons/schedd/sweeping.h"
@@ -224,7 +225,7 @@ size_t jobs_announce(struct schedd *schedd, struct cluster *cluster, int32_t end
 
     classad_set_string(details, "SubmitHost", schedd->daemon.address);
     for (; cluster->announced < end; cluster->announced++) {
-        struct job *job = cluster->jobs.items[cluster->announced];
+        struct job *job = job_unpack(cluster->jobs.items[cluster->announced]);
         AUTO_JOB_EVENTS events = { 0 };
 
         if (job_logs_want(schedd->logs, job->ad)) {

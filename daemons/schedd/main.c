@@ -16,6 +16,7 @@
 #include "daemons/schedd/news.h"
 #include "daemons/schedd/outcomes.h"
 #include "daemons/schedd/pacer.h"
+#include "daemons/schedd/packing.h"
 #include "daemons/schedd/recovery.h"
 #include "daemons/schedd/spooling.h"
 #include "daemons/schedd/submit.h"
@@ -53,8 +54,11 @@ static void refresh_submitter(struct schedd *schedd, struct submitter *submitter
     if (tally_total(tally) == 0) {
         if (submitter->ad != NULL) {
             advertiser_withdraw(schedd->daemon.advertiser, submitter->ad);
+            classad_unref(TAKE(submitter->ad));
         }
-        queue_forget_submitter(&schedd->queue, submitter);
+        if (submitter->job_count == 0) {
+            queue_forget_submitter(&schedd->queue, submitter);
+        }
         return;
     }
     if (submitter->ad == NULL) {
@@ -84,11 +88,13 @@ static void refresh(void *context)
     struct schedd *schedd = context;
     const struct tally *tally = &schedd->queue.tally;
     struct classad *ad = schedd->daemon.ad;
+    int64_t user_count = 0;
 
     MAP_FOREACH(entry, &schedd->queue.submitters) {
+        user_count += tally_total(&((struct submitter *)map_value(entry))->tally) > 0;
         refresh_submitter(schedd, map_value(entry));
     }
-    classad_set_integer(ad, "NumUsers", (int64_t)map_count(&schedd->queue.submitters));
+    classad_set_integer(ad, "NumUsers", user_count);
     classad_set_integer(ad, "TotalJobAds", tally_total(tally));
     classad_set_integer(ad, "TotalIdleJobs", tally->of[JOB_IDLE]);
     classad_set_integer(ad, "TotalRunningJobs", tally->of[JOB_RUNNING]);
@@ -227,6 +233,7 @@ static int set_up(struct schedd *schedd, struct error *error)
         (schedd->store = store_open(spool, error)) == NULL) {
         return -1;
     }
+    queue_keep_packed(&schedd->queue);
     autoclusters_init(&schedd->autoclusters);
     history_init(&schedd->history, schedd->store,
                  archive_new(spool, config_integer(config, "MAX_HISTORY_LOG"),

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "daemons/schedd/factory.h"
+#include "daemons/schedd/packing.h"
 #include "daemons/schedd/selection.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
@@ -49,8 +50,9 @@ static struct item item_of(const struct cluster *cluster, const struct classad *
     struct item item = { .cluster = cluster, .job = job };
 
     if (job == NULL) {
-        item.job = tally_total(&cluster->tally) > 0 ? cluster->jobs.items[cluster->first_proc]->ad
-                                                    : cluster->ad;
+        item.job = tally_total(&cluster->tally) > 0
+                       ? job_unpack(cluster->jobs.items[cluster->first_proc])->ad
+                       : cluster->ad;
     }
     snprintf(item.key, sizeof item.key, "%d", cluster->id);
     return item;

@@ -6,6 +6,7 @@
 #include "daemons/schedd/factory.h"
 #include "daemons/schedd/job_query.h"
 #include "daemons/schedd/locals.h"
+#include "daemons/schedd/packing.h"
 #include "daemons/schedd/selection.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
@@ -112,14 +113,14 @@ static int32_t next_proc_of(const struct cluster *cluster)
     return cluster->factory ? factory_next_proc(cluster->factory) : -1;
 }
 
-static void summarise(struct queue_query *work, const struct job *job)
+static void summarise(struct queue_query *work, const struct job *job, struct classad *ad)
 {
     const struct cluster *cluster = job->cluster;
     struct summary *summary = &work->summary;
 
     if (summary->first_ad == NULL || summary->first.cluster != cluster->id) {
         close_summary(work);
-        summary->first_ad = classad_ref(job->ad);
+        summary->first_ad = classad_ref(ad);
         summary->first = job_id(job);
         summary->next_proc = next_proc_of(cluster);
     }
@@ -190,6 +191,26 @@ static struct classad *verdict_on_self(const struct schedd *schedd)
     return verdict;
 }
 
+static void consider(struct queue_query *work, struct job *job)
+{
+    AUTO(classad) *sifted = sieve_job(&work->view.sieve, job);
+
+    if (!query_admits(&work->query, job_view_of(&work->view, sifted))) {
+        return;
+    }
+
+    const bool needs_all = work->view.shows_all && work->detail != TOTALS_ONLY;
+    struct classad *ad = needs_all ? job_unpack(job)->ad : sifted;
+
+    if (work->detail == EACH_JOB) {
+        work->total.of[job->status]++;
+        (void)job_view_of(&work->view, ad);
+        job_view_add(&work->view, &work->query);
+    } else {
+        summarise(work, job, ad);
+    }
+}
+
 static void answer_slice(void *context)
 {
     struct queue_query *work = context;
@@ -203,7 +224,7 @@ static void answer_slice(void *context)
             return;
         }
 
-        const struct job *job = selection_next(&work->selection, &work->schedd->queue);
+        struct job *job = selection_next(&work->selection, &work->schedd->queue);
 
         if (job == NULL) {
             break;
@@ -211,15 +232,7 @@ static void answer_slice(void *context)
         job_view_set_refusal(&work->view, refusal_of(work->schedd, job));
         job_view_set_verdict(&work->view, job, own_verdict);
         job_view_set_next_proc(&work->view, next_proc_of(job->cluster));
-        if (!query_admits(query, job_view_of(&work->view, job->ad))) {
-            continue;
-        }
-        if (work->detail == EACH_JOB) {
-            work->total.of[job->status]++;
-            job_view_add(&work->view, query);
-        } else {
-            summarise(work, job);
-        }
+        consider(work, job);
     }
     finish(work);
 }
@@ -296,6 +309,7 @@ int handle_query_jobs(struct request *request, struct error *error)
     work->caller = map_get(&schedd->queue.owners, request->peer->user);
     query_read(&work->query, request->header);
     selection_read(&work->selection, request->header);
+    selection_narrow(&work->selection, work->query.constraint);
     if (classad_lookup(request->header, "ResumeClusterId") != NULL) {
         resume(work, request->header);
     }
@@ -306,6 +320,12 @@ int handle_query_jobs(struct request *request, struct error *error)
         work->selection.only = work->caller ? work->caller : &nobody;
         classad_set_string(reply_header(work->reply), "MyOwner", request->peer->account.name);
     }
-    (work->detail == EACH_FACTORY ? answer_with_factories : answer_slice)(work);
+    if (work->detail == TOTALS_ONLY && work->query.constraint == NULL && work->query.room > 0 &&
+        selection_names_all(&work->selection)) {
+        work->total = work->selection.only ? work->selection.only->tally : schedd->queue.tally;
+        finish(work);
+    } else {
+        (work->detail == EACH_FACTORY ? answer_with_factories : answer_slice)(work);
+    }
     return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "daemons/schedd/packing.h"
 #include "lib/classad/evaluate.h"
 #include "lib/job/accounting.h"
 
@@ -11,6 +12,7 @@ struct owner *queue_owner(struct queue *queue, const char *account, const char *
 
     if (owner == NULL) {
         owner = NEW(struct owner);
+        owner->queue = queue;
         owner->account = xstrdup(account);
         owner->user = xstrdup(user);
         map_put(&queue->owners, user, owner);
@@ -79,6 +81,17 @@ static void take_standing(struct job *job)
     }
 }
 
+static void count_job(struct queue *queue, const struct job *job, int change)
+{
+    job->cluster->tally.of[job->status] += change;
+    job->submitter->job_count += change;
+    if (job->cluster->is_committed) {
+        job->cluster->owner->tally.of[job->status] += change;
+        job->submitter->tally.of[job->status] += change;
+        queue->tally.of[job->status] += change;
+    }
+}
+
 struct job *queue_add_job(struct queue *queue, struct cluster *cluster, int32_t proc,
                           struct classad *ad)
 {
@@ -101,19 +114,13 @@ struct job *queue_add_job(struct queue *queue, struct cluster *cluster, int32_t 
         ARRAY_PUSH(&cluster->jobs, NULL);
     }
     ARRAY_PUSH(&cluster->jobs, job);
-    cluster->tally.of[job->status]++;
+    job->submitter = submitter_of(queue, job);
+    count_job(queue, job, 1);
     take_standing(job);
     cluster->owner->job_count++;
     queue->job_count++;
+    job_pack_later(job);
     return job;
-}
-
-void queue_count_new_job(struct queue *queue, struct job *job)
-{
-    job->submitter = submitter_of(queue, job);
-    job->submitter->tally.of[job->status]++;
-    job->cluster->owner->tally.of[job->status]++;
-    queue->tally.of[job->status]++;
 }
 
 void queue_set_factory(struct queue *queue, struct cluster *cluster, struct factory *factory)
@@ -124,26 +131,11 @@ void queue_set_factory(struct queue *queue, struct cluster *cluster, struct fact
 
 void queue_commit_cluster(struct queue *queue, struct cluster *cluster)
 {
-    const struct expr *group = classad_lookup(cluster->ad, "AccountingGroup");
-    struct value constant;
-    const bool is_plain = group == NULL || expr_is_literal(group, &constant);
-    struct submitter *usual = NULL;
-
     cluster->is_committed = true;
     tally_add(&cluster->owner->tally, &cluster->tally);
     tally_add(&queue->tally, &cluster->tally);
-    ARRAY_FOREACH(each, &cluster->jobs) {
-        struct job *job = *each;
-
-        if (job == NULL) {
-            continue;
-        }
-        if (is_plain && classad_lookup(job->ad, "AccountingGroup") == group) {
-            job->submitter = usual = usual ?: submitter_of(queue, job);
-        } else {
-            job->submitter = submitter_of(queue, job);
-        }
-        job->submitter->tally.of[job->status]++;
+    ARRAY_FOREACH(job, &cluster->jobs) {
+        (*job)->submitter->tally.of[(*job)->status]++;
     }
 }
 
@@ -179,9 +171,11 @@ static void drop_gone_entries(struct queue *queue)
 
 static void free_job(struct queue *queue, struct job *job)
 {
+    count_job(queue, job, -1);
     queue->job_count--;
     job->cluster->owner->job_count--;
     classad_unref(job->ad);
+    free(job->packed);
     free(job);
 }
 
@@ -201,14 +195,6 @@ void queue_discard_cluster(struct queue *queue, struct cluster *cluster)
     free(cluster);
 }
 
-static void count_job(struct queue *queue, const struct job *job, int change)
-{
-    job->cluster->tally.of[job->status] += change;
-    job->cluster->owner->tally.of[job->status] += change;
-    job->submitter->tally.of[job->status] += change;
-    queue->tally.of[job->status] += change;
-}
-
 void queue_recount_job(struct queue *queue, struct job *job)
 {
     count_job(queue, job, -1);
@@ -220,6 +206,7 @@ void queue_recount_job(struct queue *queue, struct job *job)
         job->priority = priority_in(job->ad);
     }
     count_job(queue, job, 1);
+    job_pack_later(job);
 }
 
 void queue_remove_job(struct queue *queue, struct job *job)
@@ -228,7 +215,6 @@ void queue_remove_job(struct queue *queue, struct job *job)
     struct job **jobs = cluster->jobs.items;
 
     ASSERT(job->claim == NULL && job->local_run == NULL && job->autocluster == NULL);
-    count_job(queue, job, -1);
     jobs[job->proc] = NULL;
     free_job(queue, job);
     if (tally_total(&cluster->tally) == 0 && cluster->factory == NULL) {
@@ -269,11 +255,16 @@ struct cluster *queue_find_cluster(const struct queue *queue, int32_t id)
     return cluster != NULL && cluster->id == id && cluster->is_committed ? cluster : NULL;
 }
 
-struct job *queue_find_job(const struct queue *queue, struct job_id id)
+struct job *queue_peek_job(const struct queue *queue, struct job_id id)
 {
     const struct cluster *cluster = queue_find_cluster(queue, id.cluster);
 
     return cluster && (size_t)id.proc < cluster->jobs.count ? cluster->jobs.items[id.proc] : NULL;
+}
+
+struct job *queue_find_job(const struct queue *queue, struct job_id id)
+{
+    return job_unpack(queue_peek_job(queue, id));
 }
 
 struct job_id job_id(const struct job *job)

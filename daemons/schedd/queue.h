@@ -8,6 +8,7 @@ struct autocluster;
 struct claim;
 struct factory;
 struct local_run;
+struct timer;
 
 struct tally {
     int64_t of[JOB_STATUS_COUNT];
@@ -15,6 +16,7 @@ struct tally {
 
 /* Someone who has submitted since the schedd started. */
 struct owner {
+    struct queue *queue;
     char *account;
     char *user;
     struct tally tally;
@@ -26,13 +28,15 @@ struct owner {
 struct submitter {
     char *name;
     struct tally tally;
+    int64_t job_count;  /* staged ones too */
     struct classad *ad; /* the Submitter ad, once there is one */
 };
 
 struct job {
     struct cluster *cluster;
-    struct classad *ad;              /* its parent is the cluster's */
-    struct submitter *submitter;     /* once it is committed */
+    struct classad *ad; /* its parent is the cluster's; NULL while it is packed */
+    char *packed;       /* then its own attributes, encoded; see packing.h */
+    struct submitter *submitter;
     struct claim *claim;             /* while it has a run in a slot */
     struct local_run *local_run;     /* or on this host */
     struct autocluster *autocluster; /* while it waits for one */
@@ -80,6 +84,9 @@ struct queue {
     struct map owners; /* by user */
     struct map submitters;
     struct tally tally;
+
+    ARRAY(struct job_id) unpacked; /* since they were last packed */
+    struct timer *packer;
 };
 
 struct owner *queue_owner(struct queue *queue, const char *account, const char *user);
@@ -96,8 +103,6 @@ void queue_commit_cluster(struct queue *queue, struct cluster *cluster);
 /* For one that has not been committed, or has no jobs. */
 void queue_discard_cluster(struct queue *queue, struct cluster *cluster);
 
-/* For a job that was added to a committed cluster. */
-void queue_count_new_job(struct queue *queue, struct job *job);
 void queue_set_factory(struct queue *queue, struct cluster *cluster, struct factory *factory);
 
 /* Takes note of the JobStatus, JobPrio and AccountingGroup that the job's ad now has. */
@@ -107,9 +112,11 @@ void queue_remove_job(struct queue *queue, struct job *job);
 
 /* The first cluster with that id or a higher one, or NULL. It may not be committed. */
 struct cluster *queue_cluster_from(const struct queue *queue, int32_t id);
-/* These find only what is committed. */
+/* These find only what is committed. The job has its `ad`. */
 struct cluster *queue_find_cluster(const struct queue *queue, int32_t id);
 struct job *queue_find_job(const struct queue *queue, struct job_id id);
+/* The same, but it leaves a packed job so. */
+struct job *queue_peek_job(const struct queue *queue, struct job_id id);
 
 /* For a cluster that has jobs. */
 int32_t cluster_last_proc(const struct cluster *cluster);

@@ -1,11 +1,18 @@
 #include "daemons/schedd/recovery.h"
 
+#include <sys/param.h>
+
 #include "daemons/schedd/claims.h"
 #include "daemons/schedd/factory.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/local_run.h"
+#include "daemons/schedd/packing.h"
 #include "lib/classad/evaluate.h"
 #include "lib/daemon/log.h"
+
+enum {
+    ANNOUNCE_SLICE_JOBS = 1000
+};
 
 static void take_settings(void *context, struct classad *ad)
 {
@@ -29,27 +36,17 @@ static void take_cluster(void *context, struct classad *ad, int32_t announced)
     classad_set_string(ad, "User", user);
     cluster->ad = classad_ref(ad);
     cluster->announced = announced;
+    queue_commit_cluster(&schedd->queue, cluster);
 }
 
 static void take_factory(void *context, int32_t id, struct classad *state, struct classad *edits)
 {
     struct schedd *schedd = context;
-    struct cluster *cluster = queue_cluster_from(&schedd->queue, id);
+    struct cluster *cluster = queue_find_cluster(&schedd->queue, id);
 
-    if (cluster != NULL && cluster->id == id) {
+    if (cluster != NULL) {
         factory_restore(schedd, cluster, state, edits);
     }
-}
-
-static bool take_job(void *context, struct job_id id, struct classad *ad)
-{
-    struct cluster *cluster = queue_cluster_from(&((struct schedd *)context)->queue, id.cluster);
-
-    if (cluster == NULL || cluster->id != id.cluster) {
-        return false;
-    }
-    (void)queue_add_job(&((struct schedd *)context)->queue, cluster, id.proc, ad);
-    return true;
 }
 
 static void take_claim(void *context, struct classad *ad)
@@ -72,39 +69,61 @@ static void take_events(void *context, int64_t number, int64_t log, const char *
     journal_restore_events(((struct schedd *)context)->journal, number, log, text);
 }
 
+static void resume_job(struct schedd *schedd, struct job *job)
+{
+    const char *claim_id = classad_string(job->ad, "PublicClaimId", NULL);
+
+    if (claim_id != NULL && job->is_local) {
+        local_run_restore(schedd, job);
+    } else if (claim_id != NULL) {
+        claims_restore_run(schedd->claims, job, claim_id);
+    }
+    job_settle(schedd, job);
+    if (job->is_leaving) {
+        history_note_recovered(&schedd->history, job);
+    }
+}
+
+static bool take_job(void *context, struct job_id id, struct classad *ad)
+{
+    struct schedd *schedd = context;
+    struct cluster *cluster = queue_find_cluster(&schedd->queue, id.cluster);
+
+    if (cluster == NULL) {
+        return false;
+    }
+
+    struct job *job = queue_add_job(&schedd->queue, cluster, id.proc, ad);
+
+    if (id.proc < cluster->announced) {
+        resume_job(schedd, job);
+    }
+    queue_pack_jobs(&schedd->queue);
+    return true;
+}
+
 static void resume_cluster(struct schedd *schedd, struct cluster *cluster)
 {
-    if (cluster->jobs.count == 0 && cluster->factory == NULL) {
+    const size_t count = cluster->jobs.count;
+
+    if (count == 0 && cluster->factory == NULL) {
         store_drop_cluster(schedd->store, cluster->id);
         queue_discard_cluster(&schedd->queue, cluster);
         return;
     }
-    queue_commit_cluster(&schedd->queue, cluster);
-    ARRAY_FOREACH(job, &cluster->jobs) {
-        if (*job == NULL || (*job)->proc >= cluster->announced) {
-            continue;
-        }
+    while ((size_t)cluster->announced < count) {
+        const size_t end = MIN((size_t)cluster->announced + ANNOUNCE_SLICE_JOBS, count);
 
-        const char *claim_id = classad_string((*job)->ad, "PublicClaimId", NULL);
-
-        if (claim_id != NULL && (*job)->is_local) {
-            local_run_restore(schedd, *job);
-        } else if (claim_id != NULL) {
-            claims_restore_run(schedd->claims, *job, claim_id);
-        }
-        job_settle(schedd, *job);
-        if ((*job)->is_leaving) {
-            history_note_recovered(&schedd->history, *job);
-        }
+        (void)jobs_announce(schedd, cluster, (int32_t)end, NULL);
+        queue_pack_jobs(&schedd->queue);
     }
-    (void)jobs_announce(schedd, cluster, (int32_t)cluster->jobs.count, NULL);
 }
 
 int recover(struct schedd *schedd, struct error *error)
 {
     const struct store_reader reader = {
-        schedd,     take_settings, take_cluster, take_factory, take_job,
-        take_claim, take_receipt,  take_log,     take_events,
+        schedd,       take_settings, take_cluster, take_factory, take_claim,
+        take_receipt, take_log,      take_events,  take_job,
     };
     int32_t next_id = 0;
 

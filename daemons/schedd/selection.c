@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "lib/base/text.h"
+#include "lib/classad/clauses.h"
 #include "lib/classad/evaluate.h"
 
 static int compare_ids(const void *a, const void *b)
@@ -33,6 +34,57 @@ void selection_release(struct selection *selection)
 {
     ARRAY_RELEASE(&selection->ids);
     strings_release(&selection->owners);
+}
+
+bool selection_names_all(const struct selection *selection)
+{
+    return selection->ids.count + selection->owners.count == 0;
+}
+
+struct expr *constraint_demand(const struct expr *constraint, const char *name)
+{
+    AUTO_EXPRS clauses = { 0 };
+
+    if (constraint != NULL) {
+        expr_split_clauses(constraint, &clauses);
+    }
+    ARRAY_FOREACH(clause, &clauses) {
+        AUTO_BUFFER printed = { 0 };
+        struct value constant;
+        struct error unused;
+
+        expr_print(*clause, SYNTAX_NEW, &printed);
+
+        const char *rest = text_after_nocase(printed.data, name) ?: "";
+        const char *operand = text_after(rest, " == ") ?: text_after(rest, " =?= ");
+        AUTO(expr) *demand = operand ? expr_parse(operand, SYNTAX_NEW, &unused) : NULL;
+
+        if (demand != NULL && expr_is_literal(demand, &constant)) {
+            return TAKE(demand);
+        }
+    }
+    return NULL;
+}
+
+static int32_t demanded_number(const struct expr *constraint, const char *name, int32_t otherwise)
+{
+    AUTO(expr) *demand = constraint_demand(constraint, name);
+    struct value value;
+
+    return demand && expr_is_literal(demand, &value) && value.type == VALUE_INTEGER &&
+                   value.integer >= 0 && value.integer <= INT32_MAX
+               ? (int32_t)value.integer
+               : otherwise;
+}
+
+void selection_narrow(struct selection *selection, const struct expr *constraint)
+{
+    const struct job_id id = { demanded_number(constraint, "ClusterId", 0),
+                               demanded_number(constraint, "ProcId", WHOLE_CLUSTER) };
+
+    if (id.cluster > 0 && selection_names_all(selection)) {
+        ARRAY_PUSH(&selection->ids, id);
+    }
 }
 
 /* The first of the ids that is not before this one, or NULL. */
@@ -73,7 +125,7 @@ bool selection_names(const struct selection *selection, struct job_id id, const 
             return true;
         }
     }
-    return selection->ids.count + selection->owners.count == 0 || lists_id(selection, id) ||
+    return selection_names_all(selection) || lists_id(selection, id) ||
            lists_id(selection, (struct job_id){ id.cluster, WHOLE_CLUSTER });
 }
 

@@ -16,13 +16,21 @@ struct selection {
 void selection_read(struct selection *selection, const struct classad *header);
 void selection_release(struct selection *selection);
 
+bool selection_names_all(const struct selection *selection);
+/* If it names all jobs, and the constraint (which may be NULL) admits only those of one cluster, it
+ * comes to name no others. */
+void selection_narrow(struct selection *selection, const struct expr *constraint);
+/* The constant that a constraint asks an attribute to equal, whatever else it asks; or NULL. The
+ * caller owns it. */
+struct expr *constraint_demand(const struct expr *constraint, const char *name);
+
 /* Where it is among the ids, which are in order; -1 if it is not. */
 ptrdiff_t selection_place_of(const struct selection *selection, struct job_id id);
 
 bool selection_names(const struct selection *selection, struct job_id id, const char *account,
                      const char *user);
 
-/* The next selected job, or NULL at the end. */
+/* The next selected job, which may be packed, or NULL at the end. */
 struct job *selection_next(struct selection *selection, const struct queue *queue);
 
 /* True if every job of the cluster is selected. */

@@ -35,11 +35,11 @@ enum statement {
     READ_SETTINGS,
     READ_CLUSTERS,
     READ_FACTORIES,
-    READ_JOBS,
     READ_CLAIMS,
     READ_RECEIPTS,
     READ_LOGS,
     READ_EVENTS,
+    READ_JOBS,
     PUT_SETTINGS,
     PUT_CLUSTER,
     SET_ANNOUNCED,
@@ -66,11 +66,11 @@ static const char *const statements[] = {
     [READ_SETTINGS] = "SELECT ad FROM settings",
     [READ_CLUSTERS] = "SELECT ad, id, announced FROM clusters ORDER BY id",
     [READ_FACTORIES] = "SELECT ads, id FROM factories",
-    [READ_JOBS] = "SELECT ad, id FROM jobs ORDER BY id",
     [READ_CLAIMS] = "SELECT ad FROM claims",
     [READ_RECEIPTS] = "SELECT ad FROM receipts",
     [READ_LOGS] = "SELECT ad, id, start FROM logs",
     [READ_EVENTS] = "SELECT text, id, log FROM events ORDER BY id",
+    [READ_JOBS] = "SELECT ad, id FROM jobs ORDER BY id",
     [PUT_SETTINGS] = "REPLACE INTO settings VALUES (1, ?4)",
     [PUT_CLUSTER] = "INSERT INTO clusters VALUES (?1, 0, ?4)",
     [SET_ANNOUNCED] = "UPDATE clusters SET announced = ?2 WHERE id = ?1",
@@ -359,7 +359,7 @@ int store_load(struct store *store, const struct store_reader *reader, struct er
 {
     struct loading loading = { .store = store, .reader = reader };
 
-    for (loading.statement = READ_SETTINGS; loading.statement <= READ_EVENTS; loading.statement++) {
+    for (loading.statement = READ_SETTINGS; loading.statement <= READ_JOBS; loading.statement++) {
         if (database_run(store->database, loading.statement, (struct parameters){ 0 }, load_row,
                          &loading, error) < 0) {
             return -1;
@@ -405,8 +405,16 @@ void store_drop_jobs(struct store *store, struct job_id id)
     const struct parameters range = { .first = key_of(id.cluster, is_whole ? 0 : id.proc),
                                       .second =
                                           key_of(id.cluster, is_whole ? INT32_MAX : id.proc) };
+    struct change *last = store->open.changes.count > 0
+                              ? &store->open.changes.items[store->open.changes.count - 1]
+                              : NULL;
 
-    record(store, DROP_JOBS, range, NULL);
+    /* Jobs mostly leave in order, and then go with one statement. */
+    if (last != NULL && last->statement == DROP_JOBS && last->second + 1 == range.first) {
+        last->second = range.second;
+    } else {
+        record(store, DROP_JOBS, range, NULL);
+    }
 }
 
 void store_put_factory(struct store *store, int32_t cluster, const struct classad *state,

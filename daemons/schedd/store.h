@@ -28,12 +28,12 @@ struct store_reader {
     void (*settings)(void *context, struct classad *ad);
     void (*cluster)(void *context, struct classad *ad, int32_t announced);
     void (*factory)(void *context, int32_t cluster, struct classad *state, struct classad *edits);
-    /* False if the job is of a submit that was never committed. */
-    bool (*job)(void *context, struct job_id id, struct classad *ad);
     void (*claim)(void *context, struct classad *ad);
     void (*receipt)(void *context, struct classad *ad);
     void (*log)(void *context, int64_t id, int64_t offset, struct classad *ad);
     void (*events)(void *context, int64_t number, int64_t log, const char *text);
+    /* False if the job is of a submit that was never committed. */
+    bool (*job)(void *context, struct job_id id, struct classad *ad);
 };
 
 /* Reads everything. Call it before any change. */

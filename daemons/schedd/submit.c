@@ -9,6 +9,7 @@
 #include "daemons/schedd/intake.h"
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/origin.h"
+#include "daemons/schedd/packing.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 #include "lib/classad/evaluate.h"
@@ -393,7 +394,8 @@ int handle_submit_confirm(struct request *request, struct error *error)
     }
     if (cluster != NULL && tally_total(&cluster->tally) > 0 &&
         !classad_boolean(request->header, "IsHurried", false)) {
-        job_logs_then(schedd->logs, cluster->jobs.items[cluster_last_proc(cluster)], answer);
+        job_logs_then(schedd->logs, job_unpack(cluster->jobs.items[cluster_last_proc(cluster)]),
+                      answer);
     } else {
         store_then(schedd->store, answer);
     }

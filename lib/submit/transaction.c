@@ -5,7 +5,9 @@
 #include "lib/classad/evaluate.h"
 
 enum {
-    MOST_UNANSWERED = 4
+    /* The schedd takes a slice in one go, and small jobs would fill a frame by the thousand. */
+    SLICE_JOBS = 500,
+    MOST_UNANSWERED = 4,
 };
 
 struct classad *transaction_begin(struct transaction *transaction, struct config *config,
@@ -53,6 +55,7 @@ static int send_with(struct transaction *transaction, struct classad *header, in
         return -1;
     }
     transaction->unanswered++;
+    transaction->slice_jobs = 0;
     buffer_truncate(&transaction->slice, 0);
     return await_answers(transaction, left, error);
 }
@@ -100,13 +103,17 @@ static int confirm(struct transaction *transaction, struct classad *header, stru
 static int add_ad(struct transaction *transaction, const struct classad *job, bool is_first,
                   struct error *error)
 {
-    if (transaction->slice.length >= FRAME_SLICE_BYTES && send_slice(transaction, error) < 0) {
+    const bool is_full =
+        transaction->slice.length >= FRAME_SLICE_BYTES || transaction->slice_jobs >= SLICE_JOBS;
+
+    if (is_full && send_slice(transaction, error) < 0) {
         return -1;
     }
     if (is_first) {
         classad_encode(classad_parent(job), CLASSAD_WHOLE, &transaction->slice);
     }
     classad_encode(job, CLASSAD_OWN, &transaction->slice);
+    transaction->slice_jobs++;
     return 0;
 }
 

@@ -17,6 +17,7 @@ struct transaction {
         TRANSACTION_IN_DOUBT,
     } outcome; /* of a commit whose reply was lost */
     struct buffer slice;
+    int slice_jobs;
     int unanswered;
     char *warning; /* the schedd's, once it has committed; may be NULL */
 };
