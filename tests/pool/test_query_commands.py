@@ -145,6 +145,11 @@ def test_history_searches(user):
     assert ids(user, f"condor_history -scanlimit 2 {job}") == latest_first[:2]
     assert ids(user, f"condor_history {job} -completedsince 1") == latest_first
     assert ids(user, "condor_history -completedsince 'time() + 60'") == []
+    for constraint in (f"ClusterId == {job} && ProcId == 1",
+                       f'Owner == "{user.account.name.upper()}" && ClusterId + ProcId == {job} + 1 '
+                       f"&& ClusterId >= {job}",
+                       f'regexp("#{job}[.]1#", GlobalJobId)'):
+        assert ids(user, f"condor_history -constraint '{constraint}'") == [f"{job}.1"]
 
 
 def test_ads_are_advertised_merged_and_dropped(user):
