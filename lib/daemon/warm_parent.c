@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 #include "lib/base/file.h"
+#include "lib/base/map.h"
 #include "lib/daemon/channel.h"
 #include "lib/daemon/inheritance.h"
 #include "lib/daemon/log.h"
@@ -31,8 +33,8 @@ struct parent {
     const struct warm_parent *kind;
     struct site site;
     int signal_fd;
-    int requests[2]; /* children ask for companions at [1] */
-    ARRAY(struct offspring) living;
+    int requests[2];               /* children ask for companions at [1] */
+    struct map living;             /* each by its pid, and by its companion's */
     ARRAY(struct offspring) dying; /* reaped, but their descendants may not be */
     bool has_strays;
 };
@@ -49,14 +51,39 @@ static void report_ready(const struct parent *parent)
     report(0, parent->kind->survey ? parent->kind->survey(&parent->site) : 0);
 }
 
+struct pid_key {
+    char text[sizeof("-2147483648")];
+};
+
+static struct pid_key key_of(pid_t pid)
+{
+    struct pid_key key;
+
+    snprintf(key.text, sizeof(key.text), "%d", pid);
+    return key;
+}
+
 static struct offspring *find_process(const struct parent *parent, pid_t pid)
 {
-    ARRAY_FOREACH(child, &parent->living) {
-        if (child->pid == pid || child->companion == pid) {
-            return child;
-        }
+    return map_get(&parent->living, key_of(pid).text);
+}
+
+static void add_child(struct parent *parent, pid_t pid, const struct spawn_order *order)
+{
+    struct offspring *child = NEW(struct offspring);
+
+    *child = (struct offspring){ .order = *order, .pid = pid };
+    map_put(&parent->living, key_of(pid).text, child);
+}
+
+/* One that is replaced while it lives becomes a stray. */
+static void set_companion(struct parent *parent, struct offspring *child, pid_t pid)
+{
+    map_remove(&parent->living, key_of(child->companion).text);
+    child->companion = pid;
+    if (pid != 0) {
+        map_put(&parent->living, key_of(pid).text, child);
     }
-    return NULL;
 }
 
 static bool is_known(pid_t pid, void *context)
@@ -98,7 +125,7 @@ static void fork_child(struct parent *parent, const struct spawn_order *order, i
     if (pid < 0) {
         report(order->id, W_EXITCODE(EXIT_FAILURE, 0));
     } else if (pid > 0) {
-        ARRAY_PUSH(&parent->living, (struct offspring){ .order = *order, .pid = pid });
+        add_child(parent, pid, order);
     } else if (become(parent, order->user, &error) < 0) {
         channel_turn_away(fd, &error);
         log_fatal(&error);
@@ -139,7 +166,9 @@ static bool take_order(struct parent *parent)
         reconfigure(parent);
         return true;
     }
-    ARRAY_FOREACH(child, &parent->living) {
+    MAP_FOREACH(entry, &parent->living) {
+        const struct offspring *child = map_value(entry);
+
         if (child->order.id == order.id) {
             (void)kill(child->pid, SIGKILL);
         }
@@ -188,7 +217,6 @@ static void accompany(const struct parent *parent, const struct offspring *child
 
 static void fork_companion(struct parent *parent, struct offspring *child, int fd)
 {
-    /* One at a time: a last one that is still there becomes a stray. */
     parent->has_strays |= child->companion != 0;
 
     const bool is_isolated = parent->kind->isolates && parent->kind->isolates(&parent->site);
@@ -197,7 +225,7 @@ static void fork_companion(struct parent *parent, struct offspring *child, int f
     if (pid == 0) {
         accompany(parent, child, fd);
     }
-    child->companion = pid > 0 ? pid : 0;
+    set_companion(parent, child, pid > 0 ? pid : 0);
     reap(parent);
 }
 
@@ -262,7 +290,7 @@ static void bury(struct parent *parent, const struct offspring *child)
             _exit(EXIT_SUCCESS);
         }
         if (pid > 0) {
-            ARRAY_PUSH(&parent->living, (struct offspring){ .pid = pid });
+            add_child(parent, pid, &(struct spawn_order){ 0 });
         }
     }
     report(child->order.id, child->wait_status);
@@ -278,13 +306,14 @@ static void note_end(struct parent *parent, pid_t pid, int wait_status)
         return;
     }
     if (found->companion == pid) {
-        found->companion = 0;
+        set_companion(parent, found, 0);
         return;
     }
 
     struct offspring child = *found;
 
-    *found = parent->living.items[--parent->living.count];
+    set_companion(parent, found, 0);
+    free(map_remove(&parent->living, key_of(pid).text));
     child.wait_status = wait_status;
     parent->has_strays |= child.companion != 0;
     if (child.order.id != 0 && (wait_status != 0 || child.companion != 0)) {
@@ -327,10 +356,10 @@ static _Noreturn void end_everything(struct parent *parent)
         while (waitpid(-1, NULL, WNOHANG) > 0) {
         }
     }
-    ARRAY_FOREACH(child, &parent->dying) {
-        ARRAY_PUSH(&parent->living, *child);
+    MAP_FOREACH(entry, &parent->living) {
+        ARRAY_PUSH(&parent->dying, *(struct offspring *)map_value(entry));
     }
-    ARRAY_FOREACH(child, &parent->living) {
+    ARRAY_FOREACH(child, &parent->dying) {
         if (parent->kind->tidy != NULL) {
             (void)parent->kind->tidy(&parent->site, child->pid, true);
         }
