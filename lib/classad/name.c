@@ -7,6 +7,7 @@
 
 enum {
     RECENT_NAMES = 251,
+    ABSENT_NAMES = 101,
     LONGEST_LINGERING = 128,
 };
 
@@ -15,6 +16,13 @@ static struct intern_table names;
 /* Keys, by the address of the text that was asked for. Most are constants in the program, asked for
  * again and again, and comparing one is quicker than hashing it. */
 static struct name *recent[RECENT_NAMES];
+
+/* The same for texts that were no name. Each holds only until another name is added. */
+static struct absence {
+    uint64_t added_count;
+    char text[32];
+} absent[ABSENT_NAMES];
+static uint64_t added_count;
 
 static struct name *find(struct intern_key spelling)
 {
@@ -37,6 +45,7 @@ static struct name *add(struct intern_key spelling, struct name *key)
     struct name *name = xcalloc(1, sizeof(*name) + spelling.length + 1);
 
     intern_add(&names, &name->interned, spelling);
+    added_count++;
     name->key = key != NULL ? key : name;
     name->is_plain = lexer_is_plain_name(spelling.text, spelling.length);
     return name;
@@ -101,12 +110,24 @@ static struct name *find_in_lower_case(const char *text, size_t length)
 struct name *name_find_key(const char *text)
 {
     struct name **name = &recent[(uintptr_t)text % RECENT_NAMES];
+    struct absence *absence = &absent[(uintptr_t)text % ABSENT_NAMES];
 
-    if (*name == NULL || strcasecmp(name_text(*name), text) != 0) {
-        const size_t length = strlen(text);
-
-        *name = find(intern_key(text, length));
-        *name = *name != NULL ? (*name)->key : find_in_lower_case(text, length);
+    if (*name != NULL && strcasecmp(name_text(*name), text) == 0) {
+        return *name;
     }
-    return *name;
+    if (absence->added_count == added_count && strcmp(absence->text, text) == 0) {
+        return NULL;
+    }
+
+    const size_t length = strlen(text);
+    const struct name *spelled = find(intern_key(text, length));
+    struct name *key = spelled != NULL ? spelled->key : find_in_lower_case(text, length);
+
+    if (key != NULL) {
+        *name = key;
+    } else if (length < sizeof(absence->text)) {
+        absence->added_count = added_count;
+        memcpy(absence->text, text, length + 1);
+    }
+    return key;
 }
