@@ -1,6 +1,6 @@
 """Runs a mixed workload on six hosts with no faults, and judges whether any daemon grows.
 
-The jobs go in rounds. Each is checked as a chaos run is, and then the daemons are measured at rest.
+The jobs go in rounds. Each is checked, and then the daemons are measured at rest.
 The exit status is 1 after a violation, or if a daemon's memory or descriptors are not flat.
 """
 
@@ -12,9 +12,12 @@ import time
 from collections import defaultdict
 from typing import NamedTuple
 
+from tests.chaos import one_host
 from tests.chaos.cluster import RESIDENTS, Cluster, Member
+from tests.chaos.one_host import OneHost
 from tests.chaos.trial import Trial
 from tests.chaos.users import Habits
+from tests.support.pool import Pool
 
 # A byte for each job would exceed this in a million jobs.
 SLACK_KIB = 256
@@ -65,26 +68,35 @@ def report(series: dict[tuple[str, str, int], list[Sample]], rounds: int) -> boo
     return set(verdicts) == {"flat"}
 
 
-def soak(cluster: Cluster, jobs: int, rounds: int) -> bool:
-    trial = Trial(cluster, 1, Habits(batch_size=250, patience=0.25))
-    series = defaultdict(list)
-    start = time.monotonic()
-    for done in range(1, rounds + 1):
-        least = max(trial.job_count() + 1, jobs * done / rounds)
+class SixHosts:
+    def __init__(self, cluster: Cluster) -> None:
+        self.trial = Trial(cluster, 1, Habits(batch_size=250, patience=0.25))
+
+    def play_round(self, least: int) -> int:
+        trial = self.trial
         trial.work_until(lambda: trial.job_count() >= least)
         verdict = trial.judge([])
         if verdict.violations:
-            print(f"{verdict.explain()}\nThe logs are in {trial.preserve(verdict)}.")
-            return False
-        largest: dict[str, int] = defaultdict(int)
-        for member in cluster.members():
-            if member.role in RESIDENTS:
-                sample = measure(member, trial.job_count())
-                series[member.host, member.role, member.process.pid].append(sample)
-                largest[member.role] = max(largest[member.role], sample.memory_kib)
-        print(f"{trial.job_count():,} jobs, {time.monotonic() - start:.0f} s; KiB:",
-              ", ".join(f"{role} {size}" for role, size in sorted(largest.items())), flush=True)
+            sys.exit(f"{verdict.explain()}\nThe logs are in {trial.preserve(verdict)}.")
         trial.start_afresh()
+        return trial.job_count()
+
+    def residents(self) -> list[Member]:
+        return [member for member in self.trial.cluster.members() if member.role in RESIDENTS]
+
+
+def soak(site: SixHosts | OneHost, jobs: int, rounds: int) -> bool:
+    series = defaultdict(list)
+    start, count = time.monotonic(), 0
+    for done in range(1, rounds + 1):
+        count = site.play_round(max(count + 1, jobs * done // rounds))
+        largest: dict[str, int] = defaultdict(int)
+        for member in site.residents():
+            sample = measure(member, count)
+            series[member.host, member.role, member.process.pid].append(sample)
+            largest[member.role] = max(largest[member.role], sample.memory_kib)
+        print(f"{count:,} jobs, {time.monotonic() - start:.0f} s; KiB:",
+              ", ".join(f"{role} {size}" for role, size in sorted(largest.items())), flush=True)
     return report(series, rounds)
 
 
@@ -94,14 +106,19 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1_000_000, help="at least so many in all")
     parser.add_argument("--rounds", type=int, default=40, help="from 4 up")
     parser.add_argument("--config", default="", help="a further line for every host")
+    parser.add_argument("--one-host", action="store_true", help="a personal pool, and less variety")
     args = parser.parse_args()
-    if os.geteuid() != 0:
-        parser.error("only root can make the hosts")
+    if os.geteuid() != 0 and not args.one_host:
+        parser.error("only root can make the hosts; try --one-host")
     if args.rounds < 4:
         parser.error("flatness cannot be judged from fewer than 4 rounds")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with Cluster(8, f"{CONFIG}\n{args.config}") as cluster:
-        return 0 if soak(cluster, args.jobs, args.rounds) else 1
+    config = f"{CONFIG}\n{args.config}"
+    if args.one_host:
+        with Pool(f"{one_host.CONFIG}\n{config}") as pool:
+            return 0 if soak(OneHost(pool), args.jobs, args.rounds) else 1
+    with Cluster(8, config) as cluster:
+        return 0 if soak(SixHosts(cluster), args.jobs, args.rounds) else 1
 
 
 if __name__ == "__main__":
