@@ -15,11 +15,14 @@ from pathlib import Path
 from typing import IO
 
 from tests.bench.subjects import Subject
+from tests.support.accounts import CALLER, UNPRIVILEGED
 from tests.support.pool import Pool
 from tests.support.processes import Process
 from tests.support.user import Ev, User
 
 TROUBLE = {2: "executable error", 4: "eviction", 7: "shadow exception", 9: "abort", 12: "hold"}
+
+FOLDERS = ("log", "spool", "execute", "lock", "run", "passwords.d", "tokens.d")
 
 now = time.perf_counter
 JOB = "transfer_executable = false\nrequest_cpus = 1\nrequest_memory = 16\nrequest_disk = 1024\n"
@@ -96,11 +99,13 @@ class TimedPool(Pool):
     """One pool, and a folder to submit from."""
 
     def __init__(self, subject: Subject, config: str) -> None:
-        super().__init__(subject.config + config, binaries=subject.programs)
-        for name in ("log", "spool", "execute", "lock", "run", "passwords.d", "tokens.d"):
+        site = subject.site
+        super().__init__(subject.config + config, CALLER if site else UNPRIVILEGED,
+                         subject.programs)
+        for name in () if site else FOLDERS:
             self.admin.mkdir(name)  # HTCondor makes none of them
         self.subject = subject
-        self.user = User(self)
+        self.user = User(self, site.bob if site else None)
         self.commands: list[subprocess.Popen[bytes]] = []
 
     def end_commands(self) -> None:
@@ -121,8 +126,8 @@ class TimedPool(Pool):
         uid, gid = os.geteuid(), os.getegid()
         try:
             if uid == 0:
-                os.setresgid(self.account.gid, self.account.gid, gid)
-                os.setresuid(self.account.uid, self.account.uid, uid)
+                os.setresgid(self.user.account.gid, self.user.account.gid, gid)
+                os.setresuid(self.user.account.uid, self.user.account.uid, uid)
             yield
         finally:
             os.setresuid(uid, uid, uid)

@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.accounts import Site, made_up_site
 from tests.support.programs import programs
 
 CPUS = 8
@@ -60,10 +61,18 @@ class Subject:
     programs: Path
     config: str
     rest: float = 1.0  # seconds of quiet after which its pool starts a job as fast as it ever does
+    site: Site | None = None  # of a system pool
 
 
 def kuntur() -> Subject:
     return Subject("kuntur", programs(), COMMON)
+
+
+def kuntur_system() -> Subject:
+    """As root starts it: each job has its cgroups and mounts."""
+    site = made_up_site()
+    identity = f"CONDOR_IDS = {site.service.uid}.{site.service.gid}\n"
+    return Subject("system", programs(), COMMON.replace("BASE_CGROUP =\n", identity), site=site)
 
 
 def htcondor(tuned: bool) -> Subject:
