@@ -90,7 +90,7 @@ static void add_object(struct json_writer *writer, const struct attributes *attr
 
         add_break(writer, i == 0 ? "" : ",", 0);
         add_quoted("\"", name_text(attribute->name), "\": ", writer->out);
-        add_node(writer, &attribute->expr->root);
+        add_node(writer, EXPR_ROOT(attribute->expr));
     }
     add_break(writer, "", -1);
     buffer_add_char(writer->out, '}');

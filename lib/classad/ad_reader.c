@@ -100,7 +100,8 @@ static int begin(struct ad_reader *reader, struct error *error)
 }
 
 /* Outside an expression, a word such as `error` is a name like any other. */
-static struct name *read_long_name(const char **cursor, const char *end, struct error *error)
+static struct name *read_long_name(const struct classad *ad, const char **cursor, const char *end,
+                                   struct error *error)
 {
     const char *start = *cursor;
 
@@ -110,7 +111,7 @@ static struct name *read_long_name(const char **cursor, const char *end, struct 
     while (*cursor < end && (isalnum((unsigned char)**cursor) || **cursor == '_')) {
         ++*cursor;
     }
-    return name_intern(start, *cursor - start);
+    return attribute_name(ad, start, *cursor - start);
 }
 
 static const char *past_spaces(const char *text, const char *end)
@@ -124,7 +125,7 @@ static const char *past_spaces(const char *text, const char *end)
 static int read_long_line(struct classad *ad, const char *line, const char *end,
                           struct error *error)
 {
-    struct name *name = read_long_name(&line, end, error);
+    struct name *name = read_long_name(ad, &line, end, error);
     struct expr *expr = NULL;
 
     if (name == NULL) {

@@ -36,10 +36,10 @@ static struct attributes select_attributes(const struct classad *ad, char *const
     struct attributes chosen = name_count == 0 ? attributes_of(ad) : (struct attributes){ 0 };
 
     for (size_t i = 0; i < name_count; i++) {
-        const struct attribute *attribute = attribute_find(ad, name_find_key(names[i]));
+        const struct attribute attribute = attribute_find(ad, name_find_key(names[i]));
 
-        if (attribute != NULL) {
-            ARRAY_PUSH(&chosen, *attribute);
+        if (attribute.expr != NULL) {
+            ARRAY_PUSH(&chosen, attribute);
         }
     }
     if (chosen.count > 1) {

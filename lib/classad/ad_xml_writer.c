@@ -88,7 +88,7 @@ static void add_ad(const struct attributes *attributes, int depth, struct buffer
         buffer_printf(out, "%*s<a n=\"", INDENT * (depth + 1), "");
         add_escaped(buffer_text(&name), "&<>\"", out);
         buffer_add_text(out, "\">");
-        add_node(&attribute->expr->root, depth + 1, out);
+        add_node(EXPR_ROOT(attribute->expr), depth + 1, out);
         buffer_add_text(out, "</a>\n");
     }
     buffer_printf(out, "%*s</c>", INDENT * depth, "");

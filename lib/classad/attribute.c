@@ -7,7 +7,7 @@ struct attributes attributes_of(const struct classad *ad)
     struct attributes attributes = { 0 };
 
     CLASSAD_FOREACH(cursor, ad, CLASSAD_WHOLE) {
-        ARRAY_PUSH(&attributes, *cursor.entry);
+        ARRAY_PUSH(&attributes, (struct attribute){ cursor.spelling, cursor.expr });
     }
     return attributes;
 }

@@ -7,11 +7,15 @@
 
 struct attribute {
     struct name *name;
-    struct expr *expr; /* NULL for a hidden one */
+    const struct expr *expr;
 };
 
-/* What the ad shows under that key, inherited or not, or NULL. The ad and the key may be NULL. */
-const struct attribute *attribute_find(const struct classad *ad, const struct name *key);
+/* What the ad shows under that key, inherited or not; `expr` is NULL if nothing. The ad and the key
+ * may be NULL. */
+struct attribute attribute_find(const struct classad *ad, const struct name *key);
+
+/* As name_intern, but quicker if it is the name that ads like this one have next. */
+struct name *attribute_name(const struct classad *ad, const char *text, size_t length);
 
 /* Takes over one reference to `name` and one to `expr`, which is NULL to hide the attribute. */
 void attribute_put(struct classad *ad, struct name *name, struct expr *expr);

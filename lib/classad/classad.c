@@ -1,178 +1,160 @@
-/* An ad keeps its entries in the order in which they were first set. A small ad is searched; a
- * larger one has a hash index after its entries, in the same block. A dropped entry stays, as a
- * gap that matches no name, until the block is next rebuilt. */
+/* An ad holds only expressions, in the order in which they were first set; their names are in its
+ * layout. A dropped entry stays as a gap, until gaps are half of them all. */
 #include "lib/classad/classad.h"
 
 #include <string.h>
 
 #include "lib/classad/attribute.h"
+#include "lib/classad/layout.h"
 #include "lib/classad/lexer.h"
-
-enum {
-    LARGEST_UNINDEXED = 8
-};
+#include "lib/classad/node.h"
 
 struct classad {
     struct classad *parent;
-    struct attribute *entries;
+    struct layout *layout;
+    struct expr **entries; /* NULL for a hidden one */
     uint32_t references;
     uint32_t count; /* of entries, without the gaps */
     uint32_t used;  /* with them */
     uint32_t capacity;
 };
 
-static struct name gap;
+static struct expr gap;
 
-static size_t slot_count(size_t capacity)
+static inline struct expr **find_own(const struct classad *ad, const struct name *key)
 {
-    return capacity > LARGEST_UNINDEXED ? capacity + capacity / 2 : 0;
+    const size_t position = layout_find(ad->layout, key);
+
+    return position < ad->used && ad->entries[position] != &gap ? &ad->entries[position] : NULL;
 }
 
-/* A slot is 0, or an entry's position plus one in its low bits and some of its key's hash in the
- * rest, so that a search seldom has to look at another entry than the right one. */
-static uint32_t position_mask(const struct classad *ad)
-{
-    return UINT32_MAX >> __builtin_clz(ad->capacity);
-}
-
-static uint32_t tag_of(const struct classad *ad, const struct name *key)
-{
-    return __builtin_bswap32(key->interned.hash) & ~position_mask(ad);
-}
-
-/* The key's slot, or else the empty one where it belongs. */
-static inline uint32_t *find_slot(const struct classad *ad, const struct name *key)
-{
-    uint32_t *slots = (uint32_t *)(ad->entries + ad->capacity);
-    const size_t count = slot_count(ad->capacity);
-    const uint32_t mask = position_mask(ad);
-    const uint32_t tag = tag_of(ad, key);
-    size_t i = (size_t)((uint64_t)key->interned.hash * count >> 32);
-
-    while (slots[i] != 0 &&
-           ((slots[i] & ~mask) != tag || ad->entries[(slots[i] & mask) - 1].name->key != key)) {
-        i = i + 1 < count ? i + 1 : 0;
-    }
-    return &slots[i];
-}
-
-static inline struct attribute *find_own(const struct classad *ad, const struct name *key)
-{
-    if (ad->capacity > LARGEST_UNINDEXED) {
-        const uint32_t position = *find_slot(ad, key) & position_mask(ad);
-
-        return position != 0 ? &ad->entries[position - 1] : NULL;
-    }
-    for (size_t i = 0; i < ad->used; i++) {
-        if (ad->entries[i].name->key == key) {
-            return &ad->entries[i];
-        }
-    }
-    return NULL;
-}
-
-const struct attribute *attribute_find(const struct classad *ad, const struct name *key)
+struct attribute attribute_find(const struct classad *ad, const struct name *key)
 {
     for (; ad != NULL && key != NULL; ad = ad->parent) {
-        const struct attribute *entry = find_own(ad, key);
+        struct expr **entry = find_own(ad, key);
 
         if (entry != NULL) {
-            return entry->expr != NULL ? entry : NULL;
+            return (struct attribute){ ad->layout->names[entry - ad->entries], *entry };
         }
     }
-    return NULL;
+    return (struct attribute){ 0 };
 }
 
-static void append(struct classad *ad, struct attribute entry)
+struct name *attribute_name(const struct classad *ad, const char *text, size_t length)
 {
-    ad->entries[ad->used++] = entry;
-    ad->count++;
-    if (ad->capacity > LARGEST_UNINDEXED) {
-        uint32_t *slot = find_slot(ad, entry.name->key);
+    struct name *usual = layout_name(ad->layout, ad->used);
 
-        *slot = tag_of(ad, entry.name->key) | ad->used;
-    }
-}
-
-static void rebuild(struct classad *ad, size_t capacity)
-{
-    const struct classad old = *ad;
-    const size_t index_size = slot_count(capacity) * sizeof(uint32_t);
-
-    ASSERT(capacity < UINT32_MAX);
-    ad->entries = xmalloc(capacity * sizeof(*ad->entries) + index_size);
-    ad->capacity = capacity;
-    ad->count = ad->used = 0;
-    memset(ad->entries + capacity, 0, index_size);
-    for (size_t i = 0; i < old.used; i++) {
-        if (old.entries[i].name != &gap) {
-            append(ad, old.entries[i]);
-        }
-    }
-    free(old.entries);
+    return usual != NULL && usual->interned.length == length &&
+                   memcmp(name_text(usual), text, length) == 0
+               ? name_ref(usual)
+               : name_intern(text, length);
 }
 
 void attribute_reserve(struct classad *ad, size_t count)
 {
     if (count > ad->capacity) {
-        rebuild(ad, count);
+        ASSERT(count < UINT32_MAX);
+        ad->entries = xreallocarray(ad->entries, count, sizeof(*ad->entries));
+        ad->capacity = count;
+    }
+}
+
+static void append(struct classad *ad, struct name *name, struct expr *expr)
+{
+    if (ad->used == ad->capacity) {
+        /* Slow growth, since ads are many and stay. */
+        attribute_reserve(ad, (size_t)ad->used + ad->used / 8 + (ad->used > 0 ? 4 : 3));
+    }
+    layout_extend(&ad->layout, ad->used, name);
+    ad->entries[ad->used++] = expr;
+    ad->count++;
+}
+
+static void close_gaps(struct classad *ad)
+{
+    struct layout *former = TAKE(ad->layout);
+    const size_t used = ad->used;
+
+    ad->count = ad->used = 0;
+    for (size_t i = 0; i < used; i++) {
+        if (ad->entries[i] != &gap) {
+            append(ad, former->names[i], ad->entries[i]);
+        }
+    }
+    layout_unref(former);
+}
+
+/* Takes over the reference to `expr`. */
+static void put_entry(struct classad *ad, struct name *name, struct expr *expr)
+{
+    const bool is_usual = layout_name(ad->layout, ad->used) == name;
+    const size_t position = is_usual ? LAYOUT_ABSENT : layout_find(ad->layout, name->key);
+    struct expr **entry = position < ad->used ? &ad->entries[position] : NULL;
+
+    if (entry != NULL && *entry != &gap) {
+        expr_unref(*entry);
+        *entry = expr;
+    } else if (entry != NULL && ad->layout->names[position] == name) {
+        *entry = expr;
+        ad->count++;
+    } else {
+        /* A gap that is spelled otherwise is in the way. */
+        if (entry != NULL || ad->used > 2 * ad->count) {
+            close_gaps(ad);
+        }
+        append(ad, name, expr);
     }
 }
 
 void attribute_put(struct classad *ad, struct name *name, struct expr *expr)
 {
-    struct attribute *entry = find_own(ad, name->key);
-
-    if (entry != NULL) {
-        name_unref(name);
-        expr_unref(entry->expr);
-        entry->expr = expr;
-        return;
-    }
-    if (ad->used == ad->capacity) {
-        /* Slow growth, since ads are many and stay: 3, 5, 8, 12, ... 104. */
-        rebuild(ad, ad->count > 0 ? (size_t)ad->count + ad->count / 4 + 2 : 3);
-    }
-    append(ad, (struct attribute){ name, expr });
+    put_entry(ad, name, expr);
+    name_unref(name);
 }
 
-static void put_copy(struct classad *ad, const struct attribute *entry)
+static void put_copy(struct classad *ad, struct name *name, const struct expr *expr)
 {
-    attribute_put(ad, name_ref(entry->name), expr_ref(entry->expr));
+    put_entry(ad, name, expr_ref(expr));
 }
 
-static const struct attribute *next_entry(struct classad_cursor *cursor)
+/* Moves the cursor on in its present level. */
+static bool next_in_level(struct classad_cursor *cursor)
 {
-    const struct classad *level = cursor->level != NULL ? cursor->level : cursor->ad;
+    const struct classad *level = cursor->level;
 
-    while (level != NULL) {
-        cursor->level = level;
-        while (cursor->index < level->used) {
-            const struct attribute *entry = &level->entries[cursor->index++];
+    while (cursor->index < level->used) {
+        struct name *name = level->layout->names[cursor->index];
+        const struct expr *expr = level->entries[cursor->index++];
+        bool is_shown = expr != &gap && (expr != NULL || cursor->view == CLASSAD_OWN);
 
-            if (cursor->view == CLASSAD_OWN ? entry->name != &gap
-                : level == cursor->ad       ? entry->expr != NULL
-                                      : attribute_find(cursor->ad, entry->name->key) == entry) {
-                return entry;
-            }
+        for (const struct classad *heir = cursor->ad; is_shown && heir != level;
+             heir = heir->parent) {
+            is_shown = find_own(heir, name->key) == NULL;
         }
-        level = cursor->view == CLASSAD_WHOLE ? level->parent : NULL;
-        cursor->index = level != NULL ? 0 : cursor->index;
+        if (is_shown) {
+            cursor->spelling = name;
+            cursor->name = name_text(name);
+            cursor->expr = expr;
+            return true;
+        }
     }
-    return NULL;
+    return false;
 }
 
 bool classad_next(struct classad_cursor *cursor)
 {
-    const struct attribute *entry = next_entry(cursor);
-
-    if (entry == NULL) {
-        return false;
+    cursor->level = cursor->level ?: cursor->ad;
+    while (cursor->level != NULL) {
+        if (next_in_level(cursor)) {
+            return true;
+        }
+        if (cursor->view == CLASSAD_OWN || cursor->level->parent == NULL) {
+            break;
+        }
+        cursor->level = cursor->level->parent;
+        cursor->index = 0;
     }
-    cursor->entry = entry;
-    cursor->name = name_text(entry->name);
-    cursor->expr = entry->expr;
-    return true;
+    return false;
 }
 
 struct classad *classad_new(void)
@@ -196,9 +178,13 @@ struct classad *classad_copy(const struct classad *ad)
     struct classad *copy = classad_new();
 
     copy->parent = classad_ref(ad->parent);
-    attribute_reserve(copy, ad->count);
-    CLASSAD_FOREACH(cursor, ad, CLASSAD_OWN) {
-        put_copy(copy, cursor.entry);
+    copy->layout = layout_ref(ad->layout);
+    copy->count = ad->count;
+    attribute_reserve(copy, ad->used);
+    for (; copy->used < ad->used; copy->used++) {
+        const struct expr *expr = ad->entries[copy->used];
+
+        copy->entries[copy->used] = expr != &gap ? expr_ref(expr) : &gap;
     }
     return copy;
 }
@@ -209,17 +195,17 @@ struct classad *classad_flatten(const struct classad *ad)
 
     attribute_reserve(flat, (size_t)ad->count + (ad->parent != NULL ? ad->parent->count : 0));
     CLASSAD_FOREACH(cursor, ad, CLASSAD_WHOLE) {
-        put_copy(flat, cursor.entry);
+        put_copy(flat, cursor.spelling, cursor.expr);
     }
     return flat;
 }
 
-static void drop(struct classad *ad, struct attribute *entry)
+/* `entry` may be NULL. */
+static void drop(struct classad *ad, struct expr **entry)
 {
-    if (entry != NULL && entry->name != &gap) {
-        name_unref(entry->name);
-        expr_unref(entry->expr);
-        *entry = (struct attribute){ .name = &gap };
+    if (entry != NULL && *entry != &gap) {
+        expr_unref(*entry);
+        *entry = &gap;
         ad->count--;
     }
 }
@@ -233,6 +219,7 @@ void classad_unref(struct classad *ad)
         drop(ad, &ad->entries[i]);
     }
     classad_unref(ad->parent);
+    layout_unref(ad->layout);
     free(ad->entries);
     free(ad);
 }
@@ -257,15 +244,13 @@ bool classad_is_plain_name(const char *name)
 
 const struct expr *classad_lookup(const struct classad *ad, const char *name)
 {
-    const struct attribute *entry = attribute_find(ad, name_find_key(name));
-
-    return entry != NULL ? entry->expr : NULL;
+    return attribute_find(ad, name_find_key(name)).expr;
 }
 
 /* Takes over the reference to `expr`. */
 static void put(struct classad *ad, const char *name, struct expr *expr)
 {
-    attribute_put(ad, name_intern(name, strlen(name)), expr);
+    attribute_put(ad, attribute_name(ad, name, strlen(name)), expr);
 }
 
 void classad_set(struct classad *ad, const char *name, const struct expr *expr)
@@ -315,10 +300,10 @@ void classad_set_formula(struct classad *ad, const char *name, const char *text)
 
 static void remove_key(struct classad *ad, const struct name *key)
 {
-    const struct attribute *inherited = attribute_find(ad->parent, key);
+    const struct attribute inherited = attribute_find(ad->parent, key);
 
-    if (inherited != NULL) {
-        attribute_put(ad, name_ref(inherited->name), NULL);
+    if (inherited.expr != NULL) {
+        put_entry(ad, inherited.name, NULL);
     } else if (key != NULL) {
         drop(ad, find_own(ad, key));
     }
@@ -346,10 +331,10 @@ void classad_inherit(struct classad *ad, const char *name)
 void classad_update(struct classad *ad, const struct classad *delta)
 {
     CLASSAD_FOREACH(cursor, delta, CLASSAD_OWN) {
-        if (cursor.entry->expr != NULL) {
-            put_copy(ad, cursor.entry);
+        if (cursor.expr != NULL) {
+            put_copy(ad, cursor.spelling, cursor.expr);
         } else {
-            remove_key(ad, cursor.entry->name->key);
+            remove_key(ad, cursor.spelling->key);
         }
     }
 }
@@ -359,20 +344,18 @@ struct classad *classad_difference(const struct classad *before, const struct cl
     struct classad *delta = classad_new();
 
     CLASSAD_FOREACH(cursor, after, CLASSAD_OWN) {
-        const struct attribute *former = find_own(before, cursor.entry->name->key);
+        struct expr **former = find_own(before, cursor.spelling->key);
 
-        if (former == NULL || former->expr != cursor.entry->expr) {
-            put_copy(delta, cursor.entry);
+        if (former == NULL || *former != cursor.expr) {
+            put_copy(delta, cursor.spelling, cursor.expr);
         }
     }
     CLASSAD_FOREACH(cursor, before, CLASSAD_OWN) {
-        if (find_own(after, cursor.entry->name->key) == NULL) {
-            /* Hiding would cover what the parent has, so the delta gives that instead. */
-            const struct attribute *inherited =
-                attribute_find(after->parent, cursor.entry->name->key);
+        const struct name *key = cursor.spelling->key;
 
-            attribute_put(delta, name_ref(cursor.entry->name),
-                          inherited != NULL ? expr_ref(inherited->expr) : NULL);
+        if (find_own(after, key) == NULL) {
+            /* Hiding would cover what the parent has, so the delta gives that instead. */
+            put_copy(delta, cursor.spelling, attribute_find(after->parent, key).expr);
         }
     }
     return delta;

@@ -7,8 +7,8 @@
 
 #include "lib/classad/expr.h"
 
-struct attribute;
 struct classad;
+struct name;
 
 /* Ads are counted. The caller owns one reference to each of these results. */
 struct classad *classad_new(void);
@@ -66,7 +66,7 @@ struct classad_cursor {
     const char *name;
     const struct expr *expr;
     /* The rest is private. */
-    const struct attribute *entry;
+    struct name *spelling;
     const struct classad *ad;
     const struct classad *level;
     enum classad_view view;

@@ -59,8 +59,7 @@ static const struct expr *follow(struct split *split, const struct node *node)
         return NULL;
     }
 
-    const struct attribute *found = attribute_find(split->ad, name->key);
-    const struct expr *definition = found != NULL ? found->expr : NULL;
+    const struct expr *definition = attribute_find(split->ad, name->key).expr;
 
     split->names_left--;
     if (split->sources != NULL) {
@@ -74,7 +73,7 @@ static void split_node(struct split *split, const struct node *node)
     const struct expr *definition = follow(split, node);
 
     if (definition != NULL) {
-        split_node(split, &definition->root);
+        split_node(split, EXPR_ROOT(definition));
     } else if (node->kind == NODE_PARENTHESES ||
                (node->kind == NODE_CHAIN && node->detail == OP_AND)) {
         for (size_t i = 0; i < node->count; i++) {
@@ -87,17 +86,17 @@ static void split_node(struct split *split, const struct node *node)
 
 void expr_split_clauses(const struct expr *expr, struct exprs *clauses)
 {
-    split_node(&(struct split){ .clauses = clauses }, &expr->root);
+    split_node(&(struct split){ .clauses = clauses }, EXPR_ROOT(expr));
 }
 
 void expr_split_clauses_in(const struct expr *expr, const struct classad *ad, struct exprs *clauses)
 {
-    split_node(&(struct split){ ad, MOST_NAMES_FOLLOWED, .clauses = clauses }, &expr->root);
+    split_node(&(struct split){ ad, MOST_NAMES_FOLLOWED, .clauses = clauses }, EXPR_ROOT(expr));
 }
 
 void expr_split_sources(const struct expr *expr, const struct classad *ad, struct exprs *sources)
 {
-    split_node(&(struct split){ ad, MOST_NAMES_FOLLOWED, .sources = sources }, &expr->root);
+    split_node(&(struct split){ ad, MOST_NAMES_FOLLOWED, .sources = sources }, EXPR_ROOT(expr));
 }
 
 enum order expr_split_comparison(const struct expr *expr, struct expr **left, struct expr **right)
@@ -108,7 +107,7 @@ enum order expr_split_comparison(const struct expr *expr, struct expr **left, st
         [OP_AT_LEAST] = ORDER_GREATER | ORDER_EQUAL,
         [OP_GREATER] = ORDER_GREATER,
     };
-    const struct node *node = &expr->root;
+    const struct node *node = EXPR_ROOT(expr);
 
     if (node->kind != NODE_CHAIN || node->count != 2 || orders[node->detail] == 0) {
         return 0;
@@ -128,7 +127,7 @@ static bool binds_looser(const struct node *node, enum op op)
 
 static void add_operand(const struct expr *operand, enum op op, struct buffer *text)
 {
-    const bool needs_parentheses = binds_looser(&operand->root, op);
+    const bool needs_parentheses = binds_looser(EXPR_ROOT(operand), op);
 
     buffer_add_text(text, needs_parentheses ? "(" : "");
     expr_print(operand, SYNTAX_NEW, text);

@@ -7,18 +7,19 @@
 #include "lib/classad/printer.h"
 #include "lib/classad/walk.h"
 
-static void encode_attribute(const struct attribute *attribute, struct buffer *out)
+static void encode_attribute(struct attribute attribute, struct buffer *out)
 {
-    const size_t length = attribute->expr != NULL ? attribute->expr->interned.length : 0;
+    const size_t length = attribute.expr != NULL ? expr_length(attribute.expr) : 0;
 
-    print_name(attribute->name, out);
+    print_name(attribute.name, out);
 
     char *const start = buffer_reserve(out, length + 2);
     char *end = start;
 
-    if (attribute->expr != NULL) {
+    if (attribute.expr != NULL) {
         *end++ = '=';
-        end = mempcpy(end, attribute->expr->interned.text, length);
+        expr_write(attribute.expr, end, length);
+        end += length;
     }
     *end++ = '\n';
     buffer_advance(out, end - start);
@@ -27,15 +28,15 @@ static void encode_attribute(const struct attribute *attribute, struct buffer *o
 void classad_encode(const struct classad *ad, enum classad_view view, struct buffer *out)
 {
     CLASSAD_FOREACH(cursor, ad, view) {
-        encode_attribute(cursor.entry, out);
+        encode_attribute((struct attribute){ cursor.spelling, cursor.expr }, out);
     }
     buffer_add_char(out, '\n');
 }
 
-static void encode_found(struct walk *walk, const struct name *name, const struct attribute *found)
+static void encode_found(struct walk *walk, const struct name *name, struct attribute found)
 {
     (void)name;
-    if (found != NULL) {
+    if (found.expr != NULL) {
         encode_attribute(found, walk->context);
     }
 }
@@ -61,7 +62,8 @@ void classad_encode_projection(const struct classad *ad, char *const *names, siz
     }
 }
 
-static struct name *decode_name(const char **cursor, const char *end, struct error *error)
+static struct name *decode_name(const struct classad *ad, const char **cursor, const char *end,
+                                struct error *error)
 {
     if (**cursor == '\'') {
         return parse_name(cursor, end, error);
@@ -69,7 +71,7 @@ static struct name *decode_name(const char **cursor, const char *end, struct err
 
     const char *equals = memchr(*cursor, '=', end - *cursor);
     const size_t length = (equals != NULL ? equals : end) - *cursor;
-    struct name *name = name_intern(*cursor, length);
+    struct name *name = attribute_name(ad, *cursor, length);
 
     if (!name->is_plain) {
         name_unref(name);
@@ -82,7 +84,7 @@ static struct name *decode_name(const char **cursor, const char *end, struct err
 
 static int decode_line(struct classad *ad, const char *line, const char *end, struct error *error)
 {
-    struct name *name = decode_name(&line, end, error);
+    struct name *name = decode_name(ad, &line, end, error);
     struct expr *expr = NULL;
 
     if (name == NULL) {

@@ -50,10 +50,10 @@ struct binding {
 static inline struct binding look_outwards(const struct name *name, const struct scope *scope)
 {
     for (; scope != NULL; scope = scope->outer) {
-        const struct attribute *attribute = attribute_find(scope->ad, name->key);
+        const struct expr *expr = attribute_find(scope->ad, name->key).expr;
 
-        if (attribute != NULL) {
-            return (struct binding){ attribute->expr, scope };
+        if (expr != NULL) {
+            return (struct binding){ expr, scope };
         }
         evaluation_spend(1);
     }
@@ -75,7 +75,7 @@ static struct value evaluate_name(const struct node *node, const struct scope *s
     const struct binding found = look_up(node, scope);
 
     if (found.expr != NULL) {
-        return evaluate_node(&found.expr->root, found.scope);
+        return evaluate_node(EXPR_ROOT(found.expr), found.scope);
     }
     if (node->detail == KEYWORD_CURRENT_TIME) {
         return value_integer(clock_wall_s());
@@ -129,7 +129,7 @@ static struct value attribute_in(const struct scope *scope, const char *name)
 {
     const struct expr *expr = classad_lookup(scope->ad, name);
 
-    return expr != NULL ? evaluate_node(&expr->root, scope) : value_undefined();
+    return expr != NULL ? evaluate_node(EXPR_ROOT(expr), scope) : value_undefined();
 }
 
 static struct value element_of(struct value whole, struct value subscript)
@@ -305,10 +305,13 @@ struct value expr_evaluate(const struct expr *expr, const struct classad *my,
     if (expr == NULL) {
         return value_undefined();
     }
-    if (expr->root.kind == NODE_LITERAL) {
-        return node_literal(&expr->root);
+
+    const struct node *root = EXPR_ROOT(expr);
+
+    if (root->kind == NODE_LITERAL) {
+        return node_literal(root);
     }
-    return unless_exhausted(evaluate_node(&expr->root, evaluation_start(my, target)));
+    return unless_exhausted(evaluate_node(root, evaluation_start(my, target)));
 }
 
 struct value classad_evaluate(const struct classad *my, const char *name,
@@ -332,11 +335,10 @@ bool expr_holds(const struct expr *expr, const struct classad *my, const struct 
 bool classad_match(const struct classad *a, const struct classad *b)
 {
     const struct name *key = name_find_key("Requirements");
-    const struct attribute *of_a = attribute_find(a, key);
-    const struct attribute *of_b = attribute_find(b, key);
+    const struct expr *of_a = attribute_find(a, key).expr;
+    const struct expr *of_b = attribute_find(b, key).expr;
 
-    return of_a != NULL && of_b != NULL && expr_holds(of_a->expr, a, b) &&
-           expr_holds(of_b->expr, b, a);
+    return of_a != NULL && of_b != NULL && expr_holds(of_a, a, b) && expr_holds(of_b, b, a);
 }
 
 bool classad_boolean(const struct classad *ad, const char *name, bool otherwise)

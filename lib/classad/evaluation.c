@@ -80,7 +80,7 @@ void *evaluation_allocate(size_t size)
 void evaluation_keep(struct expr *expr)
 {
     /* A tree has at most about one node for each byte of its text. */
-    count_bytes(sizeof(*expr) + expr->interned.length * sizeof(struct node));
+    count_bytes(sizeof(*expr) + expr_length(expr) * sizeof(struct node));
     ARRAY_PUSH(&current.kept, expr);
 }
 

@@ -7,12 +7,13 @@
 #include <string.h>
 
 #include "lib/classad/classad.h"
+#include "lib/classad/layout.h"
 #include "lib/classad/limits.h"
 #include "lib/classad/parser.h"
 #include "lib/classad/printer.h"
 
 enum {
-    SAFE_DIGITS = 18, /* that many always fit in 64 bits */
+    IMMEDIATE_DIGITS = sizeof(uintptr_t) >= 8 ? 18 : 9, /* that many always fit */
     LONGEST_LINGERING = 2048,
 };
 
@@ -39,10 +40,34 @@ void node_release(struct node *node)
     }
 }
 
-/* A new reference, or NULL. */
-static struct expr *find(struct intern_key text)
+/* NULL unless the text is a number that is held as an immediate, written as it prints. */
+static struct expr *immediate(const char *text, size_t length)
 {
-    struct interned *entry = intern_find(&expressions, text);
+    uintptr_t number = 0;
+
+    if (length == 0 || length > IMMEDIATE_DIGITS || (*text == '0' && length > 1)) {
+        return NULL;
+    }
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] < '0' || text[i] > '9') {
+            return NULL;
+        }
+        number = 10 * number + (text[i] - '0');
+    }
+    return (struct expr *)(number << 1 | 1);
+}
+
+/* A new reference, or NULL. In that case `*key` is what to add it under. */
+static struct expr *find(const char *text, size_t length, struct intern_key *key)
+{
+    struct expr *number = immediate(text, length);
+
+    if (number != NULL) {
+        return number;
+    }
+    *key = intern_key(text, length);
+
+    struct interned *entry = intern_find(&expressions, *key);
 
     return entry != NULL ? expr_ref(INTERNED_OWNER(struct expr, entry)) : NULL;
 }
@@ -68,32 +93,14 @@ struct expr *expr_from_tree(struct node root)
 
     print_tree(&root, STYLE_EXACT, &printed);
 
-    const struct intern_key text = intern_key(printed.data, printed.length);
-    struct expr *known = find(text);
+    struct intern_key text;
+    struct expr *known = find(printed.data, printed.length, &text);
     struct expr *expr = known != NULL ? known : add(text, root);
 
     if (known != NULL || is_string(&root)) {
         node_release(&root);
     }
     return expr;
-}
-
-/* True for a whole number written as it prints. Most new texts are that: ids, times and sizes. */
-static bool is_plain_integer(struct intern_key text, struct node *literal)
-{
-    int64_t integer = 0;
-
-    if (text.length == 0 || text.length > SAFE_DIGITS || *text.text == '0') {
-        return false;
-    }
-    for (size_t i = 0; i < text.length; i++) {
-        if (!isdigit((unsigned char)text.text[i])) {
-            return false;
-        }
-        integer = 10 * integer + (text.text[i] - '0');
-    }
-    *literal = (struct node){ .kind = NODE_LITERAL, .detail = VALUE_INTEGER, .integer = integer };
-    return true;
 }
 
 /* True for a string with nothing to escape, which is the same in both syntaxes. */
@@ -130,21 +137,23 @@ void expr_forget_unused(void)
     for (size_t i = 0; i < INTERN_LINGERING; i++) {
         linger(NULL);
     }
+    layout_forget_unused();
     name_forget_unused();
 }
 
 struct expr *expr_parse_bytes(const char *text, size_t length, enum classad_syntax syntax,
                               struct error *error)
 {
-    const struct intern_key key = intern_key(text, length);
     /* Without backslashes, an exact text means the same in the old syntax. */
-    struct expr *known = syntax == SYNTAX_NEW || !memchr(text, '\\', length) ? find(key) : NULL;
+    const bool is_exact = syntax == SYNTAX_NEW || !memchr(text, '\\', length);
+    struct intern_key key;
+    struct expr *known = is_exact ? find(text, length, &key) : NULL;
     struct node root;
 
     if (known != NULL) {
         return known;
     }
-    if (is_plain_integer(key, &root) || is_plain_string(key, &root)) {
+    if (is_exact && is_plain_string(key, &root)) {
         return add(key, root);
     }
     if (parse_tree(text, length, syntax, &root, error) < 0) {
@@ -153,7 +162,7 @@ struct expr *expr_parse_bytes(const char *text, size_t length, enum classad_synt
 
     struct expr *expr = expr_from_tree(root);
 
-    linger(expr->interned.length <= LONGEST_LINGERING ? expr : NULL);
+    linger(!expr_is_immediate(expr) && expr_length(expr) <= LONGEST_LINGERING ? expr : NULL);
     return expr;
 }
 
@@ -180,8 +189,8 @@ struct expr *expr_from_value(struct value value)
         return expr != NULL ? expr : expr_from_value(value_error());
     }
 
-    const struct intern_key text = intern_key(printed.data, printed.length);
-    struct expr *known = find(text);
+    struct intern_key text;
+    struct expr *known = find(printed.data, printed.length, &text);
     const struct node literal = {
         .kind = NODE_LITERAL,
         .detail = value.type,
@@ -196,7 +205,7 @@ struct expr *expr_ref(const struct expr *expr)
 {
     struct expr *counted = (struct expr *)expr;
 
-    if (counted != NULL) {
+    if (counted != NULL && !expr_is_immediate(counted)) {
         counted->interned.references++;
     }
     return counted;
@@ -204,7 +213,7 @@ struct expr *expr_ref(const struct expr *expr)
 
 void expr_unref(struct expr *expr)
 {
-    if (expr == NULL || --expr->interned.references > 0) {
+    if (expr == NULL || expr_is_immediate(expr) || --expr->interned.references > 0) {
         return;
     }
     intern_remove(&expressions, &expr->interned);
@@ -214,12 +223,26 @@ void expr_unref(struct expr *expr)
     free(expr);
 }
 
+void expr_write(const struct expr *expr, char *to, size_t length)
+{
+    if (!expr_is_immediate(expr)) {
+        memcpy(to, expr->interned.text, length);
+        return;
+    }
+    for (uint64_t rest = EXPR_ROOT(expr)->integer; length > 0; rest /= 10) {
+        to[--length] = (char)('0' + rest % 10);
+    }
+}
+
 void expr_print(const struct expr *expr, enum classad_syntax syntax, struct buffer *out)
 {
     if (syntax == SYNTAX_NEW) {
-        buffer_add(out, expr->interned.text, expr->interned.length);
+        const size_t length = expr_length(expr);
+
+        expr_write(expr, buffer_reserve(out, length), length);
+        buffer_advance(out, length);
     } else {
-        print_tree(&expr->root, STYLE_OLD, out);
+        print_tree(EXPR_ROOT(expr), STYLE_OLD, out);
     }
 }
 
@@ -230,19 +253,31 @@ bool expr_equal(const struct expr *a, const struct expr *b)
 
 bool expr_is_literal(const struct expr *expr, struct value *value)
 {
-    if (expr->root.kind != NODE_LITERAL) {
+    const struct node *root = EXPR_ROOT(expr);
+
+    if (root->kind != NODE_LITERAL) {
         return false;
     }
-    *value = node_literal(&expr->root);
+    *value = node_literal(root);
     return true;
 }
 
 const struct classad *expr_ad(const struct expr *expr)
 {
-    return expr->root.kind == NODE_AD ? expr->root.ad : NULL;
+    const struct node *root = EXPR_ROOT(expr);
+
+    return root->kind == NODE_AD ? root->ad : NULL;
 }
 
 size_t expr_length(const struct expr *expr)
 {
-    return expr->interned.length;
+    size_t digits = 1;
+
+    if (!expr_is_immediate(expr)) {
+        return expr->interned.length;
+    }
+    for (int64_t power = 10; power <= EXPR_ROOT(expr)->integer; power *= 10) {
+        digits++;
+    }
+    return digits;
 }

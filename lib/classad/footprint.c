@@ -46,12 +46,12 @@ struct findings {
     struct name_set *wanted;
 };
 
-static void note_own(struct walk *walk, const struct name *name, const struct attribute *found)
+static void note_own(struct walk *walk, const struct name *name, struct attribute found)
 {
     const struct findings *findings = walk->context;
 
     (void)name;
-    ARRAY_PUSH(findings->footprint, found != NULL ? expr_ref(found->expr) : NULL);
+    ARRAY_PUSH(findings->footprint, expr_ref(found.expr));
 }
 
 static void note_target(struct walk *walk, const struct name *name)

@@ -23,7 +23,7 @@ struct value function_evaluate_text(const char *text, const struct scope *scope)
         return value_error();
     }
     evaluation_keep(expr);
-    return evaluate_node(&expr->root, scope);
+    return evaluate_node(EXPR_ROOT(expr), scope);
 }
 
 static struct value evaluate_text(const struct call *call)
@@ -45,8 +45,8 @@ static struct value unparse(const struct call *call)
     const struct expr *expr = evaluate_reference(&call->nodes[0], call->scope);
     struct buffer *text = evaluation_scratch();
 
-    if (expr != NULL && evaluation_spend(expr->interned.length)) {
-        print_tree(&expr->root, STYLE_NEW, text);
+    if (expr != NULL && evaluation_spend(expr_length(expr))) {
+        print_tree(EXPR_ROOT(expr), STYLE_NEW, text);
     }
     return evaluation_string(text->data, text->length);
 }
@@ -57,10 +57,9 @@ static void add_unresolved(struct walk *walk, const struct name *name)
     evaluation_spend(name->interned.length);
 }
 
-static void add_if_missing(struct walk *walk, const struct name *name,
-                           const struct attribute *found)
+static void add_if_missing(struct walk *walk, const struct name *name, struct attribute found)
 {
-    if (found == NULL && !text_equal(name_text(name->key), "currenttime")) {
+    if (found.expr == NULL && !text_equal(name_text(name->key), "currenttime")) {
         add_unresolved(walk, name);
     }
 }
@@ -141,7 +140,7 @@ static struct value evaluate_in_each(const struct call *call)
 {
     const struct value ads = call->arguments[1];
     const struct expr *named = evaluate_reference(&call->nodes[0], call->scope);
-    const struct node *node = named != NULL ? &named->root : &call->nodes[0];
+    const struct node *node = named != NULL ? EXPR_ROOT(named) : &call->nodes[0];
     int64_t holding = 0;
 
     if (ads.type == VALUE_UNDEFINED) {

@@ -56,6 +56,27 @@ struct expr {
     struct interned interned; /* under its text in STYLE_EXACT */
 };
 
+/* Most of the values that set one ad apart from the next are ids, times and sizes. Such a number
+ * is no object: its "address" is odd, and is the number itself, doubled, plus one. */
+static inline bool expr_is_immediate(const struct expr *expr)
+{
+    return (uintptr_t)expr & 1;
+}
+
+static inline const struct node *expr_root(const struct expr *expr, struct node *room)
+{
+    if (!expr_is_immediate(expr)) {
+        return &expr->root;
+    }
+    *room = (struct node){ .kind = NODE_LITERAL,
+                           .detail = VALUE_INTEGER,
+                           .integer = (int64_t)((uintptr_t)expr >> 1) };
+    return room;
+}
+
+/* The tree of any expression, valid to the end of the block. */
+#define EXPR_ROOT(expr) expr_root(expr, &(struct node){ 0 })
+
 static inline bool node_has_children(const struct node *node)
 {
     return node->kind >= NODE_PARENTHESES;
@@ -79,6 +100,9 @@ static inline bool node_is_side(const struct node *node)
 
 /* Frees what the node owns. */
 void node_release(struct node *node);
+
+/* Writes its exact text, whose `length` is what expr_length says, with no NUL. */
+void expr_write(const struct expr *expr, char *to, size_t length);
 
 /* The one expression that prints as `root` does. Takes over what `root` owns. */
 struct expr *expr_from_tree(struct node root);

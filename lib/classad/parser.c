@@ -185,7 +185,7 @@ static int parse_attribute(struct parser *parser, struct classad *ad)
 
     struct expr *expr = expr_from_tree(pop(parser));
 
-    parser->nested_bytes += expr->interned.length;
+    parser->nested_bytes += expr_length(expr);
     attribute_put(ad, pop(parser).name, expr);
     if (parser->nested_bytes > EXPR_MAX_NESTED_BYTES) {
         return error_set(parser->lexer.error, "the nested ads hold more than %d MiB",

@@ -154,7 +154,7 @@ static void add_attributes(struct printer *printer, const struct attributes *att
         if (printer->style == STYLE_EXACT) {
             expr_print(attribute->expr, SYNTAX_NEW, printer->out);
         } else {
-            add_node(printer, &attribute->expr->root);
+            add_node(printer, EXPR_ROOT(attribute->expr));
         }
     }
     add(printer, " ]");

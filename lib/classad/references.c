@@ -7,7 +7,7 @@
 /* The maps are sets. A value other than NULL lets map_get tell what is in them. */
 static char member;
 
-static void add_own(struct walk *walk, const struct name *name, const struct attribute *found)
+static void add_own(struct walk *walk, const struct name *name, struct attribute found)
 {
     struct references *references = walk->context;
 

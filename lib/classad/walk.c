@@ -20,7 +20,7 @@ struct place {
 static void read_node(struct walk *walk, const struct node *node, struct place place);
 
 /* A name's mark is the walk's once it has been read, and one more once it was read `anywhere`. */
-static const struct attribute *read_own(struct walk *walk, struct name *name, bool is_anywhere)
+static const struct expr *read_own(struct walk *walk, struct name *name, bool is_anywhere)
 {
     static uint64_t last_mark;
 
@@ -28,19 +28,19 @@ static const struct attribute *read_own(struct walk *walk, struct name *name, bo
         walk->mark = last_mark += 2;
     }
 
-    const struct attribute *found = attribute_find(walk->ad, name->key);
+    const struct attribute found = attribute_find(walk->ad, name->key);
     const uint64_t visit = name->key->visit;
 
     if (visit < walk->mark + is_anywhere) {
         name->key->visit = walk->mark + is_anywhere;
-        if (found != NULL && found->expr->root.kind != NODE_LITERAL) {
-            ARRAY_PUSH(&walk->tasks, (struct walk_task){ found->expr, is_anywhere });
+        if (found.expr != NULL && EXPR_ROOT(found.expr)->kind != NODE_LITERAL) {
+            ARRAY_PUSH(&walk->tasks, (struct walk_task){ found.expr, is_anywhere });
         }
     }
     if (visit < walk->mark) {
         walk->own(walk, name, found);
     }
-    return found;
+    return found.expr;
 }
 
 static void read_name(struct walk *walk, struct name *name, int sides, struct place place)
@@ -66,14 +66,14 @@ static bool names_scope(const struct node *node)
 static void read_bare_name(struct walk *walk, const struct node *node, struct place place)
 {
     for (const struct scope *scope = place.nested; scope != NULL; scope = scope->outer) {
-        if (!place.is_anywhere && attribute_find(scope->ad, node->name->key) != NULL) {
+        if (!place.is_anywhere && attribute_find(scope->ad, node->name->key).expr != NULL) {
             return;
         }
         walk->work++;
     }
     read_name(walk, node->name, SIDE_OWN | (node->detail ? 0 : SIDE_TARGET_IF_ABSENT), place);
     /* A whole ad is a value here, and anything may be read from it. */
-    walk->is_open |= names_scope(node) && attribute_find(walk->ad, node->name->key) == NULL;
+    walk->is_open |= names_scope(node) && attribute_find(walk->ad, node->name->key).expr == NULL;
 }
 
 /* A name that a nested ad lacks is looked for in the ads around it, so every step counts. */
@@ -135,7 +135,7 @@ static void read_ad(struct walk *walk, const struct classad *ad, struct place pl
     const struct scope inner = { .ad = ad, .outer = place.nested };
 
     CLASSAD_FOREACH(cursor, ad, CLASSAD_WHOLE) {
-        read_node(walk, &cursor.expr->root, (struct place){ &inner, place.is_anywhere });
+        read_node(walk, EXPR_ROOT(cursor.expr), (struct place){ &inner, place.is_anywhere });
     }
 }
 
@@ -167,14 +167,14 @@ static void finish(struct walk *walk)
     while (walk->tasks.count > 0) {
         const struct walk_task task = walk->tasks.items[--walk->tasks.count];
 
-        read_node(walk, &task.expr->root, (struct place){ .is_anywhere = task.is_anywhere });
+        read_node(walk, EXPR_ROOT(task.expr), (struct place){ .is_anywhere = task.is_anywhere });
     }
     ARRAY_RELEASE(&walk->tasks);
 }
 
 void walk_expr(struct walk *walk, const struct expr *expr)
 {
-    read_node(walk, &expr->root, (struct place){ 0 });
+    read_node(walk, EXPR_ROOT(expr), (struct place){ 0 });
     finish(walk);
 }
 

@@ -14,9 +14,8 @@ struct walk_task {
 
 struct walk {
     const struct classad *ad; /* may be NULL */
-    /* Called for each name that may be looked for in the ad: once if it is found, else with NULL.
-     */
-    void (*own)(struct walk *walk, const struct name *name, const struct attribute *found);
+    /* Called for each name that may be looked for in the ad: once, with what is found there. */
+    void (*own)(struct walk *walk, const struct name *name, struct attribute found);
     /* Called, if set, at least once a name for those that may be looked for in the other ad. */
     void (*target)(struct walk *walk, const struct name *name);
     void *context;

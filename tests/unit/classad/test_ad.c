@@ -135,10 +135,34 @@ TEST(a_projection_brings_what_it_reads)
     }
 }
 
+TEST(a_number_is_one_expression_however_it_is_made)
+{
+    static const int64_t numbers[] = {
+        0, 9, 10, 999999999, 1000000000, 999999999999999999, 1000000000000000000, INT64_MAX, -1,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        AUTO_FREE char *text = xasprintf("%" PRId64, numbers[i]);
+        AUTO_FREE char *padded = xasprintf(" %s /**/", text);
+        AUTO_FREE char *encoded = xasprintf("N=%s\n\n", text);
+        AUTO(expr) *plain = parsed(text);
+        AUTO(expr) *roundabout = parsed(padded);
+        AUTO(classad) *ad = classad_new();
+
+        classad_set_integer(ad, "N", numbers[i]);
+        assert_ptr_equal(plain, roundabout);
+        assert_ptr_equal(plain, classad_lookup(ad, "N"));
+        assert_int_equal(expr_length(plain), strlen(text));
+        assert_encodes(ad, CLASSAD_OWN, encoded);
+        assert_value("N", ad, NULL, text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_ad_keeps_its_spelling),
+        cmocka_unit_test(a_number_is_one_expression_however_it_is_made),
         cmocka_unit_test(unused_names_do_not_pile_up),
         cmocka_unit_test(a_child_hides_and_inherits),
         cmocka_unit_test(a_difference_brings_an_ad_up_to_date),

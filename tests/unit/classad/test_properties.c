@@ -214,6 +214,62 @@ TEST(an_ad_is_a_table)
     }
 }
 
+/* Copies share their names with the original until they part, and strangers when they meet. The long
+ * name and the count are past what strangers share. */
+TEST(ads_that_share_names_keep_their_own)
+{
+    enum {
+        ADS = 6,
+        MANY_NAMES = 600,
+    };
+    static int64_t models[ADS][MANY_NAMES]; /* 0 for what is absent */
+    struct classad *ads[ADS] = { 0 };
+
+    for (int round = 0; round < 10 * ROUNDS; round++) {
+        const size_t i = below(ADS);
+        const size_t other = below(ADS);
+        const size_t count = below(500) == 0 ? MANY_NAMES : 1;
+
+        if (ads[i] == NULL || below(20) == 0) {
+            struct classad *former = ads[i];
+            const bool is_copy = ads[other] != NULL && below(2) == 0;
+
+            ads[i] = is_copy ? classad_copy(ads[other]) : classad_new();
+            for (size_t n = 0; n < MANY_NAMES; n++) {
+                models[i][n] = is_copy ? models[other][n] : 0;
+            }
+            classad_unref(former);
+        }
+        for (size_t n = count > 1 ? 0 : below(12), end = n + count; n < end; n++) {
+            AUTO_FREE char *name = xasprintf("%s%0*zu", ONE_OF("n", "N"), n == 11 ? 200 : 1, n);
+
+            assert_int_equal(classad_integer(ads[i], name, 0), models[i][n]);
+            models[i][n] = below(count > 1 ? 50 : 3) > 0 ? round + 1 : 0;
+            if (models[i][n] != 0) {
+                classad_set_integer(ads[i], name, models[i][n]);
+            } else {
+                classad_remove(ads[i], name);
+            }
+        }
+
+        size_t present = 0;
+
+        for (size_t n = 0; n < MANY_NAMES; n++) {
+            present += models[i][n] != 0;
+        }
+        assert_int_equal(classad_own_count(ads[i]), present);
+        CLASSAD_FOREACH(attribute, ads[i], CLASSAD_WHOLE) {
+            assert_int_equal(expr_evaluate(attribute.expr, NULL, NULL).integer,
+                             models[i][strtol(attribute.name + 1, NULL, 10)]);
+            present--;
+        }
+        assert_int_equal(present, 0);
+    }
+    for (size_t i = 0; i < ADS; i++) {
+        classad_unref(ads[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -222,6 +278,7 @@ int main(void)
         cmocka_unit_test(a_projection_has_the_same_value),
         cmocka_unit_test(every_form_reads_back),
         cmocka_unit_test(an_ad_is_a_table),
+        cmocka_unit_test(ads_that_share_names_keep_their_own),
     };
     const char *chosen = getenv("KUNTUR_SEED");
     int64_t seed = 1;
