@@ -47,20 +47,17 @@ struct advertisement {
     const struct update *update;
     struct ad_file file;
 
-    size_t count;                /* of the ads in the file */
-    struct classad *only_ad;     /* without -multiple: the file's parts, put together */
-    struct ad_list queries;      /* to be dropped: those that select by Requirements */
-    ARRAY(struct buffer) slices; /* the bodies of the requests */
+    size_t count;            /* of the ads in the file */
+    struct classad *only_ad; /* without -multiple: the file's parts, put together */
+    struct ad_list queries;  /* to be dropped: those that select by Requirements */
+    struct ad_list ads;      /* to be sent; they take less memory than their text */
 };
 
 static void advertisement_release(struct advertisement *advertisement)
 {
     classad_unref(advertisement->only_ad);
     ad_list_release(&advertisement->queries);
-    ARRAY_FOREACH(slice, &advertisement->slices) {
-        buffer_release(slice);
-    }
-    ARRAY_RELEASE(&advertisement->slices);
+    ad_list_release(&advertisement->ads);
 }
 
 /* The command line */
@@ -102,17 +99,6 @@ static const struct option_row options[] = {
 
 /* Reading the file */
 
-static void add_to_body(struct advertisement *advertisement, const struct classad *ad)
-{
-    const size_t count = advertisement->slices.count;
-
-    if (count == 0 || advertisement->slices.items[count - 1].length >= FRAME_SLICE_BYTES) {
-        ARRAY_PUSH(&advertisement->slices, (struct buffer){ 0 });
-    }
-    classad_encode(ad, CLASSAD_WHOLE,
-                   &advertisement->slices.items[advertisement->slices.count - 1]);
-}
-
 static int accept_ad(struct advertisement *advertisement, struct classad *ad, struct error *error)
 {
     const struct update *update = advertisement->update;
@@ -126,8 +112,7 @@ static int accept_ad(struct advertisement *advertisement, struct classad *ad, st
     }
     classad_set_string(ad, "MyType", type);
     if (has_name) {
-        add_to_body(advertisement, ad);
-        return 0;
+        return ad_list_take(ad, &advertisement->ads, error);
     }
     if (update->deed == DROP && classad_lookup(ad, "Requirements") != NULL) {
         return ad_list_take(ad, &advertisement->queries, error);
@@ -182,7 +167,6 @@ static int drop_if_selected(struct classad *ad, void *context, struct error *err
     struct advertisement *advertisement = context;
     const char *type = classad_string(ad, "MyType", "");
 
-    (void)error;
     ARRAY_FOREACH(query, &advertisement->queries) {
         if (text_equal_nocase(type, classad_string(*query, "MyType", "")) &&
             expr_holds(classad_lookup(*query, "Requirements"), *query, ad)) {
@@ -190,8 +174,7 @@ static int drop_if_selected(struct classad *ad, void *context, struct error *err
 
             classad_set_string(key, "MyType", type);
             classad_set_string(key, "Name", classad_string(ad, "Name", ""));
-            add_to_body(advertisement, key);
-            break;
+            return ad_list_take(key, &advertisement->ads, error);
         }
     }
     return 0;
@@ -204,6 +187,8 @@ static int send_ads(struct advertisement *advertisement, struct client *client, 
     };
     const struct update *update = advertisement->update;
     AUTO(classad) *query = message_header("query-ads");
+    const struct ad_list *ads = &advertisement->ads;
+    AUTO_BUFFER slice = { 0 };
 
     if (update->type != NULL) {
         classad_set_string(query, "Type", update->type);
@@ -212,14 +197,18 @@ static int send_ads(struct advertisement *advertisement, struct client *client, 
         client_query(client, query, drop_if_selected, advertisement, NULL, error) < 0) {
         return -1;
     }
-    ARRAY_FOREACH(slice, &advertisement->slices) {
+    for (size_t done = 0; done < ads->count;) {
         AUTO(classad) *request = message_header(commands[update->deed]);
         AUTO_MESSAGE reply = { 0 };
 
+        buffer_truncate(&slice, 0);
+        while (done < ads->count && slice.length < FRAME_SLICE_BYTES) {
+            classad_encode(ads->items[done++], CLASSAD_WHOLE, &slice);
+        }
         if (update->deed == PUT) {
             classad_set_boolean(request, "Lasting", true);
         }
-        if (client_call(client, request, slice, &reply, error) < 0) {
+        if (client_call(client, request, &slice, &reply, error) < 0) {
             return -1;
         }
     }

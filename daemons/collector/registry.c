@@ -12,14 +12,22 @@ enum {
     LONGEST_LIFETIME_S = INT32_MAX
 };
 
+struct item {
+    struct classad *ad;
+    struct record *record;
+};
+
 /* The ads of one type. */
 struct shelf {
     struct ad_table table;
+    /* The same again, side by side, since a query looks at all of them. */
+    ARRAY(struct item) items;
     ARRAY(struct batch) watchers; /* each holds changes of one kind, until the turn's end */
 };
 
 struct record {
     struct shelf *shelf;
+    size_t position; /* among its items */
     struct ad_entry *entry;
     struct source *source;
     TAILQ_ENTRY(record) siblings;
@@ -87,10 +95,14 @@ static void tell_watchers(struct registry *registry, const struct shelf *shelf,
 static void drop(struct registry *registry, struct record *record)
 {
     AUTO(classad) *label = ad_label(record->entry->ad);
+    struct shelf *shelf = record->shelf;
+    const struct item last = shelf->items.items[--shelf->items.count];
 
-    tell_watchers(registry, record->shelf, AD_DROP, label);
+    last.record->position = record->position;
+    shelf->items.items[record->position] = last;
+    tell_watchers(registry, shelf, AD_DROP, label);
     TAILQ_REMOVE(&record->source->records, record, siblings);
-    ad_table_remove(&record->shelf->table, record->entry);
+    ad_table_remove(&shelf->table, record->entry);
     free(record);
 }
 
@@ -187,7 +199,8 @@ void registry_change(struct registry *registry, enum ad_change change, struct cl
     if (entry->data == NULL) {
         struct record *record = NEW(struct record);
 
-        *record = (struct record){ .shelf = shelf, .entry = entry };
+        *record = (struct record){ .shelf = shelf, .position = shelf->items.count, .entry = entry };
+        ARRAY_PUSH(&shelf->items, (struct item){ entry->ad, record });
         entry->data = record;
     }
     tell_watchers(registry, shelf, change, ad);
@@ -259,8 +272,8 @@ void registry_list(const struct registry *registry, const char *type, struct ad_
         if (type != NULL && shelf != wanted) {
             continue;
         }
-        MAP_FOREACH(item, &shelf->table.entries) {
-            ARRAY_PUSH(ads, classad_ref(((struct ad_entry *)map_value(item))->ad));
+        ARRAY_FOREACH(item, &shelf->items) {
+            ARRAY_PUSH(ads, classad_ref(item->ad));
         }
     }
 }

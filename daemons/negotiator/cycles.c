@@ -9,6 +9,10 @@
 enum {
     /* For the schedds of before a restart to come back, so that the first does not take all. */
     GRACE_MS = 1000,
+    /* While slots keep changing, passes take one part in so many of the time, or else rest so long.
+     */
+    PASS_PACE = 4,
+    LONGEST_REST_MS = 100,
     /* Reviews take no more than one part in so many of the time, */
     REVIEW_PACE = 10,
     /* and while jobs wait there is one this often, since priorities change with nothing but time.
@@ -113,6 +117,9 @@ static void run_pass(struct negotiator *negotiator, bool is_routine)
     if (past.cycle.idle_jobs > 0) {
         metrics_count_since(METRIC_MATCH_PASS, began_us);
     }
+    negotiator->next_pass_ms =
+        clock_steady_ms() +
+        MIN((PASS_PACE - 1) * (metrics_clock_us() - began_us) / 1000, LONGEST_REST_MS);
     pace_reviews(negotiator, kind, began_ms, &past.cycle);
     tenures_flush(negotiator);
     MAP_FOREACH(entry, &negotiator->schedds) {
@@ -122,6 +129,17 @@ static void run_pass(struct negotiator *negotiator, bool is_routine)
     if ((is_routine ? past.cycle.matches : past.cycle.idle_jobs) > 0 ||
         negotiator->is_cycle_forced) {
         remember(negotiator, past);
+    }
+}
+
+void cycles_note_change(const struct negotiator *negotiator)
+{
+    const int64_t rest_ms = negotiator->next_pass_ms - clock_steady_ms();
+
+    if (rest_ms > 0) {
+        timer_within(negotiator->pass, rest_ms);
+    } else {
+        timer_soon(negotiator->pass);
     }
 }
 

@@ -70,6 +70,8 @@ static int set_up(struct negotiator *negotiator, struct error *error)
     }
     negotiator->profile_check = timer_new(mirror_check_profile, negotiator);
     negotiator->recount = timer_new(mirror_recount, negotiator);
+    negotiator->catch_up = timer_new(mirror_catch_up, negotiator);
+    TAILQ_INIT(&negotiator->sized);
     negotiator->expiry = timer_new(tenures_expire, negotiator);
     cycles_begin(negotiator);
     configure(negotiator);

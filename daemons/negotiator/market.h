@@ -118,7 +118,9 @@ struct matchmaker {
     const struct rulebook *rules;
     struct shares shares;
     bool is_in_doubt;
-    struct expr *has_not_failed; /* a rank */
+    struct expr *has_not_failed; /* these three are ranks */
+    struct expr *own_rank;
+    struct expr *fullness;
 
     struct map slots;
     int64_t slot_count;
@@ -128,6 +130,10 @@ struct matchmaker {
     TAILQ_HEAD(slots, slot) by_version; /* the listed ones, the latest change last */
     uint64_t version;
     struct bitmap listed; /* slots with something to give */
+    struct bitmap
+        recent; /* those of them that changed after `recent_since`, up to `recent_until` */
+    uint64_t recent_since;
+    uint64_t recent_until;
     struct bitmap vacant; /* those of them that have given nothing */
     struct bitmap set_aside;
     struct bitmap choosy; /* their Rank depends on the job */
@@ -239,12 +245,17 @@ struct pass {
 struct search {
     struct pass *pass;
     struct demand *demand;
-    struct candidates candidates;
+    struct candidates candidates; /* to preempt on, or to reserve */
+    struct bitmap fitting;        /* the slots that it has yet to be placed on */
+    bool has_fitting;             /* those have been found */
     bool has_waiting_elder; /* an earlier demand of the submitter's is left waiting for slots */
     const struct reservation *given_up; /* if the search succeeds; may be NULL */
 };
 
 /* placement.c */
+
+/* Has it begin afresh. */
+void search_reset(struct search *search);
 
 enum {
     PREFERENCE_COUNT = 4

@@ -12,6 +12,8 @@ struct matchmaker *matchmaker_new(const struct rulebook *rules)
 
     matchmaker->has_not_failed = expr_parse(
         "!stringListIMember(MY.StartdName, TARGET.FailedOnMachines)", SYNTAX_OLD, &never);
+    matchmaker->own_rank = expr_parse("MY.Rank", SYNTAX_OLD, &never);
+    matchmaker->fullness = expr_parse("-MY.Cpus", SYNTAX_OLD, &never);
     matchmaker->slots.ignores_case = true;
     matchmaker->offers = match_index_new(MATCH_INDEX_CACHE_BYTES);
     matchmaker->wholes = match_index_new(MATCH_INDEX_CACHE_BYTES);
@@ -43,9 +45,12 @@ void matchmaker_free(struct matchmaker *matchmaker)
     ASSERT(map_count(&matchmaker->slots) == 0);
     shares_release(&matchmaker->shares);
     expr_unref(matchmaker->has_not_failed);
+    expr_unref(matchmaker->own_rank);
+    expr_unref(matchmaker->fullness);
     match_index_free(matchmaker->offers);
     match_index_free(matchmaker->wholes);
     bitmap_release(&matchmaker->listed);
+    bitmap_release(&matchmaker->recent);
     bitmap_release(&matchmaker->vacant);
     bitmap_release(&matchmaker->set_aside);
     bitmap_release(&matchmaker->choosy);
@@ -79,6 +84,12 @@ void matchmaker_forget_verdicts(struct matchmaker *matchmaker)
             bitmap_release(&demand->disappointments);
         }
     }
+}
+
+void matchmaker_catch_up(struct matchmaker *matchmaker)
+{
+    match_index_catch_up(matchmaker->offers);
+    match_index_catch_up(matchmaker->wholes);
 }
 
 struct shares *matchmaker_shares(struct matchmaker *matchmaker)

@@ -31,6 +31,8 @@ void matchmaker_set_time(struct matchmaker *matchmaker, int64_t now_ms);
 void matchmaker_set_doubt(struct matchmaker *matchmaker, bool is_in_doubt);
 /* Has the next pass try everything again, for expressions that read the clock. */
 void matchmaker_forget_verdicts(struct matchmaker *matchmaker);
+/* Takes in the changes to slots, so that they do not pile up for the next job's pass. */
+void matchmaker_catch_up(struct matchmaker *matchmaker);
 
 struct shares *matchmaker_shares(struct matchmaker *matchmaker);
 

@@ -5,12 +5,15 @@
 
 enum {
     /* Only a look at every slot tells the largest once one has gone, so that is put off. */
-    RECOUNT_MS = 200
+    RECOUNT_MS = 200,
+    CATCH_UP_MS = 100,
 };
 
 struct mirrored {
     struct slot *slot;
-    struct size size; /* with no job on it; nothing for a dynamic slot */
+    bool is_sized;    /* a dynamic slot is not */
+    struct size size; /* with no job on it */
+    TAILQ_ENTRY(mirrored) among_sized;
 };
 
 void mirror_subscribe(void *context)
@@ -20,12 +23,13 @@ void mirror_subscribe(void *context)
     advertiser_watch(negotiator->daemon.advertiser, "Machine");
 }
 
-static void forget_size(const struct negotiator *negotiator, struct mirrored *mirrored)
+static void forget_size(struct negotiator *negotiator, struct mirrored *mirrored)
 {
-    if (mirrored->size.resources.of[RESOURCE_CPUS] > 0) {
+    if (mirrored->is_sized) {
         timer_within(negotiator->recount, RECOUNT_MS);
+        TAILQ_REMOVE(&negotiator->sized, mirrored, among_sized);
+        size_release(&mirrored->size);
     }
-    size_release(&mirrored->size);
 }
 
 static void forget(struct negotiator *negotiator, struct ad_entry *entry)
@@ -48,16 +52,18 @@ void mirror_clear(const struct error *why, void *context)
     }
 }
 
-static bool has_formula(const struct classad *delta)
+/* A list of constants, as of a slot's children, is no formula. */
+static bool changes_formulas(const struct classad *delta)
 {
-    struct value value;
+    AUTO_REFERENCES read = REFERENCES_EMPTY;
 
     CLASSAD_FOREACH(attribute, delta, CLASSAD_OWN) {
-        if (attribute.expr == NULL || !expr_is_literal(attribute.expr, &value)) {
+        if (attribute.expr == NULL) {
             return true;
         }
+        references_add_expr(&read, attribute.expr, NULL);
     }
-    return false;
+    return map_count(&read.own) + map_count(&read.target) > 0;
 }
 
 static void note_custom_resources(struct negotiator *negotiator, const struct classad *ad)
@@ -88,7 +94,9 @@ static void study(struct negotiator *negotiator, struct classad *ad, struct mirr
         }
     }
     forget_size(negotiator, mirrored);
+    mirrored->is_sized = true;
     mirrored->size = size_of_slot(whole);
+    TAILQ_INSERT_TAIL(&negotiator->sized, mirrored, among_sized);
     size_cover(&negotiator->largest, &mirrored->size);
     note_custom_resources(negotiator, ad);
     MAP_FOREACH(name, &read.target) {
@@ -111,11 +119,14 @@ static void update(struct negotiator *negotiator, enum ad_change change, struct 
         entry->data = mirrored;
     }
     if (classad_parent(entry->ad) == NULL &&
-        (change == AD_PUT || has_formula(ad) || classad_lookup(ad, "TotalSlotGPUs") != NULL)) {
+        (change == AD_PUT || changes_formulas(ad) || classad_lookup(ad, "TotalSlotGPUs") != NULL)) {
         study(negotiator, entry->ad, entry->data);
     }
+    if (classad_parent(entry->ad) == NULL) {
+        timer_within(negotiator->catch_up, CATCH_UP_MS);
+    }
     if (slot_changed(((struct mirrored *)entry->data)->slot)) {
-        timer_soon(negotiator->pass);
+        cycles_note_change(negotiator);
     }
 }
 
@@ -176,15 +187,19 @@ static struct classad *make_profile(const struct negotiator *negotiator)
 void mirror_recount(void *context)
 {
     struct negotiator *negotiator = context;
+    const struct mirrored *mirrored = NULL;
 
     size_release(&negotiator->largest);
     negotiator->largest = (struct size){ 0 };
-    MAP_FOREACH(item, &negotiator->slots.entries) {
-        const struct mirrored *mirrored = ((struct ad_entry *)map_value(item))->data;
-
+    TAILQ_FOREACH(mirrored, &negotiator->sized, among_sized) {
         size_cover(&negotiator->largest, &mirrored->size);
     }
     timer_soon(negotiator->profile_check);
+}
+
+void mirror_catch_up(void *context)
+{
+    matchmaker_catch_up(((const struct negotiator *)context)->matchmaker);
 }
 
 void mirror_check_profile(void *context)

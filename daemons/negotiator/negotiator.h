@@ -70,16 +70,19 @@ struct negotiator {
     struct timer *review;
     struct timer *interval;
     int64_t began_ms;
+    int64_t next_pass_ms;   /* the earliest, unless more jobs wait */
     int64_t next_review_ms; /* the earliest */
     bool is_cycle_forced;
     struct past_cycle cycles[REMEMBERED_CYCLES]; /* the latest first */
 
     struct ad_table slots;
+    TAILQ_HEAD(, mirrored) sized;       /* those that are not dynamic */
     struct references read_by_machines; /* its `target` only grows */
     struct classad *profile;            /* what schedds were last told about the slots */
     struct timer *profile_check;
     struct size largest; /* the most of each resource that any slot has */
     struct timer *recount;
+    struct timer *catch_up;
 
     struct map schedds;   /* by name */
     struct map under_way; /* of struct tenure, by id, the oldest first */
@@ -91,6 +94,8 @@ struct negotiator {
 void cycles_begin(struct negotiator *negotiator);
 /* The matchmaker, with its time set. */
 struct matchmaker *matchmaker_now(const struct negotiator *negotiator);
+/* Calls for a pass, after any change but new demand. */
+void cycles_note_change(const struct negotiator *negotiator);
 /* Forgets the verdicts, now and again each NEGOTIATOR_INTERVAL. */
 loop_fn cycles_try_everything;
 loop_fn cycles_publish;
@@ -103,6 +108,7 @@ command_fn handle_slot_change;
 /* Tells every schedd if the profile has changed. */
 loop_fn mirror_check_profile;
 loop_fn mirror_recount;
+loop_fn mirror_catch_up;
 
 /* schedds.c: their coming and going, and their demand. */
 void schedd_await(struct negotiator *negotiator, const char *name, int64_t lease_ms,

@@ -31,7 +31,7 @@ struct turns {
 
 static void enter(struct turn *turn, enum stage stage)
 {
-    candidates_release(&turn->search.candidates);
+    search_reset(&turn->search);
     turn->stage = stage;
 }
 

@@ -7,34 +7,53 @@
 #include "lib/classad/evaluate.h"
 #include "lib/job/accounting.h"
 
-void rate_preferences(const struct demand *demand, struct match_query *query,
-                      const struct slot *slot, double ranks[static PREFERENCE_COUNT])
+void search_reset(struct search *search)
+{
+    candidates_release(&search->candidates);
+    bitmap_release(&search->fitting);
+    search->has_fitting = false;
+}
+
+static void list_preferences(const struct demand *demand,
+                             struct match_criterion criteria[static PREFERENCE_COUNT])
 {
     const struct matchmaker *matchmaker = demand->matchmaker;
     const struct rulebook *rules = matchmaker->rules;
     const bool has_failed = classad_lookup(demand->ad, "FailedOnMachines") != NULL;
-    const size_t place = slot->place;
 
-    ranks[0] =
-        match_query_rank(query, has_failed ? matchmaker->has_not_failed : NULL, MATCH_SLOT, place);
-    ranks[1] = match_query_rank(query, rules->pre_rank ?: classad_lookup(slot->ad, "Rank"),
-                                MATCH_SLOT, place);
-    ranks[2] = match_query_rank(query, classad_lookup(demand->ad, "Rank"), MATCH_JOB, place);
-    ranks[3] = match_query_rank(query, rules->post_rank, MATCH_SLOT, place);
+    criteria[0] =
+        (struct match_criterion){ has_failed ? matchmaker->has_not_failed : NULL, MATCH_SLOT };
+    criteria[1] = (struct match_criterion){ rules->pre_rank ?: matchmaker->own_rank, MATCH_SLOT };
+    criteria[2] = (struct match_criterion){ classad_lookup(demand->ad, "Rank"), MATCH_JOB };
+    criteria[3] = (struct match_criterion){ rules->post_rank, MATCH_SLOT };
 }
 
-/* Among equals the fullest goes first, which keeps whole machines free. */
-static bool rate(struct candidate *candidate, void *context)
+void rate_preferences(const struct demand *demand, struct match_query *query,
+                      const struct slot *slot, double ranks[static PREFERENCE_COUNT])
 {
-    const struct demand *demand = context;
-    const struct slot *slot = candidate->slot;
+    struct match_criterion criteria[PREFERENCE_COUNT];
 
-    if (!bitmap_has(&demand->matchmaker->listed, slot->place)) {
-        return false;
+    list_preferences(demand, criteria);
+    for (size_t i = 0; i < PREFERENCE_COUNT; i++) {
+        ranks[i] = match_query_rank(query, criteria[i].rank, criteria[i].my, slot->place);
     }
-    rate_preferences(demand, demand->of_offers, slot, candidate->ranks);
-    candidate->ranks[PREFERENCE_COUNT] = -classad_real(slot->offer, "Cpus", 0);
-    return true;
+}
+
+/* NULL if none is left. Among equals the fullest goes first, which keeps whole machines free. */
+static struct slot *best_fitting(struct search *search)
+{
+    const struct demand *demand = search->demand;
+    const struct matchmaker *matchmaker = demand->matchmaker;
+    struct match_criterion criteria[PREFERENCE_COUNT + 1];
+
+    list_preferences(demand, criteria);
+    criteria[PREFERENCE_COUNT] = (struct match_criterion){ matchmaker->fullness, MATCH_SLOT };
+    bitmap_intersect(&search->fitting, &matchmaker->listed);
+
+    const size_t place =
+        match_query_best(demand->of_offers, criteria, COUNT_OF(criteria), &search->fitting);
+
+    return place != BITMAP_END ? slot_at(matchmaker, place) : NULL;
 }
 
 /* As far as can be told without a slot. */
@@ -55,28 +74,40 @@ bool placement_is_worth_trying(const struct demand *demand)
            may_take(demand, 2 * WEIGHT_EPSILON);
 }
 
-static void gather(struct search *search)
+/* Those that have changed since that version, and maybe some that are listed no longer. Demands
+ * that wait together ask the same one after another. */
+static const struct bitmap *listed_since(struct matchmaker *matchmaker, uint64_t version)
 {
-    const struct matchmaker *matchmaker = search->pass->matchmaker;
+    if (version == 0) {
+        return &matchmaker->listed;
+    }
+    if (version != matchmaker->recent_since) {
+        bitmap_clear(&matchmaker->recent);
+        matchmaker->recent_since = matchmaker->recent_until = version;
+    }
+    for (const struct slot *slot = TAILQ_LAST(&matchmaker->by_version, slots);
+         slot != NULL && slot->version > matchmaker->recent_until;
+         slot = TAILQ_PREV(slot, slots, by_version)) {
+        bitmap_put(&matchmaker->recent, slot->place, true);
+    }
+    matchmaker->recent_until = matchmaker->version;
+    return &matchmaker->recent;
+}
+
+static void find_fitting(struct search *search)
+{
+    struct matchmaker *matchmaker = search->pass->matchmaker;
     struct demand *demand = search->demand;
-    AUTO_BITMAP places = { 0 };
 
     if (demand->lightest != INFINITY && may_take(demand, demand->lightest)) {
         demand->tried_version = 0;
         demand->lightest = INFINITY;
     }
-    if (demand->tried_version == 0) {
-        bitmap_copy(&places, &matchmaker->listed);
-    } else {
-        for (const struct slot *slot = TAILQ_LAST(&matchmaker->by_version, slots);
-             slot != NULL && slot->version > demand->tried_version;
-             slot = TAILQ_PREV(slot, slots, by_version)) {
-            bitmap_put(&places, slot->place, true);
-        }
-    }
-    bitmap_subtract(&places, &demand->refusers);
-    match_query_narrow(demand->of_offers, MATCH_BOTH, &places);
-    candidates_gather(&search->candidates, matchmaker, &places, rate, demand);
+    bitmap_copy(&search->fitting, listed_since(matchmaker, demand->tried_version));
+    bitmap_intersect(&search->fitting, &matchmaker->listed);
+    bitmap_subtract(&search->fitting, &demand->refusers);
+    match_query_narrow(demand->of_offers, MATCH_BOTH, &search->fitting);
+    search->has_fitting = true;
 }
 
 static bool fits(const struct slot *slot, const struct demand *demand, struct size *size)
@@ -121,14 +152,14 @@ bool place_next(struct search *search)
     if (!placement_is_worth_trying(demand)) {
         return false;
     }
-    if (!search->candidates.is_gathered) {
-        gather(search);
+    if (!search->has_fitting) {
+        find_fitting(search);
     }
-    for (struct slot *slot; (slot = candidates_best(&search->candidates)) != NULL;
-         candidates_drop_best(&search->candidates)) {
+    for (struct slot *slot; (slot = best_fitting(search)) != NULL;) {
         if (try_slot(search->pass, demand, slot)) {
             return true;
         }
+        bitmap_put(&search->fitting, slot->place, false);
     }
     demand->tried_version = search->pass->matchmaker->version;
     return false;

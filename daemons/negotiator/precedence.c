@@ -81,7 +81,7 @@ static void serve(struct pass *pass, struct demand *demand, double least)
     while (demand->reservation_count > 0 && demand_uncovered(demand) < 0) {
         (void)replace_reservation(&search);
     }
-    candidates_release(&search.candidates);
+    search_reset(&search);
 }
 
 /* Those that hold reservations, and the first that lacks only room if its jobs are large. */

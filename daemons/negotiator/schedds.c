@@ -15,7 +15,7 @@ enum {
 static void autocluster_free(struct autocluster *autocluster)
 {
     if (autocluster != NULL) {
-        timer_soon(autocluster->schedd->negotiator->pass);
+        cycles_note_change(autocluster->schedd->negotiator);
         map_remove(&autocluster->schedd->demands, autocluster->id);
         withdraw_reservations(autocluster, 0);
         ARRAY_RELEASE(&autocluster->reservation_ads);
@@ -39,7 +39,7 @@ static void forget(void *context)
     }
     map_remove(&negotiator->schedds, schedd->name);
     ledger_save(negotiator->ledger, NULL);
-    timer_soon(negotiator->pass);
+    cycles_note_change(negotiator);
     timer_free(schedd->absence);
     free(schedd->name);
 }
@@ -153,7 +153,7 @@ int handle_all_reported(struct request *request, struct error *error)
         }
     }
     schedd->is_awaited = false;
-    timer_soon(schedd->negotiator->pass);
+    cycles_note_change(schedd->negotiator);
     return 0;
 }
 

@@ -136,7 +136,7 @@ void tenures_expire(void *context)
         } else {
             tenure_free(tenure);
         }
-        timer_soon(negotiator->pass);
+        cycles_note_change(negotiator);
     }
 }
 
@@ -148,7 +148,7 @@ void tenures_doubt(struct negotiator *negotiator, const char *slot_name)
         if (slot_name == NULL || text_equal_nocase(slot_name, claim_slot_name(tenure->claim))) {
             claim_release_slot(tenure->claim);
             claim_release_demand(tenure->claim);
-            timer_soon(negotiator->pass);
+            cycles_note_change(negotiator);
         }
     }
 }
@@ -174,7 +174,7 @@ static void note_answer(const struct tenure *tenure)
     if (tenure->has_verdict && tenure->is_held) {
         map_remove(&negotiator->under_way, tenure->id);
     }
-    timer_soon(negotiator->pass);
+    cycles_note_change(negotiator);
 }
 
 static void take_verdict(struct tenure *tenure, const char *refusal)
@@ -251,7 +251,7 @@ static void take_report(struct schedd *schedd, const struct classad *report)
         }
         if (tenure != NULL) {
             tenure_free(tenure);
-            timer_soon(schedd->negotiator->pass);
+            cycles_note_change(schedd->negotiator);
         }
         return;
     }

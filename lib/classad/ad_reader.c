@@ -15,6 +15,7 @@ struct ad_reader {
     struct ad_source source;
     enum ad_form form;
     bool has_begun;
+    size_t last_count; /* of the attributes in an ad, which the next is likely to have too */
     struct ad_xml *xml;
 };
 
@@ -150,11 +151,13 @@ static int read_long_line(struct classad *ad, const char *line, const char *end,
 }
 
 /* Besides a blank line, the `***` banner of HTCondor's history files ends an ad. */
-static int next_long(struct ad_source *source, struct classad **result, struct error *error)
+static int next_long(struct ad_reader *reader, struct classad **result, struct error *error)
 {
+    struct ad_source *source = &reader->source;
     AUTO(classad) *ad = classad_new();
     size_t ahead = 0;
 
+    attribute_reserve(ad, reader->last_count);
     for (bool is_over = false; !is_over && ad_source_peek(source, ahead) != EOF;) {
         const size_t start = ahead;
 
@@ -166,7 +169,7 @@ static int next_long(struct ad_source *source, struct classad **result, struct e
         while (end > line && isspace((unsigned char)end[-1])) {
             end--;
         }
-        if (line == end || text_after(line, "***") != NULL) {
+        if (line == end || (*line == '*' && text_after(line, "***") != NULL)) {
             is_over = classad_own_count(ad) > 0;
         } else if (*line != '#' && read_long_line(ad, line, end, error) < 0) {
             if (memchr(line, '\r', end - line) != NULL) {
@@ -184,6 +187,7 @@ static int next_long(struct ad_source *source, struct classad **result, struct e
     if (classad_own_count(ad) == 0) {
         return 0;
     }
+    reader->last_count = classad_own_count(ad);
     *result = TAKE(ad);
     return 1;
 }
@@ -216,7 +220,7 @@ static int next_in_form(struct ad_reader *reader, struct classad **ad, struct er
     case AD_FORM_XML:
         return ad_xml_next(&reader->xml, &reader->source, ad, error);
     default:
-        return next_long(&reader->source, ad, error);
+        return next_long(reader, ad, error);
     }
 }
 

@@ -36,41 +36,68 @@ void bitmap_put(struct bitmap *bitmap, size_t member, bool is_in)
     }
 }
 
+static void clear_from(struct bitmap *bitmap, size_t word)
+{
+    if (word < bitmap->word_count) {
+        memset(bitmap->words + word, 0, (bitmap->word_count - word) * sizeof(uint64_t));
+    }
+}
+
 void bitmap_clear(struct bitmap *bitmap)
 {
-    for (size_t i = 0; i < bitmap->word_count; i++) {
-        bitmap->words[i] = 0;
-    }
+    clear_from(bitmap, 0);
 }
 
 void bitmap_copy(struct bitmap *to, const struct bitmap *from)
 {
     bitmap_reserve(to, from->word_count);
-    for (size_t i = 0; i < to->word_count; i++) {
-        to->words[i] = i < from->word_count ? from->words[i] : 0;
+    if (from->word_count > 0) {
+        memmove(to->words, from->words, from->word_count * sizeof(uint64_t));
     }
+    clear_from(to, from->word_count);
 }
 
 void bitmap_unite(struct bitmap *bitmap, const struct bitmap *other)
 {
     bitmap_reserve(bitmap, other->word_count);
-    for (size_t i = 0; i < other->word_count; i++) {
+    for (size_t i = 0, count = other->word_count; i < count; i++) {
         bitmap->words[i] |= other->words[i];
     }
 }
 
 void bitmap_intersect(struct bitmap *bitmap, const struct bitmap *other)
 {
-    for (size_t i = 0; i < bitmap->word_count; i++) {
-        bitmap->words[i] &= i < other->word_count ? other->words[i] : 0;
+    for (size_t i = 0, count = MIN(bitmap->word_count, other->word_count); i < count; i++) {
+        bitmap->words[i] &= other->words[i];
     }
+    clear_from(bitmap, other->word_count);
 }
 
 void bitmap_subtract(struct bitmap *bitmap, const struct bitmap *other)
 {
-    for (size_t i = 0; i < MIN(bitmap->word_count, other->word_count); i++) {
+    for (size_t i = 0, count = MIN(bitmap->word_count, other->word_count); i < count; i++) {
         bitmap->words[i] &= ~other->words[i];
     }
+}
+
+size_t bitmap_first_shared(const struct bitmap *a, const struct bitmap *b)
+{
+    for (size_t i = 0; i < MIN(a->word_count, b->word_count); i++) {
+        if (a->words[i] & b->words[i]) {
+            return i * BITMAP_WORD_BITS + __builtin_ctzll(a->words[i] & b->words[i]);
+        }
+    }
+    return BITMAP_END;
+}
+
+bool bitmap_has_more_than(const struct bitmap *bitmap, size_t count)
+{
+    size_t found = 0;
+
+    for (size_t i = 0; i < bitmap->word_count && found <= count; i++) {
+        found += bitmap->words[i] != 0 ? __builtin_popcountll(bitmap->words[i]) : 0;
+    }
+    return found > count;
 }
 
 size_t bitmap_count(const struct bitmap *bitmap)

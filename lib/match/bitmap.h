@@ -35,6 +35,21 @@ static inline bool bitmap_has(const struct bitmap *bitmap, size_t member)
            (bitmap->words[member / BITMAP_WORD_BITS] >> member % BITMAP_WORD_BITS & 1);
 }
 
+/* The members from 64 times `word` on, as bits. */
+static inline uint64_t bitmap_word(const struct bitmap *bitmap, size_t word)
+{
+    return word < bitmap->word_count ? bitmap->words[word] : 0;
+}
+
+/* Declares `bit` as the number of each that is set in `word`, the least first. */
+#define BITS_FOREACH(bit, word)                                                                    \
+    for (uint64_t bit##_left = (word), (bit) = 0;                                                  \
+         bit##_left != 0 && ((bit) = __builtin_ctzll(bit##_left), true);                           \
+         bit##_left &= bit##_left - 1)
+
+/* The least member of both, or BITMAP_END. */
+size_t bitmap_first_shared(const struct bitmap *a, const struct bitmap *b);
+bool bitmap_has_more_than(const struct bitmap *bitmap, size_t count);
 size_t bitmap_count(const struct bitmap *bitmap);
 /* The least member that is not below `from`, or BITMAP_END. */
 size_t bitmap_next(const struct bitmap *bitmap, size_t from);

@@ -10,7 +10,8 @@
 #include "lib/match/bitmap.h"
 
 enum {
-    MATCH_INDEX_CACHE_BYTES = 64 << 20
+    MATCH_INDEX_CACHE_BYTES = 64 << 20,
+    MATCH_MOST_CRITERIA = 5,
 };
 
 enum match_side {
@@ -39,6 +40,8 @@ void *match_index_data(const struct match_index *index, size_t place);
 /* The places that are in use. */
 const struct bitmap *match_index_places(const struct match_index *index);
 
+/* Does now most of what the changes so far would leave to the next query. */
+void match_index_catch_up(struct match_index *index);
 /* Forgets whatever came from the clock or from random(). */
 void match_index_expire(struct match_index *index);
 
@@ -56,3 +59,13 @@ void match_query_narrow_by(struct match_query *query, const struct expr *conditi
 /* The value of `rank` for the job and that slot, or 0 if it is NULL or gives no number. */
 double match_query_rank(struct match_query *query, const struct expr *rank, enum match_side my,
                         size_t place);
+
+struct match_criterion {
+    const struct expr *rank; /* may be NULL */
+    enum match_side my;
+};
+
+/* The one of `places`, all in use, that the criteria in turn rank highest; among equals, the first
+ * by Name. BITMAP_END if there is none. */
+size_t match_query_best(struct match_query *query, const struct match_criterion *criteria,
+                        size_t count, const struct bitmap *places);

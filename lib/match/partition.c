@@ -1,5 +1,7 @@
 #include "lib/match/partition.h"
 
+#include <limits.h>
+
 #include "lib/match/cache.h"
 
 static const char *key_of(struct partition *partition, const struct exprs *footprint)
@@ -28,12 +30,34 @@ static struct group *group_new(struct partition *partition, const struct exprs *
         ARRAY_PUSH(&group->footprint, expr_ref(*expr));
     }
     partition->group_bytes += bytes_of(group);
+    if (group->id < MAPPED_GROUPS) {
+        if (group->id == partition->mapped.count) {
+            ARRAY_PUSH(&partition->mapped, NULL);
+        }
+        partition->mapped.items[group->id] = group;
+    }
     return group;
 }
 
-struct group *partition_put(struct partition *partition, size_t place,
-                            const struct exprs *footprint)
+static bool has_footprint(const struct group *group, const struct exprs *footprint)
 {
+    size_t same = 0;
+
+    if (group == NULL || group->footprint.count != footprint->count) {
+        return false;
+    }
+    while (same < footprint->count && group->footprint.items[same] == footprint->items[same]) {
+        same++;
+    }
+    return same == footprint->count;
+}
+
+static struct group *group_for(struct partition *partition, const struct exprs *footprint)
+{
+    if (has_footprint(partition->latest, footprint)) {
+        return partition->latest;
+    }
+
     const char *key = key_of(partition, footprint);
     struct group *group = map_get(&partition->by_footprint, key);
 
@@ -41,8 +65,21 @@ struct group *partition_put(struct partition *partition, size_t place,
         group = group_new(partition, footprint);
         map_put(&partition->by_footprint, key, group);
     }
-    group->member_count++;
+    return group;
+}
+
+struct group *partition_put(struct partition *partition, size_t place,
+                            const struct exprs *footprint)
+{
+    struct group *group = partition_group(partition, place);
+
+    if (has_footprint(group, footprint)) {
+        return group;
+    }
     partition_drop(partition, place);
+    group = partition->latest = group_for(partition, footprint);
+    group->member_count++;
+    bitmap_put(&group->members, place, group->id < MAPPED_GROUPS);
     while (partition->of_place.count <= place) {
         ARRAY_PUSH(&partition->of_place, NULL);
     }
@@ -52,15 +89,24 @@ struct group *partition_put(struct partition *partition, size_t place,
 
 void partition_drop(struct partition *partition, size_t place)
 {
-    struct group *group =
-        place < partition->of_place.count ? TAKE(partition->of_place.items[place]) : NULL;
+    struct group *group = partition_group(partition, place);
 
-    if (group == NULL || --group->member_count > 0) {
+    if (group == NULL) {
         return;
     }
+    partition->of_place.items[place] = NULL;
+    bitmap_put(&group->members, place, false);
+    if (--group->member_count > 0) {
+        return;
+    }
+    if (group->id < MAPPED_GROUPS) {
+        partition->mapped.items[group->id] = NULL;
+    }
+    partition->latest = NULL;
     map_remove(&partition->by_footprint, key_of(partition, &group->footprint));
     ARRAY_PUSH(&partition->unused_ids, group->id);
     partition->group_bytes -= bytes_of(group);
+    bitmap_release(&group->members);
     exprs_release(&group->footprint);
     clauses_release(&group->clauses);
     free(group);
@@ -68,7 +114,9 @@ void partition_drop(struct partition *partition, size_t place)
 
 size_t partition_bytes(const struct partition *partition)
 {
-    return partition->group_bytes + partition->of_place.capacity * sizeof(struct group *);
+    const size_t bits_a_place = CHAR_BIT * sizeof(struct group *) + partition->mapped.count;
+
+    return partition->group_bytes + partition->of_place.capacity * bits_a_place / CHAR_BIT;
 }
 
 void partition_release(struct partition *partition)
@@ -77,6 +125,7 @@ void partition_release(struct partition *partition)
         partition_drop(partition, place);
     }
     ARRAY_RELEASE(&partition->of_place);
+    ARRAY_RELEASE(&partition->mapped);
     ARRAY_RELEASE(&partition->unused_ids);
     buffer_release(&partition->key);
     partition->id_count = 0;

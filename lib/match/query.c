@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "lib/classad/evaluate.h"
-#include "lib/match/term.h"
+#include "lib/match/league.h"
 
 /* On so few slots, the plain evaluator is done before a term would be found. */
 enum {
@@ -32,6 +32,7 @@ struct match_query {
     struct checks of_job;
     struct checks of_slots;
     ARRAY(struct ranking) rankings;
+    struct league *league; /* by the criteria that it was last asked for */
 };
 
 struct match_query *match_query_new(struct match_index *index, struct classad *job)
@@ -71,6 +72,7 @@ void match_query_free(struct match_query *query)
         expr_unref((struct expr *)ranking->source.expr);
     }
     ARRAY_RELEASE(&query->rankings);
+    league_unref(query->league);
     classad_unref(query->job);
     free(query);
 }
@@ -83,7 +85,58 @@ static void prepare(const struct match_query *query, struct check *check, enum c
                  part == CLAUSE_WHOLE ? READ_VERDICT : READ_NUMBER, query->job);
 }
 
-/* A request meets an amount as two numbers, each worked out once, however many pairs they make. */
+/* NULL if that slot has no such clause. */
+static const struct clause *clause_at(const struct match_query *query, const struct check *check,
+                                      size_t place)
+{
+    return check->clause.parts[CLAUSE_WHOLE] != NULL
+               ? &check->clause
+               : slot_clause(query->index, place, check->position);
+}
+
+static bool may_compare(const struct match_query *query, const struct check *check)
+{
+    return check->clause.parts[CLAUSE_WHOLE] != NULL
+               ? check->clause.order != 0
+               : bitmap_has(&query->index->comparisons, check->position);
+}
+
+static enum order reversed(enum order order)
+{
+    return (order & ORDER_EQUAL) | (order & ORDER_LESS ? ORDER_GREATER : 0) |
+           (order & ORDER_GREATER ? ORDER_LESS : 0);
+}
+
+/* Where one operand is the job's request and the other the slots' amount, all jobs share a series
+ * of the amounts, and nothing is kept for each. Takes the slots that this judges out of `open`, and
+ * those that pass into `passed`. */
+static void compare_in_bulk(const struct match_query *query, const struct check *check,
+                            struct bitmap *open, struct bitmap *passed)
+{
+    const bool is_request_left = term_reads_job(check->terms[CLAUSE_LEFT]);
+    struct term *request = check->terms[is_request_left ? CLAUSE_LEFT : CLAUSE_RIGHT];
+    struct term *amount = check->terms[is_request_left ? CLAUSE_RIGHT : CLAUSE_LEFT];
+
+    if (!term_reads_job(request) || term_reads_job(amount)) {
+        return;
+    }
+
+    struct series *amounts = term_series(amount, query->job, open);
+
+    ARRAY_FOREACH(group, &term_groups(request)->mapped) {
+        const size_t place = *group ? bitmap_first_shared(&(*group)->members, open) : BITMAP_END;
+        const struct clause *clause = place != BITMAP_END ? clause_at(query, check, place) : NULL;
+
+        if (clause != NULL && clause->order != 0 &&
+            !(term_influences(request, *group) & INFLUENCE_ERRATIC)) {
+            series_compare(amounts, is_request_left ? reversed(clause->order) : clause->order,
+                           term_result(request, query->job, place), &(*group)->members, open,
+                           passed);
+        }
+    }
+}
+
+/* Any other operands still meet as two numbers, each worked out once. */
 static bool holds_at(const struct match_query *query, const struct check *check,
                      const struct clause *clause, size_t place)
 {
@@ -100,27 +153,35 @@ static bool holds_at(const struct match_query *query, const struct check *check,
     return term_result(check->terms[CLAUSE_WHOLE], query->job, place) != 0;
 }
 
-static void run_check(const struct match_query *query, struct check *check, struct bitmap *places)
+static void judge_singly(const struct match_query *query, struct check *check,
+                         struct bitmap *places)
 {
     AUTO_BITMAP open = { 0 };
-    bool has_operands = false;
 
     prepare(query, check, CLAUSE_WHOLE);
-    term_find_open(check->terms[CLAUSE_WHOLE], places, &open);
+    term_find_open(check->terms[CLAUSE_WHOLE], query->job, places, &open);
     BITMAP_FOREACH(place, &open) {
-        const struct clause *clause = check->clause.parts[CLAUSE_WHOLE] != NULL
-                                          ? &check->clause
-                                          : slot_clause(query->index, place, check->position);
+        const struct clause *clause = clause_at(query, check, place);
 
-        if (clause != NULL && clause->order != 0 && !has_operands) {
-            prepare(query, check, CLAUSE_LEFT);
-            prepare(query, check, CLAUSE_RIGHT);
-            has_operands = true;
-        }
         term_note_verdict(check->terms[CLAUSE_WHOLE], place,
                           clause == NULL || holds_at(query, check, clause, place));
     }
     bitmap_intersect(places, term_verdicts(check->terms[CLAUSE_WHOLE]));
+}
+
+static void run_check(const struct match_query *query, struct check *check, struct bitmap *places)
+{
+    AUTO_BITMAP passed = { 0 };
+
+    if (may_compare(query, check)) {
+        prepare(query, check, CLAUSE_LEFT);
+        prepare(query, check, CLAUSE_RIGHT);
+        compare_in_bulk(query, check, places, &passed);
+    }
+    if (!bitmap_is_empty(places)) {
+        judge_singly(query, check, places);
+    }
+    bitmap_unite(places, &passed);
     cache_trim(&query->index->cache, query->index->cache_bytes);
 }
 
@@ -138,7 +199,7 @@ static bool narrow_plainly(const struct match_query *query, const struct expr *c
 {
     cache_trim(&query->index->cache, query->index->cache_bytes);
     bitmap_intersect(places, &query->index->places);
-    if (bitmap_count(places) > FEW_SLOTS) {
+    if (bitmap_has_more_than(places, FEW_SLOTS)) {
         return false;
     }
     BITMAP_FOREACH(place, places) {
@@ -204,26 +265,58 @@ static struct ranking *ranking_for(struct match_query *query, const struct expr 
             return ranking;
         }
     }
-    cache_trim(&query->index->cache, query->index->cache_bytes);
     ARRAY_PUSH(&query->rankings,
                (struct ranking){ .source = { .my = my, .expr = expr_ref(rank) } });
     return &query->rankings.items[query->rankings.count - 1];
+}
+
+static struct term *rank_term(struct match_query *query, const struct expr *rank,
+                              enum match_side my)
+{
+    struct ranking *ranking = ranking_for(query, rank, my);
+
+    if (!term_is_prepared(ranking->term)) {
+        term_prepare(&ranking->term, query->index, &ranking->source, READ_RANK, query->job);
+    }
+    return ranking->term;
+}
+
+static bool is_constant(const struct expr *rank)
+{
+    struct value constant;
+
+    return rank == NULL || expr_is_literal(rank, &constant);
 }
 
 double match_query_rank(struct match_query *query, const struct expr *rank, enum match_side my,
                         size_t place)
 {
     struct match_index *index = query->index;
-    struct value constant;
 
-    if (rank == NULL || expr_is_literal(rank, &constant) || index->slots.count <= FEW_SLOTS) {
+    if (is_constant(rank) || index->slots.count <= FEW_SLOTS) {
         return reading_of(READ_RANK, rank, my, query->job, index->slots.items[place]->ad);
     }
+    return term_result(rank_term(query, rank, my), query->job, place);
+}
 
-    struct ranking *ranking = ranking_for(query, rank, my);
+size_t match_query_best(struct match_query *query, const struct match_criterion *criteria,
+                        size_t count, const struct bitmap *places)
+{
+    struct ranks ranks = { 0 };
 
-    if (!term_is_prepared(ranking->term)) {
-        term_prepare(&ranking->term, index, &ranking->source, READ_RANK, query->job);
+    if (!bitmap_has_more_than(places, 1)) {
+        return bitmap_next(places, 0);
     }
-    return term_result(ranking->term, query->job, place);
+    ASSERT(count <= MATCH_MOST_CRITERIA);
+    cache_trim(&query->index->cache, query->index->cache_bytes);
+    for (size_t i = 0; i < count; i++) {
+        if (!is_constant(criteria[i].rank)) {
+            struct term *term = rank_term(query, criteria[i].rank, criteria[i].my);
+
+            ranks.terms[ranks.count++] = term;
+            ranks.job = term_influences(term, NULL) & INFLUENCE_ERRATIC ? query->job : ranks.job;
+        }
+    }
+    league_prepare(&query->league, query->index, &ranks);
+    return league_best(query->league, query->job, places);
 }

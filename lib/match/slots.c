@@ -2,12 +2,15 @@
 
 #include <sys/param.h>
 
+#include "lib/classad/evaluate.h"
+
 struct match_index *match_index_new(size_t cache_bytes)
 {
     struct match_index *index = NEW(struct match_index);
     struct error error;
 
     TAILQ_INIT(&index->changes);
+    TAILQ_INIT(&index->views);
     TAILQ_INIT(&index->cache.listed);
     index->cache_bytes = cache_bytes;
     index->requirements = expr_parse("MY.Requirements", SYNTAX_NEW, &error);
@@ -29,6 +32,7 @@ void match_index_free(struct match_index *index)
     ARRAY_RELEASE(&index->slots);
     ARRAY_RELEASE(&index->unused_places);
     bitmap_release(&index->places);
+    bitmap_release(&index->comparisons);
     expr_unref(index->requirements);
     free(index);
 }
@@ -57,6 +61,7 @@ void match_index_update(struct match_index *index, size_t place, struct classad 
     struct classad *former = indexed->ad;
 
     indexed->ad = classad_ref(slot);
+    indexed->name = classad_string(slot, "Name", "");
     classad_unref(former);
     bitmap_put(&index->places, place, slot != NULL);
     indexed->changed = ++index->tick;
@@ -98,6 +103,11 @@ static void split_requirements(struct match_index *index, const struct indexed_s
         form->born = index->tick;
         clauses_add(&form->clauses, index->requirements, slot->ad);
         index->most_clauses = MAX(index->most_clauses, form->clauses.count);
+        for (size_t position = 0; position < form->clauses.count; position++) {
+            if (slot_clause(index, slot->place, position)->order != 0) {
+                bitmap_put(&index->comparisons, position, true);
+            }
+        }
     }
 }
 

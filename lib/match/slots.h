@@ -10,6 +10,7 @@
 
 struct indexed_slot {
     struct classad *ad; /* NULL while the place is unused */
+    const char *name;   /* borrowed from that */
     void *data;
     size_t place;
     uint64_t changed;
@@ -28,7 +29,10 @@ struct match_index {
     struct expr *requirements; /* MY.Requirements */
     struct partition forms;    /* by the clauses of their Requirements */
     uint64_t forms_tick;
-    size_t most_clauses; /* that any slot has had */
+    size_t most_clauses;       /* that any slot has had */
+    struct bitmap comparisons; /* the positions at which any has had one */
+
+    TAILQ_HEAD(, view) views; /* the latest used first */
 
     struct cache cache;
     size_t cache_bytes;
@@ -43,11 +47,12 @@ struct match_index {
 /* Brings `forms` and `most_clauses` up to date. */
 void slots_split_requirements(struct match_index *index);
 
-/* After that: one of the clauses of a slot's Requirements, or NULL if it has fewer. */
+/* After that: one of the clauses of a slot's Requirements, or NULL if it has fewer. Positions
+ * count from the end, where slots that differ in their START have the same limits on resources. */
 static inline const struct clause *slot_clause(const struct match_index *index, size_t place,
                                                size_t position)
 {
     const struct clauses *clauses = &index->forms.of_place.items[place]->clauses;
 
-    return position < clauses->count ? &clauses->items[position] : NULL;
+    return position < clauses->count ? &clauses->items[clauses->count - 1 - position] : NULL;
 }

@@ -4,6 +4,11 @@
 
 #include "lib/classad/evaluate.h"
 
+enum {
+    /* Judging one slot takes about as long as uniting so many words of two bitmaps. */
+    WORDS_A_SLOT = 16
+};
+
 struct result {
     double value;
     uint64_t born; /* of the group that it is for; 0 for none */
@@ -20,10 +25,12 @@ struct term {
     size_t fixed_bytes;
 
     ARRAY(struct result) results; /* by the group's id */
-    struct bitmap known;
+    struct bitmap known;          /* the places for which one of the next two is true */
     struct bitmap holds;
+    struct series series;
     bool has_read_clock; /* for any of these */
     uint64_t tick;
+    uint64_t seen_moves; /* of the view */
 };
 
 double reading_of(enum reading reading, const struct expr *expr, enum match_side my,
@@ -56,6 +63,7 @@ static void empty(struct cached *item)
     ARRAY_RELEASE(&term->results);
     bitmap_release(&term->known);
     bitmap_release(&term->holds);
+    series_release(&term->series);
     term->has_read_clock = false;
 }
 
@@ -73,7 +81,8 @@ static const struct cached_kind term_kind = { empty, destroy };
 static void touch(struct term *term)
 {
     cached_touch(&term->cached,
-                 term->fixed_bytes + term->results.capacity * sizeof(struct result) +
+                 term->fixed_bytes + series_bytes(&term->series) +
+                     term->results.capacity * sizeof(struct result) +
                      (term->known.word_count + term->holds.word_count) * sizeof(uint64_t));
 }
 
@@ -133,11 +142,7 @@ static void catch_up(struct term *term, const struct match_index *index)
     if (term->has_read_clock && term->tick < index->expired) {
         empty(&term->cached);
     }
-    if (term->known.word_count > 0) {
-        FOREACH_CHANGED(slot, index, term->tick) {
-            bitmap_put(&term->known, slot->place, false);
-        }
-    }
+    view_forget_moved(term->view, &term->seen_moves, &term->known);
     term->tick = index->tick;
     touch(term);
 }
@@ -163,11 +168,32 @@ bool term_is_prepared(const struct term *term)
            term->view->tick == term->tick && term->wanted_count == term->view->wanted.count;
 }
 
+struct term *term_ref(struct term *term)
+{
+    term->cached.references++;
+    return term;
+}
+
 void term_unref(struct term *term)
 {
     if (term != NULL) {
         cached_unref(&term->cached);
     }
+}
+
+bool term_reads_job(const struct term *term)
+{
+    return term->footprint.count > 1;
+}
+
+const struct partition *term_groups(const struct term *term)
+{
+    return &term->view->groups;
+}
+
+enum influence term_influences(const struct term *term, const struct group *group)
+{
+    return term->influences | (group != NULL ? group->influences : term->view->influences);
 }
 
 static double evaluate(const struct term *term, const struct classad *job, size_t place)
@@ -192,9 +218,9 @@ static struct result *make_room(struct term *term, const struct group *group)
 double term_result(struct term *term, const struct classad *job, size_t place)
 {
     const struct group *group = term->view->groups.of_place.items[place];
-    const enum influence influences = term->influences | group->influences;
+    const enum influence influences = term_influences(term, group);
 
-    if (influences & (INFLUENCE_CHANCE | INFLUENCE_ANYTHING)) {
+    if (influences & INFLUENCE_ERRATIC) {
         return evaluate(term, job, place);
     }
 
@@ -207,16 +233,58 @@ double term_result(struct term *term, const struct classad *job, size_t place)
     return result->value;
 }
 
-void term_find_open(const struct term *term, const struct bitmap *places, struct bitmap *open)
+struct series *term_series(struct term *term, const struct classad *job,
+                           const struct bitmap *places)
 {
+    for (size_t word = 0; word < places->word_count; word++) {
+        BITS_FOREACH(bit, places->words[word] & ~bitmap_word(&term->known, word)) {
+            const size_t place = word * BITMAP_WORD_BITS + bit;
+            const struct group *group = partition_group(term_groups(term), place);
+            const bool is_erratic = term_influences(term, group) & INFLUENCE_ERRATIC;
+
+            series_put(&term->series, place, is_erratic ? NAN : term_result(term, job, place));
+            bitmap_put(&term->known, place, true);
+        }
+    }
+    touch(term);
+    return &term->series;
+}
+
+static void judge_group(struct term *term, const struct classad *job, const struct group *group,
+                        struct bitmap *open)
+{
+    const size_t place = bitmap_first_shared(&group->members, open);
+
+    if (place != BITMAP_END && !(term_influences(term, group) & INFLUENCE_ERRATIC)) {
+        const bool holds = source_expr(&term->source, term->view->index, place) == NULL ||
+                           term_result(term, job, place) != 0;
+
+        (holds ? bitmap_unite : bitmap_subtract)(&term->holds, &group->members);
+        bitmap_unite(&term->known, &group->members);
+    }
+}
+
+void term_find_open(struct term *term, const struct classad *job, const struct bitmap *places,
+                    struct bitmap *open)
+{
+    const struct partition *groups = term_groups(term);
+
     bitmap_copy(open, places);
     bitmap_subtract(open, &term->known);
+    if (bitmap_has_more_than(open, groups->mapped.count * open->word_count / WORDS_A_SLOT)) {
+        ARRAY_FOREACH(group, &groups->mapped) {
+            if (*group != NULL) {
+                judge_group(term, job, *group, open);
+            }
+        }
+        bitmap_subtract(open, &term->known);
+    }
 }
 
 void term_note_verdict(struct term *term, size_t place, bool holds)
 {
     const enum influence influences =
-        term->influences | term->view->groups.of_place.items[place]->influences;
+        term_influences(term, partition_group(term_groups(term), place));
 
     bitmap_put(&term->known, place, !(influences & INFLUENCE_ANYTHING));
     bitmap_put(&term->holds, place, holds);

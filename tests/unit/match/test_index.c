@@ -1,5 +1,6 @@
 /* The index against its oracle, the plain evaluator, on random pools that keep changing. */
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/base/clock.h"
@@ -88,6 +89,7 @@ struct world {
     struct classad *slots[PLACE_COUNT];
     struct classad *jobs[JOB_COUNT];
     struct match_query *queries[JOB_COUNT];
+    size_t slots_made;
     size_t admitted;
     size_t refused;
 };
@@ -149,7 +151,10 @@ static void change_slot(struct world *world)
     struct classad *slot = world->slots[place];
 
     if (slot == NULL) {
+        AUTO_FREE char *name = xasprintf("slot%zu_%zu", place % 11, world->slots_made++);
+
         slot = random_ad(world);
+        classad_set_string(slot, "Name", name);
         world->slots[match_index_add(world->index, slot, slot)] = slot;
     } else if (roll(&world->dice, 8) == 0) {
         assert_ptr_equal(match_index_data(world->index, place), slot);
@@ -225,6 +230,49 @@ static void check_formula(struct world *world, size_t which)
     }
 }
 
+static double rank_by(const struct match_criterion *criterion, const struct classad *job,
+                      const struct classad *slot)
+{
+    const bool is_jobs = criterion->my == MATCH_JOB;
+    double rank = 0;
+
+    (void)value_to_real(expr_evaluate(criterion->rank, is_jobs ? job : slot, is_jobs ? slot : job),
+                        &rank);
+    return isnan(rank) ? 0 : rank;
+}
+
+static void check_best(struct world *world, size_t which)
+{
+    const struct classad *job = world->jobs[which];
+    const struct match_criterion criteria[] = {
+        { world->formulas.items[roll(&world->dice, 2)], MATCH_JOB },
+        { roll(&world->dice, 2) ? world->formulas.items[2] : NULL, MATCH_SLOT },
+    };
+    AUTO_BITMAP asked = { 0 };
+    size_t best = BITMAP_END;
+
+    BITMAP_FOREACH(place, match_index_places(world->index)) {
+        bitmap_put(&asked, place, roll(&world->dice, 2) == 0);
+    }
+    BITMAP_FOREACH(place, &asked) {
+        const struct classad *slot = world->slots[place];
+        int order = best == BITMAP_END;
+
+        for (size_t i = 0; order == 0 && i < COUNT_OF(criteria); i++) {
+            const double rank = rank_by(&criteria[i], job, slot);
+            const double best_rank = rank_by(&criteria[i], job, world->slots[best]);
+
+            order = (rank > best_rank) - (rank < best_rank);
+        }
+        order = order
+                    ?: strverscmp(classad_string(world->slots[best], "Name", ""),
+                                  classad_string(slot, "Name", ""));
+        best = order > 0 ? place : best;
+    }
+    assert_int_equal(match_query_best(world->queries[which], criteria, COUNT_OF(criteria), &asked),
+                     best);
+}
+
 static void live(struct world *world, size_t cache_bytes)
 {
     world->index = match_index_new(cache_bytes);
@@ -246,6 +294,10 @@ static void live(struct world *world, size_t cache_bytes)
         if (step % 4 == 0) {
             check_formula(world, which);
         }
+        if (step % 7 == 0) {
+            match_index_catch_up(world->index);
+        }
+        check_best(world, which);
     }
     for (size_t i = 0; i < JOB_COUNT; i++) {
         match_query_free(world->queries[i]);
