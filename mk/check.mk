@@ -3,6 +3,7 @@
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%)
 REPLAYERS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/replay_%)
+SIMULATED_HOSTS := $(BUILD)/tests/hosts
 
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_SECONDS ?= 60
@@ -42,11 +43,14 @@ fuzz: ## fuzz each parser for FUZZ_SECONDS, or one with FUZZ=NAME
 
 bench: ## measure Kuntur beside HTCondor; BENCH='--help' lists cases and options
 	@$(INSTALL_PACKAGES) build bench
-	@$(MAKE) $(IN_PARALLEL) --silent all
+	@$(MAKE) $(IN_PARALLEL) --silent all $(SIMULATED_HOSTS)
 	@KUNTUR_BIN=$(BUILD)/bin $(PYTHON) -m tests.bench $(BENCH)
 
-test-programs: all $(UNIT_TESTS) $(REPLAYERS)
+test-programs: all $(UNIT_TESTS) $(REPLAYERS) $(SIMULATED_HOSTS)
 	@:
+
+$(SIMULATED_HOSTS): $(call objects,tests/bench/hosts/*.c) $(ARCHIVES)
+	$(call link,-pie)
 
 $(REPLAYERS): $(BUILD)/tests/fuzz/replay_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o \
               $(BUILD)/obj/tests/fuzz/replay.o $$(BORROWED_fuzz_$$*) $(ARCHIVES)

@@ -16,17 +16,31 @@ import signal
 import subprocess
 import sys
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tests.bench.cases import CASES
+from tests.bench import cases
 from tests.bench.driver import Failure, Figure, TimedPool, now
+from tests.bench.fleet import MODEL_MACHINE
+from tests.bench.manager import manager, manager_full
 from tests.bench.subjects import Subject, htcondor, kuntur
 from tests.support.accounts import unshare_mounts
 from tests.support.disks import fuse_device
 from tests.support.processes import TICKS
 from tests.support.programs import BUILT, discard
+
+# These take minutes or gigabytes, or speak Kuntur's own protocol.
+LARGE_CASES = {
+    "manager": cases.Case(manager, 10_000, MODEL_MACHINE),
+    "manager-full": cases.Case(manager_full, 10_000, MODEL_MACHINE),
+}
+CASES = cases.CASES | LARGE_CASES
+
+
+def is_ours_alone(name: str) -> bool:
+    """Such a case is run only by name, and never on HTCondor."""
+    return CASES[name].needs_fuse or name in LARGE_CASES
 
 
 @dataclass
@@ -123,8 +137,8 @@ def read_command_line() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="make bench BENCH=", description=__doc__, epilog="cases:" + listing,
         formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--peer", choices=("default", "tuned", "none"), default="tuned",
-                        help="how HTCondor is configured (tuned)")
+    parser.add_argument("--peer", choices=("default", "tuned", "none", "tenth"), default="tuned",
+                        help="how HTCondor is configured (tuned); or Kuntur at a tenth of N")
     parser.add_argument("--scale", type=float, default=1.0, metavar="F",
                         help="multiply each case's N")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
@@ -145,7 +159,9 @@ def main() -> int:
     if os.geteuid() == 0:
         os.setgroups([])
     try:
-        subjects = [kuntur()] + ([] if args.peer == "none" else [htcondor(args.peer == "tuned")])
+        peers = ([] if args.peer == "none" else
+                 [replace(kuntur(), name="tenth")] if args.peer == "tenth" else
+                 [htcondor(args.peer == "tuned")])
     except subprocess.CalledProcessError:
         return 1
 
@@ -153,10 +169,12 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     outcomes, interrupted = [], False
     try:
-        for name in args.cases or [name for name in CASES if not CASES[name].needs_fuse]:
-            for subject in subjects[:1] if CASES[name].needs_fuse else subjects:
+        for name in args.cases or [name for name in CASES if not is_ours_alone(name)]:
+            has_peer = args.peer == "tenth" or not is_ours_alone(name)
+            for subject in [kuntur(), *(peers if has_peer else [])]:
+                scale = args.scale / 10 if subject.name == "tenth" else args.scale
                 with surroundings(name):
-                    outcomes.append(outcome := run_case(name, subject, args.scale))
+                    outcomes.append(outcome := run_case(name, subject, scale))
                 print(f"{name} on {subject.name}: {outcome.error or 'ok'}, {outcome.seconds:.0f} s",
                       file=sys.stderr)
     except KeyboardInterrupt:
@@ -169,7 +187,7 @@ def main() -> int:
         report = {"peer": args.peer, "scale": args.scale, "figures": rows, "runs": runs}
         print(json.dumps(report, indent=2))
     else:
-        print_table(rows, f"htcondor-{args.peer}")
+        print_table(rows, "tenth" if args.peer == "tenth" else f"htcondor-{args.peer}")
     return 130 if interrupted else int(any(outcome.error for outcome in outcomes))
 
 
