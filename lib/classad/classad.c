@@ -89,17 +89,17 @@ static void put_entry(struct classad *ad, struct name *name, struct expr *expr)
 {
     const bool is_usual = layout_name(ad->layout, ad->used) == name;
     const size_t position = is_usual ? LAYOUT_ABSENT : layout_find(ad->layout, name->key);
-    struct expr **entry = position < ad->used ? &ad->entries[position] : NULL;
+    const bool has_place = position < ad->used;
 
-    if (entry != NULL && *entry != &gap) {
-        expr_unref(*entry);
-        *entry = expr;
-    } else if (entry != NULL && ad->layout->names[position] == name) {
-        *entry = expr;
+    if (has_place && ad->entries[position] != &gap) {
+        expr_unref(ad->entries[position]);
+        ad->entries[position] = expr;
+    } else if (has_place && ad->layout->names[position] == name) {
+        ad->entries[position] = expr;
         ad->count++;
     } else {
         /* A gap that is spelled otherwise is in the way. */
-        if (entry != NULL || ad->used > 2 * ad->count) {
+        if (has_place || ad->used > 2 * ad->count) {
             close_gaps(ad);
         }
         append(ad, name, expr);

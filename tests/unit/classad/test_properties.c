@@ -214,8 +214,8 @@ TEST(an_ad_is_a_table)
     }
 }
 
-/* Copies share their names with the original until they part, and strangers when they meet. The long
- * name and the count are past what strangers share. */
+/* Copies share their names with the original until they part, and strangers when they meet. The
+ * long name and the count are past what strangers share. */
 TEST(ads_that_share_names_keep_their_own)
 {
     enum {
