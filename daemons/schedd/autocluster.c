@@ -79,6 +79,14 @@ void autoclusters_init(struct autoclusters *all)
     TAILQ_INIT(&all->changed);
 }
 
+static void forget_reading(struct autoclusters *all)
+{
+    references_release(&all->last_read);
+    all->last_read = (struct references)REFERENCES_EMPTY;
+    classad_unref(TAKE(all->last_essence));
+    all->last_shared = NULL;
+}
+
 bool autoclusters_learn(struct autoclusters *all, const char *names)
 {
     AUTO_STRINGS list = { 0 };
@@ -88,7 +96,7 @@ bool autoclusters_learn(struct autoclusters *all, const char *names)
     ARRAY_FOREACH(name, &list) {
         is_any_new |= map_put(&all->read_by_machines, *name, all) == NULL;
     }
-    all->last_shared = NULL;
+    forget_reading(all);
     return is_any_new;
 }
 
@@ -102,13 +110,41 @@ static bool owns_any(const struct job *job, const struct references *read)
     return false;
 }
 
+static bool are_both_constants(const struct expr *a, const struct expr *b)
+{
+    struct value unused;
+
+    return a != NULL && b != NULL && expr_is_literal(a, &unused) && expr_is_literal(b, &unused);
+}
+
+/* NULL unless the job differs from the last only in constants, and so has the same names read. */
+static struct classad *essence_like_last(const struct autoclusters *all, const struct job *job)
+{
+    AUTO(classad) *essence = all->last_essence ? classad_copy(all->last_essence) : NULL;
+
+    if (essence == NULL) {
+        return NULL;
+    }
+    MAP_FOREACH(name, &all->last_read.own) {
+        const struct expr *own = classad_lookup(job->ad, map_key(name));
+        const struct expr *last = classad_lookup(essence, map_key(name));
+
+        if (own != last && !are_both_constants(own, last)) {
+            return NULL;
+        }
+        if (own != last) {
+            classad_set(essence, map_key(name), own);
+        }
+    }
+    return TAKE(essence);
+}
+
 /* Also leaves in `last_read` what matching reads of the job. */
 static struct classad *essence_of(struct autoclusters *all, const struct job *job)
 {
     struct references *read = &all->last_read;
 
-    references_release(read);
-    *read = (struct references)REFERENCES_EMPTY;
+    forget_reading(all);
     for (size_t i = 0; i < COUNT_OF(read_by_negotiator); i++) {
         references_add_attribute(read, read_by_negotiator[i], job->ad);
     }
@@ -122,16 +158,15 @@ static struct classad *essence_of(struct autoclusters *all, const struct job *jo
         return classad_flatten(job->ad);
     }
 
-    struct classad *essence = classad_new();
-
+    all->last_essence = classad_new();
     MAP_FOREACH(name, &read->own) {
         const struct expr *expr = classad_lookup(job->ad, map_key(name));
 
         if (expr != NULL) {
-            classad_set(essence, map_key(name), expr);
+            classad_set(all->last_essence, map_key(name), expr);
         }
     }
-    return essence;
+    return classad_ref(all->last_essence);
 }
 
 static struct autocluster *autocluster_for(struct autoclusters *all, const struct job *job)
@@ -141,7 +176,7 @@ static struct autocluster *autocluster_for(struct autoclusters *all, const struc
         return all->last_shared;
     }
 
-    AUTO(classad) *essence = essence_of(all, job);
+    AUTO(classad) *essence = essence_like_last(all, job) ?: essence_of(all, job);
     AUTO_BUFFER signature = { 0 };
 
     classad_encode(essence, CLASSAD_WHOLE, &signature);

@@ -36,6 +36,7 @@ struct autoclusters {
     int32_t last_cluster;
     struct autocluster *last_shared;
     struct references last_read;
+    struct classad *last_essence; /* the values for which those names were found, or NULL */
 };
 
 void autoclusters_init(struct autoclusters *all);

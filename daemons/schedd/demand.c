@@ -36,7 +36,7 @@ struct report {
 static void report_autocluster(struct autocluster *autocluster, void *context)
 {
     struct report *report = context;
-    const struct job *leader = autocluster_leader(autocluster);
+    const struct job *leader = autocluster->jobs.count > 0 ? autocluster->jobs.items[0] : NULL;
     const int64_t idle = MIN((int64_t)autocluster->jobs.count, report->room);
 
     if (report->batch.channel == NULL || (idle <= 0 && !autocluster->is_reported)) {
@@ -49,7 +49,7 @@ static void report_autocluster(struct autocluster *autocluster, void *context)
     classad_set_integer(ad, "Idle", idle);
     if (leader != NULL) {
         classad_set_integer(ad, "JobPrio", leader->priority);
-        classad_set_integer(ad, "QDate", classad_integer(leader->ad, "QDate", 0));
+        classad_set_integer(ad, "QDate", classad_integer(leader->cluster->ad, "QDate", 0));
         classad_set_integer(ad, "ClusterId", leader->cluster->id);
         classad_set_integer(ad, "ProcId", leader->proc);
     }

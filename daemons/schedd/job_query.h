@@ -26,6 +26,8 @@ void job_view_release(struct job_view *view);
 
 /* The job as the constraint sees it. It is valid until the next call. */
 const struct classad *job_view_of(struct job_view *view, struct classad *job);
+/* False if the query, as far as its sieve has been widened, has no use for the next two. */
+bool job_view_reads_reasons(const struct job_view *view);
 /* Why the last match of the jobs viewed from now on came to nothing, or NULL. */
 void job_view_set_refusal(struct job_view *view, const char *refusal);
 /* The same for what the negotiator says of that job, or else for `own_verdict`, which may be NULL.

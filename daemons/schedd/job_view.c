@@ -36,6 +36,18 @@ const struct classad *job_view_of(struct job_view *view, struct classad *job)
     return view->ad;
 }
 
+bool job_view_reads_reasons(const struct job_view *view)
+{
+    static const char *const names[] = { "LastRejMatchReason", "WaitReason", "WaitReasonDetail",
+                                         "ReservedSlot", "ReservedStartBy" };
+    bool reads_any = view->shows_all;
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        reads_any |= sieve_passes(&view->sieve, names[i]);
+    }
+    return reads_any;
+}
+
 void job_view_set_refusal(struct job_view *view, const char *refusal)
 {
     if (refusal != NULL) {

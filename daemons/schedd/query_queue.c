@@ -191,10 +191,15 @@ static struct classad *verdict_on_self(const struct schedd *schedd)
     return verdict;
 }
 
-static void consider(struct queue_query *work, struct job *job)
+static void consider(struct queue_query *work, struct job *job, struct classad *own_verdict)
 {
     AUTO(classad) *sifted = sieve_job(&work->view.sieve, job);
 
+    if (job_view_reads_reasons(&work->view)) {
+        job_view_set_refusal(&work->view, refusal_of(work->schedd, job));
+        job_view_set_verdict(&work->view, job, own_verdict);
+    }
+    job_view_set_next_proc(&work->view, next_proc_of(job->cluster));
     if (!query_admits(&work->query, job_view_of(&work->view, sifted))) {
         return;
     }
@@ -229,10 +234,7 @@ static void answer_slice(void *context)
         if (job == NULL) {
             break;
         }
-        job_view_set_refusal(&work->view, refusal_of(work->schedd, job));
-        job_view_set_verdict(&work->view, job, own_verdict);
-        job_view_set_next_proc(&work->view, next_proc_of(job->cluster));
-        consider(work, job);
+        consider(work, job, own_verdict);
     }
     finish(work);
 }

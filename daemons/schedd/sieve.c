@@ -25,9 +25,14 @@ static bool passes(const struct sieve *sieve, const char *name, size_t length)
     return false;
 }
 
+bool sieve_passes(const struct sieve *sieve, const char *name)
+{
+    return sieve->is_open || passes(sieve, name, strlen(name));
+}
+
 void sieve_add_name(struct sieve *sieve, const char *name)
 {
-    if (!sieve->is_open && !passes(sieve, name, strlen(name))) {
+    if (!sieve_passes(sieve, name)) {
         ARRAY_PUSH(&sieve->holes, (struct sieve_hole){ xstrdup(name), strlen(name), NULL });
         /* The name would be encoded in quotes. */
         sieve->is_open = sieve->holes.count > MOST_HOLES || !classad_is_plain_name(name);
@@ -109,12 +114,9 @@ struct classad *sieve_job(struct sieve *sieve, const struct job *job)
     struct classad *ad = NULL;
     struct error impossible;
 
-    if (job->ad != NULL) {
-        return classad_ref(job->ad);
-    }
     do {
         classad_unref(ad);
-        ad = sieve_decode(sieve, job->packed, &impossible);
+        ad = job->ad ? classad_ref(job->ad) : sieve_decode(sieve, job->packed, &impossible);
         ASSERT(ad != NULL);
         classad_set_parent(ad, job->cluster->ad);
     } while (sieve_widen(sieve, ad));

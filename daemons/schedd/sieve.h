@@ -16,6 +16,7 @@ struct sieve {
 void sieve_add_name(struct sieve *sieve, const char *name);
 /* Adds what the expression, which may be NULL, reads. */
 void sieve_add_expr(struct sieve *sieve, const struct expr *expr);
+bool sieve_passes(const struct sieve *sieve, const char *name);
 void sieve_release(struct sieve *sieve);
 
 /* A new ad, with those attributes of the encoded one that pass. */

@@ -13,6 +13,11 @@ condor_history - show jobs that have left the queue
 Asks the schedd for everyone's completed and removed jobs, or for those that are
 named, and prints them as they are found. The latest to leave comes first.
 
+The jobs of one cluster or of one user are found at once in a history of any
+size, also by a constraint that has *ClusterId ==* or *Owner ==* and a constant
+among its *&&* clauses. Other searches, and any with *-since* or *-scanlimit*,
+look at each job in turn.
+
 # OPTIONS
 
 *-name* _NAME_, *-local*

@@ -30,6 +30,9 @@ static void add_cluster(struct dice *dice, int32_t id)
         classad_set_integer(ad,
                             (const char *[]){ "Size", "JobPrio", "Colour", "Note" }[roll(dice, 4)],
                             roll(dice, 3));
+        if (roll(dice, 2) == 0) {
+            classad_set_formula(ad, "RequestMemory", "Note ?: 50");
+        }
         (void)queue_add_job(&queue, cluster, proc, ad);
     }
     queue_commit_cluster(&queue, cluster);
@@ -73,6 +76,12 @@ static void check_selection(struct dice *dice)
     selection_release(&selection);
 }
 
+static bool reads_note(const struct job *job)
+{
+    return classad_lookup(job->ad, "RequestMemory") !=
+           classad_lookup(job->cluster->ad, "RequestMemory");
+}
+
 static void check_autoclusters(void)
 {
     struct selection all = { 0 };
@@ -86,7 +95,7 @@ static void check_autoclusters(void)
                          classad_integer(job->ad, "RequestMemory", -2));
         assert_int_equal(classad_integer(own->ad, "Colour", -1),
                          classad_integer(job->ad, "Colour", -1));
-        assert_null(classad_lookup(own->ad, "Note"));
+        assert_true(classad_lookup(own->ad, "Note") == NULL || reads_note(job));
         assert_false(job_runs_before(job, autocluster_leader(own->owner->autoclusters.items[0])));
     }
     assert_int_equal(count, tally_total(&queue.tally));
@@ -103,8 +112,8 @@ static void walks_and_groups_stay_true_as_jobs_leave(void **state)
     for (int32_t id = 1; id <= CLUSTERS; id++) {
         add_cluster(&dice, id);
     }
-    /* For each user: three sizes, three colours, and neither. */
-    assert_int_equal(map_count(&autoclusters.by_id), 2 * 7);
+    /* For each user: three sizes, three colours, and neither; or the same with notes for sizes. */
+    assert_int_equal(map_count(&autoclusters.by_id), 2 * 14);
     for (int round = 0; round < ROUNDS; round++) {
         check_selection(&dice);
         check_autoclusters();
