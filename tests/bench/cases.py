@@ -10,6 +10,8 @@ from functools import partial
 
 from tests.bench.dags import DAG_IN_TMP, dag_chain, dag_large, dag_wide
 from tests.bench.driver import JOB, Figure, TimedPool, check, lines, now, poll, pss_kib
+from tests.bench.large_queue import (LARGE_QUEUE, alike, each_its_memory, each_its_submit, growth,
+                                     kill_schedd, millions)
 from tests.bench.negotiate import CYCLE_ON_DEMAND, negotiate
 from tests.bench.subjects import CPUS
 from tests.support.processes import Process
@@ -159,13 +161,7 @@ def query(pool: TimedPool, n: int) -> Iterator[Figure]:
 def restart(pool: TimedPool, n: int) -> Iterator[Figure]:
     """kill -9 the schedd: from the start of its successor until condor_q counts every job"""
     queue_idle_jobs(pool, n)
-    old = pool.required_daemon("condor_schedd")
-    old.kill()
-    while (new := pool.daemon("condor_schedd")) in (None, old):
-        time.sleep(0.005)
-    assert new is not None
-    poll(lambda: pool.queued() == n)
-    seconds = time.clock_gettime(time.CLOCK_BOOTTIME) - new.started
+    _, seconds = kill_schedd(pool, n)
     last = pool.run("condor_q", f"1.{n - 1}", "-af", "ProcId")
     check(last.split() == [str(n - 1)], "the last job is gone")
     yield Figure("restart", 1000 * seconds, "ms", n)
@@ -238,9 +234,16 @@ class Case:
     timeout: float = 600  # seconds, at --scale 1 or less
     about: str = ""
     needs_fuse: bool = False  # it is then run only by name, and on Kuntur alone
+    is_large: bool = False  # and so is such a case
+
+
+def large_case(measure: Callable[[TimedPool, int], Iterator[Figure]], size: int,
+               about: str = "") -> Case:
+    return Case(measure, size, LARGE_QUEUE, timeout=1800, about=about, is_large=True)
 
 
 FILL = "one-core sleep jobs on 100 slots of 48 cores, from submit until all run; their memory"
+GROWTH = "each job's costs from submit to history; it fails if over 12 times those of N / 10"
 CASES = {
     "latency": Case(latency, 5),
     "throughput": Case(throughput, 2000),
@@ -253,6 +256,12 @@ CASES = {
     "restart": Case(restart, 100_000, BIG_QUEUE),
     "responsiveness": Case(responsiveness, 100_000, BIG_QUEUE),
     "remove": Case(remove, 100_000, BIG_QUEUE),
+    "millions": large_case(millions, 5_000_000),
+    "growth": large_case(partial(growth, "growth", alike), 1_000_000, GROWTH),
+    "growth-memory": large_case(partial(growth, "growth-memory", each_its_memory), 200_000,
+                                "the same, with a request_memory for each job"),
+    "growth-submits": large_case(partial(growth, "growth-submits", each_its_submit), 10_000,
+                                 "and with a condor_submit for each"),
     "fill": Case(partial(fill, "fill"), 100, WIDE_MACHINE, about=FILL),
     "fill-500": Case(partial(fill, "fill-500"), 500, WIDE_MACHINE, about="the same with 500 jobs"),
     "dag-chain": Case(dag_chain, 20, DAG_IN_TMP),
