@@ -1,6 +1,7 @@
 #include "daemons/schedd/store.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -108,6 +109,10 @@ enum {
     LEISURE_MS = 4,
 };
 
+enum {
+    LOG_STEP_BYTES = 256 * 1024
+};
+
 struct change {
     enum statement statement;
     int64_t first;
@@ -125,6 +130,7 @@ struct transaction {
 
 struct store {
     struct database *database;
+    int log_fd; /* its write-ahead log */
     struct worker *writer;
     struct timer *kick;
     struct timer *retry;
@@ -167,11 +173,27 @@ static int apply_changes(void *context, struct error *error)
     return 0;
 }
 
+/* A sync takes over twice as long if it makes the file longer. So the log is filled up in steps
+ * with zeros, which SQLite takes for its end and writes over. Nothing depends on them. */
+static void pad_log(const struct store *store)
+{
+    const off_t end = lseek(store->log_fd, 0, SEEK_END);
+
+    if (end > 0 && end % LOG_STEP_BYTES != 0) {
+        AUTO_FREE char *zeros = xcalloc(1, LOG_STEP_BYTES);
+
+        (void)file_write_all(store->log_fd, zeros, LOG_STEP_BYTES - end % LOG_STEP_BYTES);
+    }
+}
+
 static void commit(void *context)
 {
     struct store *store = context;
 
     store->status = database_transact(store->database, apply_changes, store, &store->error);
+    if (store->status == 0) {
+        pad_log(store);
+    }
 }
 
 static void on_committed(void *context)
@@ -265,9 +287,11 @@ struct store *store_open(const char *spool, struct error *error)
     }
     (void)take_fd(&lock_fd);
 
+    AUTO_FREE char *log_path = xasprintf("%s-wal", path);
     struct store *store = NEW(struct store);
 
     store->database = TAKE(database);
+    store->log_fd = open(log_path, O_WRONLY | O_CLOEXEC);
     store->writer = worker_new();
     store->kick = timer_new(on_kick, store);
     store->retry = timer_new(start_commit, store);

@@ -293,7 +293,7 @@ static void a_log_that_is_cut_or_garbled_anywhere_gives_the_commits_before(void 
         seen |= 1U << MAX(found, 0);
         last = found;
     }
-    assert_int_equal(seen, (1U << SUBMITS) - 1);
+    assert_int_equal(seen, (2U << SUBMITS) - 1); /* all of them, if only the padding is hit */
     assert_int_equal(submits_in(trial, &queue, &log), SUBMITS);
     print_message("%zu places\n", howmany(log.length, stride));
 }
