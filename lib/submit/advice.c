@@ -160,10 +160,11 @@ static bool is_known(const struct classad *job, const char *path, struct known_o
 
     const char *folder = *path == '/' ? "" : classad_string(job, "Iwd", "");
     const uint64_t hash = hash_bytes(path, strlen(path)) + 31 * hash_bytes(folder, strlen(folder));
-    size_t slot = hash % COUNT_OF(known->first);
+    size_t slot = hash % OUTPUT_SLOTS;
 
+    known->first = known->first ?: xcalloc(OUTPUT_SLOTS, sizeof(*known->first));
     while (known->first[slot] != 0 && known->first[slot] != hash) {
-        slot = (slot + 1) % COUNT_OF(known->first);
+        slot = (slot + 1) % OUTPUT_SLOTS;
     }
     if (known->first[slot] == hash || *latest == hash) {
         return true;

@@ -24,12 +24,13 @@ void advise_on_item(struct draft *draft, const struct queue_statement *statement
 void advise_on_macros(struct draft *draft, const struct settings *settings);
 
 enum {
-    REMEMBERED_OUTPUTS = 1000
+    REMEMBERED_OUTPUTS = 1000,
+    OUTPUT_SLOTS = 4 * REMEMBERED_OUTPUTS,
 };
 
 /* Hashes of the files that the first jobs and the latest write to. Start from zero. */
 struct known_outputs {
-    uint64_t first[4 * REMEMBERED_OUTPUTS]; /* an open hash table */
+    uint64_t *first; /* an open hash table, once there is a file; its owner frees it */
     size_t count;
     uint64_t latest_output;
     uint64_t latest_error;

@@ -360,6 +360,7 @@ int64_t submit_read(const struct submit_request *request, struct lines *descript
     const int status = read_all(&submit, description, error);
 
     builder_release(&submit.builder);
+    free(submit.known_outputs.first);
     variables_release(&submit.variables);
     draft_release(&submit.draft);
     settings_release(&submit.settings);
