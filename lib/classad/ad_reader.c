@@ -101,8 +101,7 @@ static int begin(struct ad_reader *reader, struct error *error)
 }
 
 /* Outside an expression, a word such as `error` is a name like any other. */
-static struct name *read_long_name(const struct classad *ad, const char **cursor, const char *end,
-                                   struct error *error)
+static struct name *read_long_name(const char **cursor, const char *end, struct error *error)
 {
     const char *start = *cursor;
 
@@ -112,7 +111,7 @@ static struct name *read_long_name(const struct classad *ad, const char **cursor
     while (*cursor < end && (isalnum((unsigned char)**cursor) || **cursor == '_')) {
         ++*cursor;
     }
-    return attribute_name(ad, start, *cursor - start);
+    return name_intern(start, *cursor - start);
 }
 
 static const char *past_spaces(const char *text, const char *end)
@@ -126,7 +125,8 @@ static const char *past_spaces(const char *text, const char *end)
 static int read_long_line(struct classad *ad, const char *line, const char *end,
                           struct error *error)
 {
-    struct name *name = read_long_name(ad, &line, end, error);
+    struct name *name =
+        attribute_take_usual_name(ad, &line, end) ?: read_long_name(&line, end, error);
     struct expr *expr = NULL;
 
     if (name == NULL) {

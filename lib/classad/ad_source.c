@@ -48,11 +48,22 @@ int ad_source_peek_further(struct ad_source *source, size_t ahead)
 
 static size_t line_of(const struct ad_source *source, size_t ahead)
 {
+    enum {
+        RUN = 64 /* a fixed length, which compilers count many bytes at a time */
+    };
     const char *text = ad_source_text(source);
     size_t line = source->line;
 
-    for (const char *end = text + ahead; (text = memchr(text, '\n', end - text)) != NULL; text++) {
-        line++;
+    for (; ahead >= RUN; ahead -= RUN, text += RUN) {
+        unsigned char breaks = 0;
+
+        for (size_t i = 0; i < RUN; i++) {
+            breaks += text[i] == '\n';
+        }
+        line += breaks;
+    }
+    while (ahead-- > 0) {
+        line += text[ahead] == '\n';
     }
     return line;
 }

@@ -14,8 +14,13 @@ struct attribute {
  * may be NULL. */
 struct attribute attribute_find(const struct classad *ad, const struct name *key);
 
-/* As name_intern, but quicker if it is the name that ads like this one have next. */
-struct name *attribute_name(const struct classad *ad, const char *text, size_t length);
+/* Begins to fetch the ad's own entry for that key from memory. */
+void attribute_prefetch(const struct classad *ad, const struct name *key);
+
+/* If the text begins with the plain name that ads like this one have next, and then a blank or `=`:
+ * a reference to that name, with `*cursor` moved past it. Otherwise NULL. */
+struct name *attribute_take_usual_name(const struct classad *ad, const char **cursor,
+                                       const char *end);
 
 /* Takes over one reference to `name` and one to `expr`, which is NULL to hide the attribute. */
 void attribute_put(struct classad *ad, struct name *name, struct expr *expr);

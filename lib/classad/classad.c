@@ -40,14 +40,29 @@ struct attribute attribute_find(const struct classad *ad, const struct name *key
     return (struct attribute){ 0 };
 }
 
-struct name *attribute_name(const struct classad *ad, const char *text, size_t length)
+void attribute_prefetch(const struct classad *ad, const struct name *key)
+{
+    const size_t position = layout_find(ad->layout, key);
+
+    if (position < ad->used) {
+        __builtin_prefetch(&ad->entries[position]);
+    }
+}
+
+struct name *attribute_take_usual_name(const struct classad *ad, const char **cursor,
+                                       const char *end)
 {
     struct name *usual = layout_name(ad->layout, ad->used);
+    const size_t length = usual != NULL ? usual->interned.length : 0;
+    const char *text = *cursor;
 
-    return usual != NULL && usual->interned.length == length &&
-                   memcmp(name_text(usual), text, length) == 0
-               ? name_ref(usual)
-               : name_intern(text, length);
+    if (usual == NULL || !usual->is_plain || length >= (size_t)(end - text) ||
+        (text[length] != '=' && text[length] != ' ') ||
+        memcmp(name_text(usual), text, length) != 0) {
+        return NULL;
+    }
+    *cursor += length;
+    return name_ref(usual);
 }
 
 void attribute_reserve(struct classad *ad, size_t count)
@@ -250,7 +265,13 @@ const struct expr *classad_lookup(const struct classad *ad, const char *name)
 /* Takes over the reference to `expr`. */
 static void put(struct classad *ad, const char *name, struct expr *expr)
 {
-    attribute_put(ad, attribute_name(ad, name, strlen(name)), expr);
+    struct name *usual = layout_name(ad->layout, ad->used);
+
+    if (usual != NULL && strcmp(name_text(usual), name) == 0) {
+        put_entry(ad, usual, expr);
+    } else {
+        attribute_put(ad, name_intern(name, strlen(name)), expr);
+    }
 }
 
 void classad_set(struct classad *ad, const char *name, const struct expr *expr)

@@ -9,12 +9,16 @@
 
 static void encode_attribute(struct attribute attribute, struct buffer *out)
 {
+    const struct name *name = attribute.name;
+    const size_t name_length = name->is_plain ? name->interned.length : 0;
     const size_t length = attribute.expr != NULL ? expr_length(attribute.expr) : 0;
 
-    print_name(attribute.name, out);
+    if (!name->is_plain) {
+        print_name(name, out);
+    }
 
-    char *const start = buffer_reserve(out, length + 2);
-    char *end = start;
+    char *const start = buffer_reserve(out, name_length + length + 2);
+    char *end = mempcpy(start, name_text(name), name_length);
 
     if (attribute.expr != NULL) {
         *end++ = '=';
@@ -62,8 +66,7 @@ void classad_encode_projection(const struct classad *ad, char *const *names, siz
     }
 }
 
-static struct name *decode_name(const struct classad *ad, const char **cursor, const char *end,
-                                struct error *error)
+static struct name *decode_name(const char **cursor, const char *end, struct error *error)
 {
     if (**cursor == '\'') {
         return parse_name(cursor, end, error);
@@ -71,7 +74,7 @@ static struct name *decode_name(const struct classad *ad, const char **cursor, c
 
     const char *equals = memchr(*cursor, '=', end - *cursor);
     const size_t length = (equals != NULL ? equals : end) - *cursor;
-    struct name *name = attribute_name(ad, *cursor, length);
+    struct name *name = name_intern(*cursor, length);
 
     if (!name->is_plain) {
         name_unref(name);
@@ -84,7 +87,7 @@ static struct name *decode_name(const struct classad *ad, const char **cursor, c
 
 static int decode_line(struct classad *ad, const char *line, const char *end, struct error *error)
 {
-    struct name *name = decode_name(ad, &line, end, error);
+    struct name *name = attribute_take_usual_name(ad, &line, end) ?: decode_name(&line, end, error);
     struct expr *expr = NULL;
 
     if (name == NULL) {

@@ -43,13 +43,25 @@ static void resize(struct intern_table *table, size_t bucket_count)
     free(old_buckets);
 }
 
+/* A few texts are in most ads, and most in only one. What is found goes first in its bucket. */
 struct interned *intern_find(const struct intern_table *table, struct intern_key key)
 {
-    struct interned *entry = table->count > 0 ? *bucket_of(table, key.hash) : NULL;
+    if (table->count == 0) {
+        return NULL;
+    }
+
+    struct interned **first = bucket_of(table, key.hash);
+    struct interned **link = first;
+    struct interned *entry = *link;
 
     while (entry != NULL && (entry->hash != key.hash || entry->length != key.length ||
                              memcmp(entry->text, key.text, key.length) != 0)) {
-        entry = entry->next;
+        link = &entry->next;
+        entry = *link;
+    }
+    if (entry != NULL && link != first) {
+        *link = entry->next;
+        link_entry(table, entry);
     }
     return entry;
 }

@@ -1,7 +1,10 @@
 #include "lib/daemon/ad_query.h"
 
+#include <sys/param.h>
+
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
+#include "lib/classad/lookahead.h"
 #include "lib/daemon/query.h"
 
 struct ad_query {
@@ -9,6 +12,7 @@ struct ad_query {
     struct reply *reply;
     ARRAY(struct classad *) ads;
     size_t done;
+    struct name_set names; /* that its constraint reads */
 };
 
 static void release(struct ad_query *work)
@@ -17,6 +21,7 @@ static void release(struct ad_query *work)
         classad_unref(*ad);
     }
     ARRAY_RELEASE(&work->ads);
+    name_set_release(&work->names);
     query_release(&work->query);
     free(work);
 }
@@ -35,6 +40,10 @@ static void answer_slice(void *context)
             reply_send_part(work->reply, &query->body, answer_slice, work);
             return;
         }
+        if (work->done % LOOKAHEAD_ADS == 0) {
+            lookahead_fetch(&work->names, work->ads.items + work->done,
+                            MIN(work->ads.count - work->done, (size_t)LOOKAHEAD_ADS));
+        }
         classad_set_parent(shown, work->ads.items[work->done++]);
         if (query_admits(query, shown)) {
             query_add(query, shown);
@@ -49,6 +58,9 @@ struct ad_query *ad_query_new(struct request *request)
     struct ad_query *work = NEW(struct ad_query);
 
     query_read(&work->query, request->header);
+    if (work->query.constraint != NULL) {
+        lookahead_plan(work->query.constraint, &work->names);
+    }
     work->reply = request_defer(request);
     return work;
 }

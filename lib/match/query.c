@@ -160,11 +160,17 @@ static void judge_singly(const struct match_query *query, struct check *check,
 
     prepare(query, check, CLAUSE_WHOLE);
     term_find_open(check->terms[CLAUSE_WHOLE], query->job, places, &open);
-    BITMAP_FOREACH(place, &open) {
-        const struct clause *clause = clause_at(query, check, place);
+    for (size_t word = 0; word < open.word_count; word++) {
+        if (open.words[word] != 0) {
+            term_look_ahead(check->terms[CLAUSE_WHOLE], word, open.words[word]);
+        }
+        BITS_FOREACH(bit, open.words[word]) {
+            const size_t place = word * BITMAP_WORD_BITS + bit;
+            const struct clause *clause = clause_at(query, check, place);
 
-        term_note_verdict(check->terms[CLAUSE_WHOLE], place,
-                          clause == NULL || holds_at(query, check, clause, place));
+            term_note_verdict(check->terms[CLAUSE_WHOLE], place,
+                              clause == NULL || holds_at(query, check, clause, place));
+        }
     }
     bitmap_intersect(places, term_verdicts(check->terms[CLAUSE_WHOLE]));
 }

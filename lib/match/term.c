@@ -215,6 +215,11 @@ static struct result *make_room(struct term *term, const struct group *group)
     return &term->results.items[group->id];
 }
 
+void term_look_ahead(const struct term *term, size_t word, uint64_t bits)
+{
+    view_look_ahead(term->view, word, bits);
+}
+
 double term_result(struct term *term, const struct classad *job, size_t place)
 {
     const struct group *group = term->view->groups.of_place.items[place];
@@ -237,7 +242,12 @@ struct series *term_series(struct term *term, const struct classad *job,
                            const struct bitmap *places)
 {
     for (size_t word = 0; word < places->word_count; word++) {
-        BITS_FOREACH(bit, places->words[word] & ~bitmap_word(&term->known, word)) {
+        const uint64_t unknown = places->words[word] & ~bitmap_word(&term->known, word);
+
+        if (unknown != 0) {
+            term_look_ahead(term, word, unknown);
+        }
+        BITS_FOREACH(bit, unknown) {
             const size_t place = word * BITMAP_WORD_BITS + bit;
             const struct group *group = partition_group(term_groups(term), place);
             const bool is_erratic = term_influences(term, group) & INFLUENCE_ERRATIC;

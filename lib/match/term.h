@@ -31,6 +31,7 @@ bool term_is_prepared(const struct term *term);
 struct term *term_ref(struct term *term);
 void term_unref(struct term *term);
 
+void term_look_ahead(const struct term *term, size_t word, uint64_t bits);
 double term_result(struct term *term, const struct classad *job, size_t place);
 
 /* False if it is the same for all jobs. */

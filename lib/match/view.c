@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lib/classad/lookahead.h"
+
 enum {
     FRESH_VIEWS = 64, /* that are kept up to date before they are asked */
     FEWEST_MOVES_KEPT = 64,
@@ -122,12 +124,37 @@ static void regroup(struct view *view, const struct indexed_slot *slot, struct e
         group->influences = influences;
         view->influences |= influences;
     }
-    if (group->born != former_born) {
+    if (group->born != former_born && view->tick != 0) {
         note_move(view, slot->place);
     }
     while (footprint->count > 0) {
         expr_unref(footprint->items[--footprint->count]);
     }
+}
+
+void view_look_ahead(const struct view *view, size_t word, uint64_t bits)
+{
+    struct classad *ads[BITMAP_WORD_BITS];
+    size_t count = 0;
+
+    BITS_FOREACH(bit, view->asked.count > 0 ? bits : 0) {
+        ads[count++] = view->index->slots.items[word * BITMAP_WORD_BITS + bit]->ad;
+    }
+    lookahead_fetch(&view->asked, ads, count);
+}
+
+/* For a view that has no groups, which is quicker in the order of the places. */
+static void group_all(struct view *view, struct exprs *scratch)
+{
+    const struct match_index *index = view->index;
+
+    for (size_t word = 0; word < index->places.word_count; word++) {
+        view_look_ahead(view, word, index->places.words[word]);
+        BITS_FOREACH(bit, index->places.words[word]) {
+            regroup(view, index->slots.items[word * BITMAP_WORD_BITS + bit], scratch);
+        }
+    }
+    view->tick = index->tick;
 }
 
 static void follow_changes(struct view *view)
@@ -136,6 +163,9 @@ static void follow_changes(struct view *view)
 
     if (view->has_source && view->source.expr == NULL) {
         slots_split_requirements(view->index);
+    }
+    if (view->tick == 0) {
+        group_all(view, &scratch);
     }
     FOREACH_CHANGED(slot, view->index, view->tick) {
         if (slot->ad != NULL) {

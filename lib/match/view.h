@@ -39,6 +39,9 @@ struct view *view_get(struct match_index *index, const struct source *source,
                       const struct name_set *asked);
 void view_catch_up(struct view *view);
 
+/* Begins to fetch from memory what it reads of the slots that are those bits of a bitmap's word. */
+void view_look_ahead(const struct view *view, size_t word, uint64_t bits);
+
 /* Takes out of `known` the places that have moved since `*seen` moves were made, and updates that.
  */
 void view_forget_moved(const struct view *view, uint64_t *seen, struct bitmap *known);
