@@ -8,6 +8,10 @@
 #include "lib/daemon/batch.h"
 
 enum {
+    /* The changes to a large pool reach its watchers in batches, a millisecond apart for so many
+     * ads, up to a limit. */
+    ADS_A_MILLISECOND = 1000,
+    LONGEST_GATHERING_MS = 5,
     EXPIRY_GRAIN_MS = 1000,
     LONGEST_LIFETIME_S = INT32_MAX
 };
@@ -22,7 +26,7 @@ struct shelf {
     struct ad_table table;
     /* The same again, side by side, since a query looks at all of them. */
     ARRAY(struct item) items;
-    ARRAY(struct batch) watchers; /* each holds changes of one kind, until the turn's end */
+    ARRAY(struct batch) watchers; /* each holds changes of one kind, until they are flushed */
 };
 
 struct record {
@@ -45,6 +49,7 @@ struct registry {
     int64_t default_lifetime_s;
     struct timer *expiry;
     struct timer *flush;
+    int64_t flushed_ms;
     registry_loss_fn *lost;
     void *context;
 };
@@ -63,8 +68,9 @@ static struct shelf *shelf_for(struct registry *registry, const char *type)
 
 static void flush_watchers(void *context)
 {
-    const struct registry *registry = context;
+    struct registry *registry = context;
 
+    registry->flushed_ms = clock_steady_ms();
     MAP_FOREACH(entry, &registry->shelves) {
         const struct shelf *shelf = map_value(entry);
 
@@ -86,9 +92,17 @@ static void tell(struct batch *watcher, enum ad_change change, const struct clas
 static void tell_watchers(struct registry *registry, const struct shelf *shelf,
                           enum ad_change change, const struct classad *ad)
 {
+    const int64_t apart_ms =
+        MIN((int64_t)shelf->items.count / ADS_A_MILLISECOND, LONGEST_GATHERING_MS);
+    const int64_t wait_ms = registry->flushed_ms + apart_ms - clock_steady_ms();
+
     ARRAY_FOREACH(watcher, &shelf->watchers) {
         tell(watcher, change, ad);
-        timer_soon(registry->flush);
+        if (wait_ms > 0) {
+            timer_within(registry->flush, wait_ms);
+        } else {
+            timer_soon(registry->flush);
+        }
     }
 }
 

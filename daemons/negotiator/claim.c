@@ -55,6 +55,7 @@ struct claim *claim_match(struct demand *demand, struct slot *slot, struct size 
     claim->demand = demand;
     TAILQ_INSERT_TAIL(&demand->matches, claim, on_demand);
     demand->match_count++;
+    demand_recount(demand);
     return claim;
 }
 
@@ -89,6 +90,7 @@ void claim_release_demand(struct claim *claim)
     if (demand != NULL) {
         TAILQ_REMOVE(&demand->matches, claim, on_demand);
         demand->match_count--;
+        demand_recount(demand);
     }
 }
 

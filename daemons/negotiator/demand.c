@@ -6,6 +6,59 @@
 #include "lib/classad/evaluate.h"
 #include "lib/job/accounting.h"
 
+enum {
+    /* That one job counts as, so that sums of them stay exact. */
+    MOST_CPUS = 1 << 20
+};
+
+static bool is_before(const void *a, const void *b)
+{
+    return demand_precedes(a, b);
+}
+
+static const struct heap_order line_order = { is_before, offsetof(struct demand, line_place) };
+
+static void count_backlog(const struct demand *demand, int sign)
+{
+    struct backlog *sum = &demand->submitter->backlog;
+
+    sum->jobs += sign * demand->backlog.jobs;
+    sum->demands += sign * demand->backlog.demands;
+    sum->cpus = sum->demands > 0 ? fmax(sum->cpus + sign * demand->backlog.cpus, 0) : 0;
+}
+
+void demand_recount(struct demand *demand)
+{
+    struct heap *line = &demand->submitter->line;
+    const int64_t jobs = MAX(demand->report.idle - demand->match_count, 0);
+    const int64_t cpus = demand_may_lack_room(demand)
+                             ? MIN(demand->usual_size.resources.of[RESOURCE_CPUS], MOST_CPUS)
+                             : 0;
+    const bool is_in_line = demand_uncovered(demand) > 0 && demand_may_lack_room(demand);
+
+    count_backlog(demand, -1);
+    demand->backlog = (struct backlog){ jobs, jobs > 0, (double)jobs * (double)cpus };
+    count_backlog(demand, 1);
+    if (is_in_line) {
+        (demand->is_in_line ? heap_move : heap_add)(line, &line_order, demand);
+    } else if (demand->is_in_line) {
+        heap_remove(line, &line_order, demand);
+    }
+    demand->is_in_line = is_in_line;
+}
+
+void demand_note_tried(struct demand *demand, uint64_t version, double lightest)
+{
+    demand->tried_version = version;
+    demand->lightest = lightest;
+    TAILQ_REMOVE(&demand->submitter->demands, demand, of_submitter);
+    if (version == demand->matchmaker->version && lightest == INFINITY) {
+        TAILQ_INSERT_TAIL(&demand->submitter->demands, demand, of_submitter);
+    } else {
+        TAILQ_INSERT_HEAD(&demand->submitter->demands, demand, of_submitter);
+    }
+}
+
 struct demand *demand_new(struct matchmaker *matchmaker, struct classad *job_ad, void *data)
 {
     struct demand *demand = NEW(struct demand);
@@ -29,7 +82,7 @@ struct demand *demand_new(struct matchmaker *matchmaker, struct classad *job_ad,
     };
     TAILQ_INIT(&demand->matches);
     TAILQ_INIT(&demand->reservations);
-    TAILQ_INSERT_TAIL(&demand->submitter->demands, demand, of_submitter);
+    TAILQ_INSERT_HEAD(&demand->submitter->demands, demand, of_submitter);
     return demand;
 }
 
@@ -41,6 +94,7 @@ bool demand_update(struct demand *demand, struct demand_report report)
         demand->led_since_ms = time_of(demand->matchmaker);
     }
     demand->report = report;
+    demand_recount(demand);
     while (demand->reservation_count > report.idle) {
         reservation_pass_on(TAILQ_LAST(&demand->reservations, reservations));
     }
@@ -55,6 +109,8 @@ void demand_free(struct demand *demand)
     while (!TAILQ_EMPTY(&demand->reservations)) {
         reservation_pass_on(TAILQ_FIRST(&demand->reservations));
     }
+    demand->report.idle = 0;
+    demand_recount(demand);
     if (demand->is_suitor) {
         shares_forget_suitor(&demand->matchmaker->shares, demand);
     }

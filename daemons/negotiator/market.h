@@ -49,6 +49,10 @@ struct demand {
     bool has_limits;
     bool has_limits_by_slot;
 
+    struct backlog backlog; /* as its submitter has counted it */
+    bool is_in_line;
+    size_t line_place;
+
     struct claims matches;
     int64_t match_count;
     struct reservations reservations;
@@ -62,10 +66,11 @@ struct demand {
     struct bitmap disappointments; /* slots that had room for its reservation, to no avail */
     uint64_t preemption_round;
 
-    struct bitmap eligible; /* at the last review: the slots that it could have, were they empty */
-    struct size usual_size; /* on one of those */
-    bool is_past_cap;       /* it would have reserved, but for the cap */
-    bool is_suitor;         /* of a share */
+    struct bitmap eligible;  /* at the last review: the slots that it could have, were they empty */
+    struct size usual_size;  /* on one of those */
+    uint64_t judged_version; /* of the slots' ads, at that review */
+    bool is_past_cap;        /* it would have reserved, but for the cap */
+    bool is_suitor;          /* of a share */
     enum wait_reason reason;
     char *detail;
     bool has_news;
@@ -129,6 +134,7 @@ struct matchmaker {
     struct match_index *wholes;
     TAILQ_HEAD(slots, slot) by_version; /* the listed ones, the latest change last */
     uint64_t version;
+    uint64_t ad_version;  /* grows when a slot's ad changes, or may be read otherwise */
     struct bitmap listed; /* slots with something to give */
     struct bitmap
         recent; /* those of them that changed after `recent_since`, up to `recent_until` */
@@ -139,6 +145,7 @@ struct matchmaker {
     struct bitmap choosy; /* their Rank depends on the job */
 
     struct claims claims;
+    bool has_marked_claims; /* some may be recalled or evicted */
     struct reservations reservations;
     size_t waiting_count; /* of the reservations that evict nobody */
     double waiting_weight;
@@ -174,6 +181,10 @@ void slot_relist(struct slot *slot);
 
 /* demand.c */
 
+/* Call it after a change to its report, its counts, its reason or its usual size. */
+void demand_recount(struct demand *demand);
+/* Sets `tried_version` and `lightest`. */
+void demand_note_tried(struct demand *demand, uint64_t version, double lightest);
 /* The order in which they are served. */
 bool demand_precedes(const struct demand *a, const struct demand *b);
 /* False if the last review found that more room would not help it. */
@@ -264,6 +275,8 @@ enum {
 /* What the site and the job think of a slot as it is in that index, of which `query` is. */
 void rate_preferences(const struct demand *demand, struct match_query *query,
                       const struct slot *slot, double ranks[static PREFERENCE_COUNT]);
+/* False if the demand has been tried on the slots as they are, as have its submitter's next. */
+bool placement_has_untried(const struct demand *demand);
 /* False if the demand's jobs fit none of the slots, as they are and as far as has been tried. */
 bool placement_is_worth_trying(const struct demand *demand);
 /* Matches one job with the best slot, if any will do. */
@@ -324,6 +337,8 @@ bool preemption_still_holds(const struct reservation *reservation);
 
 /* Sets the demand's `eligible`. Returns WAIT_BUSY, or else why there are none. */
 enum wait_reason find_eligible(struct demand *demand);
+/* True if no slot has changed since a review found that none could ever take its jobs. */
+bool is_hopeless(const struct demand *demand);
 /* Works out where the demand's jobs could run, and why they do not. True if they lack only room. */
 bool diagnose(struct demand *demand);
 /* Notes that the demand waits for that share, and puts it in line there. */
@@ -336,4 +351,4 @@ void tell_verdicts(const struct pass *pass);
 /* recall.c */
 
 /* Tells which claims have to be given back, and which have to go at once. */
-void review_claims(const struct pass *pass);
+void review_claims(const struct pass *pass, bool has_wanted_slots);

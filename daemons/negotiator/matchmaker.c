@@ -72,6 +72,7 @@ void matchmaker_forget_verdicts(struct matchmaker *matchmaker)
     const struct submitter *submitter = NULL;
     struct demand *demand = NULL;
 
+    matchmaker->ad_version++;
     match_index_expire(matchmaker->offers);
     match_index_expire(matchmaker->wholes);
     TAILQ_FOREACH(submitter, &matchmaker->shares.active, among_active) {

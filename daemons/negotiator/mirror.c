@@ -80,17 +80,34 @@ static void note_custom_resources(struct negotiator *negotiator, const struct cl
     }
 }
 
+/* A job's own requirements may read any of the slot's formulas. */
+static void note_what_is_read(struct negotiator *negotiator, const struct classad *ad,
+                              const struct expr *formula)
+{
+    const size_t known = negotiator->known_reads.count;
+    AUTO_EXPRS unused = { 0 };
+
+    (void)footprint_take(ad, formula, &(struct name_set){ 0 }, &unused, &negotiator->known_reads);
+    if (negotiator->known_reads.count == known && known < NAME_SET_MAX) {
+        return;
+    }
+
+    AUTO_REFERENCES read = REFERENCES_EMPTY;
+
+    references_add_expr(&read, formula, ad);
+    MAP_FOREACH(name, &read.target) {
+        map_put(&negotiator->read_by_machines.target, map_key(name), negotiator);
+    }
+}
+
 static void study(struct negotiator *negotiator, struct classad *ad, struct mirrored *mirrored)
 {
     AUTO(classad) *whole = slot_at_full_size(ad);
-    /* A fresh set, since the names already in one are not followed again. */
-    AUTO_REFERENCES read = REFERENCES_EMPTY;
     struct value constant;
 
-    /* A job's own requirements may read any of the slot's formulas. */
     CLASSAD_FOREACH(attribute, ad, CLASSAD_WHOLE) {
         if (!expr_is_literal(attribute.expr, &constant)) {
-            references_add_expr(&read, attribute.expr, ad);
+            note_what_is_read(negotiator, ad, attribute.expr);
         }
     }
     forget_size(negotiator, mirrored);
@@ -99,9 +116,6 @@ static void study(struct negotiator *negotiator, struct classad *ad, struct mirr
     TAILQ_INSERT_TAIL(&negotiator->sized, mirrored, among_sized);
     size_cover(&negotiator->largest, &mirrored->size);
     note_custom_resources(negotiator, ad);
-    MAP_FOREACH(name, &read.target) {
-        map_put(&negotiator->read_by_machines.target, map_key(name), negotiator);
-    }
     timer_soon(negotiator->profile_check);
 }
 

@@ -3,6 +3,7 @@
 
 #include "daemons/negotiator/matchmaker.h"
 #include "daemons/negotiator/size.h"
+#include "lib/classad/footprint.h"
 #include "lib/classad/references.h"
 #include "lib/daemon/ad_table.h"
 #include "lib/daemon/batch.h"
@@ -78,6 +79,7 @@ struct negotiator {
     struct ad_table slots;
     TAILQ_HEAD(, mirrored) sized;       /* those that are not dynamic */
     struct references read_by_machines; /* its `target` only grows */
+    struct name_set known_reads;        /* of those, the first that slots brought, for speed */
     struct classad *profile;            /* what schedds were last told about the slots */
     struct timer *profile_check;
     struct size largest; /* the most of each resource that any slot has */

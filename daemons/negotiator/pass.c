@@ -98,8 +98,12 @@ static void line_up(struct pass *pass, const struct submitter *submitter, struct
     struct demand *demand = NULL;
 
     TAILQ_FOREACH(demand, &submitter->demands, of_submitter) {
-        if (demand_uncovered(demand) <= 0 ||
-            (pass->kind != PASS_REVIEW && !placement_is_worth_trying(demand))) {
+        const bool is_reviewed = pass->kind == PASS_REVIEW && !is_hopeless(demand);
+
+        if (pass->kind != PASS_REVIEW && !placement_has_untried(demand)) {
+            break;
+        }
+        if (demand_uncovered(demand) <= 0 || !(is_reviewed || placement_is_worth_trying(demand))) {
             continue;
         }
         if (turn == NULL) {
@@ -144,24 +148,12 @@ static struct cycle count_waiting(const struct matchmaker *matchmaker)
 {
     struct cycle cycle = { .total_slots = matchmaker->slot_count };
     struct submitter *submitter = NULL;
-    const struct demand *demand = NULL;
 
     TAILQ_FOREACH(submitter, &matchmaker->shares.active, among_active) {
-        const int64_t before = cycle.rejections;
-
-        submitter->appetite = 0;
-        TAILQ_FOREACH(demand, &submitter->demands, of_submitter) {
-            if (demand->report.idle > demand->match_count) {
-                cycle.idle_jobs += demand->report.idle - demand->match_count;
-                cycle.rejections++;
-                submitter->appetite +=
-                    demand_may_lack_room(demand)
-                        ? (double)(demand->report.idle - demand->match_count) *
-                              (double)demand->usual_size.resources.of[RESOURCE_CPUS]
-                        : 0;
-            }
-        }
-        cycle.submitters += cycle.rejections > before;
+        submitter->appetite = submitter->backlog.cpus;
+        cycle.idle_jobs += submitter->backlog.jobs;
+        cycle.rejections += submitter->backlog.demands;
+        cycle.submitters += submitter->backlog.demands > 0;
     }
     return cycle;
 }
@@ -181,12 +173,12 @@ static void end_review(struct pass *pass)
     struct matchmaker *matchmaker = pass->matchmaker;
     AUTO_BITMAP wanted = { 0 };
 
-    preempt_for_holders(pass);
-    review_claims(pass);
-    tell_verdicts(pass);
-    matchmaker->preemption_round += pass->preemption_budget > 0;
     bitmap_copy(&wanted, match_index_places(matchmaker->wholes));
     bitmap_subtract(&wanted, &pass->unwanted);
+    preempt_for_holders(pass);
+    review_claims(pass, !bitmap_is_empty(&wanted));
+    tell_verdicts(pass);
+    matchmaker->preemption_round += pass->preemption_budget > 0;
     BITMAP_FOREACH(place, &wanted) {
         slot_at(matchmaker, place)->suitor = NULL;
     }

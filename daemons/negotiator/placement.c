@@ -65,13 +65,17 @@ static bool may_take(const struct demand *demand, double weight)
     return obstacle_to(demand->matchmaker, &charge, demand).share == NULL;
 }
 
-bool placement_is_worth_trying(const struct demand *demand)
+bool placement_has_untried(const struct demand *demand)
 {
     const struct slot *latest = TAILQ_LAST(&demand->matchmaker->by_version, slots);
 
     return latest != NULL &&
-           (latest->version > demand->tried_version || demand->lightest != INFINITY) &&
-           may_take(demand, 2 * WEIGHT_EPSILON);
+           (latest->version > demand->tried_version || demand->lightest != INFINITY);
+}
+
+bool placement_is_worth_trying(const struct demand *demand)
+{
+    return placement_has_untried(demand) && may_take(demand, 2 * WEIGHT_EPSILON);
 }
 
 /* Those that have changed since that version, and maybe some that are listed no longer. Demands
@@ -100,8 +104,7 @@ static void find_fitting(struct search *search)
     struct demand *demand = search->demand;
 
     if (demand->lightest != INFINITY && may_take(demand, demand->lightest)) {
-        demand->tried_version = 0;
-        demand->lightest = INFINITY;
+        demand_note_tried(demand, 0, INFINITY);
     }
     bitmap_copy(&search->fitting, listed_since(matchmaker, demand->tried_version));
     bitmap_intersect(&search->fitting, &matchmaker->listed);
@@ -123,6 +126,7 @@ static void match(struct pass *pass, struct demand *demand, struct slot *slot, s
                                 .is_recalled = !TAILQ_EMPTY(&slot->reservations) };
 
     claim->is_recalled = news.is_recalled;
+    pass->matchmaker->has_marked_claims |= news.is_recalled;
     claim->data = pass->listener->matched(&news, pass->listener->context);
     pass->cycle.matches++;
 }
@@ -138,7 +142,7 @@ static bool try_slot(struct pass *pass, struct demand *demand, struct slot *slot
     AUTO_CHARGE charge = demand_charge(demand, slot, &size);
 
     if (obstacle_to(pass->matchmaker, &charge, demand).share != NULL) {
-        demand->lightest = fmin(demand->lightest, charge.weight);
+        demand_note_tried(demand, demand->tried_version, fmin(demand->lightest, charge.weight));
         return false;
     }
     match(pass, demand, slot, &size, &charge);
@@ -161,7 +165,7 @@ bool place_next(struct search *search)
         }
         bitmap_put(&search->fitting, slot->place, false);
     }
-    demand->tried_version = search->pass->matchmaker->version;
+    demand_note_tried(demand, search->pass->matchmaker->version, demand->lightest);
     return false;
 }
 

@@ -84,21 +84,22 @@ static void serve(struct pass *pass, struct demand *demand, double least)
     search_reset(&search);
 }
 
-/* Those that hold reservations, and the first that lacks only room if its jobs are large. */
-static void add_demands_of(const struct submitter *submitter, double least, struct demands *demands)
+static void add_holders(const struct matchmaker *matchmaker, struct demands *demands)
 {
-    struct demand *first = NULL;
-    struct demand *demand = NULL;
+    const struct reservation *reservation = NULL;
 
-    TAILQ_FOREACH(demand, &submitter->demands, of_submitter) {
-        if (demand->reservation_count > 0) {
-            ARRAY_PUSH(demands, demand);
-        }
-        if (demand_uncovered(demand) > 0 && demand_may_lack_room(demand) &&
-            (first == NULL || demand_precedes(demand, first))) {
-            first = demand;
+    TAILQ_FOREACH(reservation, &matchmaker->reservations, all) {
+        if (reservation == TAILQ_FIRST(&reservation->demand->reservations)) {
+            ARRAY_PUSH(demands, reservation->demand);
         }
     }
+}
+
+/* The first of the submitter's that lacks only room, if its jobs are large. */
+static void add_leader(const struct submitter *submitter, double least, struct demands *demands)
+{
+    struct demand *first = submitter->line.count > 0 ? submitter->line.items[0] : NULL;
+
     if (first != NULL && first->reservation_count == 0 &&
         first->usual_size.resources.of[RESOURCE_CPUS] > 1 && is_topping_up(first, least)) {
         ARRAY_PUSH(demands, first);
@@ -124,8 +125,9 @@ void serve_precedence(struct pass *pass)
     /* A job that took the room of another's victims would have its own spared too late. */
     place_holders(pass, true);
     place_holders(pass, false);
+    add_holders(pass->matchmaker, &demands);
     TAILQ_FOREACH(submitter, &pass->matchmaker->shares.active, among_active) {
-        add_demands_of(submitter, least, &demands);
+        add_leader(submitter, least, &demands);
     }
     if (demands.count > 1) {
         qsort(demands.items, demands.count, sizeof(*demands.items), compare_demands);

@@ -18,6 +18,7 @@ static void set_reason(struct demand *demand, enum wait_reason reason, char *det
     demand->reason = reason;
     free(demand->detail);
     demand->detail = detail;
+    demand_recount(demand);
 }
 
 static char *describe(const struct matchmaker *matchmaker, struct portion obstacle)
@@ -92,12 +93,20 @@ enum wait_reason find_eligible(struct demand *demand)
     return bitmap_is_empty(eligible) ? WAIT_SET_ASIDE : WAIT_BUSY;
 }
 
+bool is_hopeless(const struct demand *demand)
+{
+    return demand->reason == WAIT_NO_MACHINE &&
+           demand->judged_version == demand->matchmaker->ad_version;
+}
+
 bool diagnose(struct demand *demand)
 {
     const enum wait_reason reason = find_eligible(demand);
     size_t sampled = 0;
 
+    demand->judged_version = reason == WAIT_NO_MACHINE ? demand->matchmaker->ad_version : 0;
     if (reason != WAIT_BUSY) {
+        bitmap_release(&demand->eligible);
         set_reason(demand, reason, NULL);
         return false;
     }
@@ -115,6 +124,7 @@ bool diagnose(struct demand *demand)
 
         size_release(&demand->usual_size);
         demand->usual_size = size_take(&size);
+        demand_recount(demand);
         if (obstacle.share == NULL) {
             return true;
         }

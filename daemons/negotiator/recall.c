@@ -40,6 +40,11 @@ static bool has_better_right(const struct demand *suitor, const struct claim *cl
            (suitor->submitter->reused_ms > suitor->led_since_ms || !serves(claim, suitor));
 }
 
+static bool is_overdrawn(const struct share *share)
+{
+    return share->taken > share->capacity + WEIGHT_EPSILON;
+}
+
 static bool is_wanted_back(const struct claim *claim)
 {
     if (!TAILQ_EMPTY(&claim->slot->reservations) || has_better_right(claim->slot->suitor, claim)) {
@@ -47,8 +52,7 @@ static bool is_wanted_back(const struct claim *claim)
     }
     ARRAY_FOREACH(portion, &claim->charge.portions) {
         for (const struct share *share = portion->share; share != NULL; share = share->parent) {
-            if (share->taken > share->capacity + WEIGHT_EPSILON ||
-                has_better_right(share->suitor, claim)) {
+            if (is_overdrawn(share) || has_better_right(share->suitor, claim)) {
                 return true;
             }
         }
@@ -72,12 +76,38 @@ static void tell_eviction(const struct listener *listener, struct claim *claim)
     }
 }
 
-void review_claims(const struct pass *pass)
+static bool is_contested(const struct share *share)
 {
+    return share != NULL &&
+           (share->suitor != NULL || is_overdrawn(share) || is_contested(share->parent));
+}
+
+static bool has_contested_share(const struct shares *shares)
+{
+    const struct submitter *submitter = NULL;
+    bool is_any = false;
+
+    TAILQ_FOREACH(submitter, &shares->active, among_active) {
+        is_any |= is_contested(&submitter->share);
+    }
+    MAP_FOREACH(limit, &shares->limits) {
+        is_any |= is_contested(map_value(limit));
+    }
+    return is_any;
+}
+
+void review_claims(const struct pass *pass, bool has_wanted_slots)
+{
+    struct matchmaker *matchmaker = pass->matchmaker;
     const struct listener *listener = pass->listener;
     struct claim *claim = NULL;
 
-    TAILQ_FOREACH(claim, &pass->matchmaker->claims, all) {
+    if (!has_wanted_slots && !matchmaker->has_marked_claims &&
+        TAILQ_EMPTY(&matchmaker->reservations) && !has_contested_share(&matchmaker->shares)) {
+        return;
+    }
+    matchmaker->has_marked_claims = false;
+    TAILQ_FOREACH(claim, &matchmaker->claims, all) {
         /* Until its schedd has it, there is nobody to tell. */
         if (claim->own_slot != NULL && is_wanted_back(claim) != claim->is_recalled) {
             claim->is_recalled = !claim->is_recalled;
@@ -86,5 +116,6 @@ void review_claims(const struct pass *pass)
         if (claim->is_evicted != (claim->evicted_for != NULL)) {
             tell_eviction(listener, claim);
         }
+        matchmaker->has_marked_claims |= claim->is_recalled || claim->is_evicted;
     }
 }

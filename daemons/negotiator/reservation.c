@@ -28,6 +28,7 @@ static void count(const struct reservation *reservation, int sign)
 
     charge_apply(&reservation->charge, sign);
     reservation->demand->reservation_count += sign;
+    demand_recount(reservation->demand);
     reservation->demand->has_news = true;
     reservation->slot->stamp++;
     if (!reservation->evicts) {

@@ -8,6 +8,7 @@
 #include <sys/queue.h>
 
 #include "daemons/negotiator/rulebook.h"
+#include "lib/base/heap.h"
 
 #define BEST_PRIORITY 0.5
 /* Sums of weights that differ by less are the same. */
@@ -76,6 +77,13 @@ struct record {
     int64_t last_used_s;
 };
 
+/* Jobs that wait with no match. */
+struct backlog {
+    int64_t jobs;
+    int64_t demands;
+    double cpus; /* of those that may lack only room; a whole number */
+};
+
 struct submitter {
     struct share share;
     struct shares *all;
@@ -86,14 +94,16 @@ struct submitter {
     int64_t advanced_ms;
 
     struct usage in_use;
-    double appetite;        /* the cores that its jobs which lack only room ask for */
-    bool is_modest;         /* even with those it would be below its share */
-    double reserved;        /* the weight of its reservations that evict nobody */
-    double leaving;         /* the weight of its claims that are being evicted */
-    struct usage unbooked;  /* the part of `record.total` that the ledger has yet to take */
-    int64_t reused_ms;      /* when one of its claims last began a further job */
-    int64_t typical_run_ms; /* of its latest jobs; 0 until one has ended */
-    TAILQ_HEAD(, demand) demands;
+    double appetite;              /* the cores that its jobs which lack only room ask for */
+    bool is_modest;               /* even with those it would be below its share */
+    double reserved;              /* the weight of its reservations that evict nobody */
+    double leaving;               /* the weight of its claims that are being evicted */
+    struct usage unbooked;        /* the part of `record.total` that the ledger has yet to take */
+    int64_t reused_ms;            /* when one of its claims last began a further job */
+    int64_t typical_run_ms;       /* of its latest jobs; 0 until one has ended */
+    TAILQ_HEAD(, demand) demands; /* those with the most slots still to try first */
+    struct backlog backlog;       /* the sum of theirs */
+    struct heap line;             /* of those that have a job left, and may lack only room */
 
     size_t references;
     TAILQ_ENTRY(submitter) among_active;

@@ -155,7 +155,7 @@ bool slot_changed(struct slot *slot)
     bitmap_put(&matchmaker->set_aside, slot->place, classad_boolean(slot->ad, "SetAside", false));
     bitmap_put(&matchmaker->choosy, slot->place, rank && !expr_is_literal(rank, &constant));
     slot_relist(slot);
-    slot->ad_version++;
+    slot->ad_version = ++matchmaker->ad_version;
     return bitmap_has(&matchmaker->listed, slot->place);
 }
 

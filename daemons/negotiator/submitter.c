@@ -104,6 +104,7 @@ void submitter_unref(struct submitter *submitter)
         return;
     }
     TAILQ_REMOVE(&submitter->all->active, submitter, among_active);
+    ARRAY_RELEASE(&submitter->line);
     submitter->share.arrears = submitter->share.use = submitter->share.claim = 0;
     if (!submitter->has_record) {
         map_remove(&submitter->all->submitters, submitter->share.name);

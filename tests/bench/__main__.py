@@ -30,17 +30,15 @@ from tests.support.disks import fuse_device
 from tests.support.processes import TICKS
 from tests.support.programs import BUILT, discard
 
-# These take minutes or gigabytes, or speak Kuntur's own protocol.
-LARGE_CASES = {
-    "manager": cases.Case(manager, 10_000, MODEL_MACHINE),
-    "manager-full": cases.Case(manager_full, 10_000, MODEL_MACHINE),
+CASES = cases.CASES | {
+    "manager": cases.Case(manager, 10_000, MODEL_MACHINE, is_large=True),
+    "manager-full": cases.Case(manager_full, 10_000, MODEL_MACHINE, is_large=True),
 }
-CASES = cases.CASES | LARGE_CASES
 
 
 def is_ours_alone(name: str) -> bool:
     """Such a case is run only by name, and never on HTCondor."""
-    return CASES[name].needs_fuse or name in LARGE_CASES
+    return CASES[name].needs_fuse or CASES[name].is_large
 
 
 @dataclass
