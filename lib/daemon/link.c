@@ -11,8 +11,7 @@
 enum {
     HANDSHAKE_TIMEOUT_MS = 20 * 1000,
     READ_BYTES = 4 * TLS_RECORD_BYTES,
-    /* An idle link keeps no buffer larger than this. */
-    KEPT_BYTES = 4 * FRAME_SLICE_BYTES,
+    SPARE_BYTES = 4 * FRAME_SLICE_BYTES,
     /* A peer that leaves this much unread is given up. */
     BACKLOG_LIMIT_BYTES = 1024 * 1024 * 1024,
     UNTAKEN_FD_LIMIT = 4,
@@ -50,12 +49,27 @@ struct link {
     bool is_freed; /* while it was delivering */
 };
 
-static void empty_buffer(struct buffer *buffer)
+/* An idle link keeps no buffer, since a collector has one for each host. The largest that was given
+ * back, up to SPARE_BYTES, is lent to the next that needs one. */
+static struct buffer spare_input;
+static struct buffer spare_output;
+
+static struct buffer *borrow(struct buffer *buffer, struct buffer *spare)
 {
-    if (buffer->capacity > KEPT_BYTES) {
-        buffer_release(buffer);
+    if (buffer->data == NULL) {
+        *buffer = *spare;
+        *spare = (struct buffer){ 0 };
     }
-    buffer_truncate(buffer, 0);
+    return buffer;
+}
+
+static void give_back(struct buffer *buffer, struct buffer *spare)
+{
+    if (buffer->capacity > spare->capacity && buffer->capacity <= SPARE_BYTES) {
+        buffer_release(spare);
+        buffer_truncate(borrow(spare, buffer), 0);
+    }
+    buffer_release(buffer);
 }
 
 static void discard_output(struct link *link)
@@ -65,7 +79,7 @@ static void discard_output(struct link *link)
     }
     link->outgoing_fds.count = 0;
     link->sent = 0;
-    empty_buffer(&link->output);
+    give_back(&link->output, &spare_output);
 }
 
 static void destroy(struct link *link)
@@ -223,7 +237,7 @@ static void deliver(struct link *link)
     } else if (size < 0) {
         link->callbacks->broken(&error, link->context);
     } else if (used == link->input.length) {
-        empty_buffer(&link->input);
+        give_back(&link->input, &spare_input);
     } else {
         buffer_drop(&link->input, used);
     }
@@ -261,7 +275,7 @@ static void on_readable(void *context)
                                      : read_plain(link, bytes, &error);
 
     if (result > 0) {
-        buffer_add(&link->input, bytes, result);
+        buffer_add(borrow(&link->input, &spare_input), bytes, result);
         deliver(link);
     } else if (result == TLS_CLOSED || result == TLS_FAILED) {
         link->callbacks->broken(&error, link->context);
@@ -380,7 +394,7 @@ int link_send(struct link *link, const struct classad *header, const struct buff
 {
     const size_t offset = link->output.length;
 
-    if (message_frame(header, body, &link->output, error) < 0) {
+    if (message_frame(header, body, borrow(&link->output, &spare_output), error) < 0) {
         close_at(&passed_fd);
         return -1;
     }
