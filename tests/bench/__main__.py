@@ -24,7 +24,8 @@ from tests.bench import cases
 from tests.bench.driver import Failure, Figure, TimedPool, now
 from tests.bench.fleet import MODEL_MACHINE
 from tests.bench.manager import manager, manager_full
-from tests.bench.subjects import Subject, htcondor, kuntur
+from tests.bench.running import MANY_RUNNING, running
+from tests.bench.subjects import Subject, htcondor, kuntur, kuntur_system
 from tests.support.accounts import unshare_mounts
 from tests.support.disks import fuse_device
 from tests.support.processes import TICKS
@@ -33,6 +34,7 @@ from tests.support.programs import BUILT, discard
 CASES = cases.CASES | {
     "manager": cases.Case(manager, 10_000, MODEL_MACHINE, is_large=True),
     "manager-full": cases.Case(manager_full, 10_000, MODEL_MACHINE, is_large=True),
+    "running": cases.Case(running, 10_000, MANY_RUNNING, is_large=True),
 }
 
 
@@ -139,6 +141,8 @@ def read_command_line() -> argparse.Namespace:
                         help="how HTCondor is configured (tuned); or Kuntur at a tenth of N")
     parser.add_argument("--scale", type=float, default=1.0, metavar="F",
                         help="multiply each case's N")
+    parser.add_argument("--system", action="store_true",
+                        help="run Kuntur as a system pool, with cgroups; it needs root")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
     parser.add_argument("cases", nargs="*", metavar="CASE", help="which to run (all)")
     args = parser.parse_intermixed_args()
@@ -146,6 +150,8 @@ def read_command_line() -> argparse.Namespace:
         parser.error(f"no such case: {' '.join(unknown)}")
     if not 0 < args.scale <= 100:
         parser.error("--scale must be above 0 and at most 100")
+    if args.system and os.geteuid() != 0:
+        parser.error("only root can start a system pool")
     if not (BUILT / "condor_master").exists():
         parser.error(f"no condor_master in {BUILT}")
     return args
@@ -156,9 +162,10 @@ def main() -> int:
     os.umask(0o022)
     if os.geteuid() == 0:
         os.setgroups([])
+    ours = kuntur_system() if args.system else kuntur()
     try:
         peers = ([] if args.peer == "none" else
-                 [replace(kuntur(), name="tenth")] if args.peer == "tenth" else
+                 [replace(ours, name="tenth")] if args.peer == "tenth" else
                  [htcondor(args.peer == "tuned")])
     except subprocess.CalledProcessError:
         return 1
@@ -169,7 +176,7 @@ def main() -> int:
     try:
         for name in args.cases or [name for name in CASES if not is_ours_alone(name)]:
             has_peer = args.peer == "tenth" or not is_ours_alone(name)
-            for subject in [kuntur(), *(peers if has_peer else [])]:
+            for subject in [ours, *(peers if has_peer else [])]:
                 scale = args.scale / 10 if subject.name == "tenth" else args.scale
                 with surroundings(name):
                     outcomes.append(outcome := run_case(name, subject, scale))

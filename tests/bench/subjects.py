@@ -72,7 +72,7 @@ def kuntur_system() -> Subject:
     """As root starts it: each job has its cgroups and mounts."""
     site = made_up_site()
     identity = f"CONDOR_IDS = {site.service.uid}.{site.service.gid}\n"
-    return Subject("system", programs(), COMMON.replace("BASE_CGROUP =\n", identity), site=site)
+    return Subject("kuntur", programs(), COMMON.replace("BASE_CGROUP =\n", identity), site=site)
 
 
 def htcondor(tuned: bool) -> Subject:

@@ -28,6 +28,16 @@ def test_one_claim_runs_job_after_job(user):
     assert len(starters_of(user, ["request_cpus = 16"], 30)) == 1
 
 
+def test_instant_jobs_are_seen_to_start_and_so_is_a_long_one_after_them(user):
+    job = user.submit("executable = /bin/sleep", "arguments = $(time)", "request_cpus = 16",
+                      f"queue time in {'0, ' * 10}600")
+    user.logs(job, Ev.EXECUTE, 11)
+    assert user.life(job)[11:] == [Ev.EXECUTE, Ev.TERMINATED] * 10 + [Ev.EXECUTE]
+    for ad in user.all_finish(job, 10):
+        assert (ad["JobCurrentStartDateMs"] <= ad["JobCurrentStartExecutingDateMs"]
+                <= ad["JobCurrentEndDateMs"])
+
+
 def test_claim_is_given_up_after_its_work_life(own_pool):
     user = own_pool(static_slots(1) + "CLAIM_WORKLIFE = 0")
     assert len(starters_of(user, [], 4)) == 4

@@ -7,6 +7,7 @@ import pytest
 from tests.bench import manager
 from tests.bench.driver import TimedPool
 from tests.bench.fleet import MODEL_MACHINE, count_ads, running_fleet
+from tests.bench.running import running
 from tests.bench.subjects import kuntur
 from tests.support.waiting import DEADLINE, eventually
 
@@ -33,3 +34,9 @@ def test_a_case_runs_to_its_end(steps, claims):
         with running_fleet(pool, trial.model, MACHINES) as fleet:
             assert list(steps(trial, fleet))
             eventually(lambda: count_ads(pool, "DynamicSlot") == claims)
+
+
+def test_simulated_starters_run_jobs_with_real_shadows():
+    with TimedPool(kuntur(), MODEL_MACHINE) as pool:
+        assert list(running(pool, 5, seconds=0.1))
+        assert pool.run("condor_history", "2", "-af", "NumJobStarts").split() == ["1"] * 5

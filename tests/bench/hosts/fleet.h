@@ -40,8 +40,9 @@ struct claim {
     struct token *token; /* until it is accepted */
     char *id;
     struct classad *slot;
-    size_t number;     /* its place on the machine */
-    bool is_simulated; /* it is the access point's, and not a real schedd's */
+    size_t number;           /* its place on the machine */
+    bool is_simulated;       /* it is the access point's, and not a real schedd's */
+    struct starter *starter; /* of a real schedd's, once that has accepted */
     TAILQ_ENTRY(claim) all;
 };
 
@@ -65,6 +66,12 @@ void machine_start(struct fleet *fleet);
 void machine_change_any(struct fleet *fleet);
 /* Ends the oldest claim, if there is one. */
 void machine_finish_job(struct fleet *fleet);
+
+/* starter.c */
+
+/* Takes ownership of the claim's token. */
+struct starter *starter_new(struct token *token, const char *schedd_address);
+void starter_free(struct starter *starter);
 
 /* access_point.c */
 

@@ -1,4 +1,4 @@
-/* machine.c - what a startd says to the collector and to a schedd, with no starter and no job. */
+/* machine.c - what a startd says to the collector and to a schedd, with no job behind it. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -25,7 +25,8 @@ struct machine {
     struct classad *slot;
     struct advertiser *advertiser;
     bool has_connected;
-    struct dialer *schedd;        /* of the one real schedd, from its first match on */
+    struct dialer *schedd; /* of the one real schedd, from its first match on */
+    char *schedd_address;
     ARRAY(struct claim *) claims; /* NULL for a number that is free */
     struct timer *rollup;
 };
@@ -121,6 +122,9 @@ static void claim_accept(struct claim *claim)
 {
     struct fleet *fleet = claim->machine->fleet;
 
+    if (!claim->is_simulated) {
+        claim->starter = starter_new(TAKE(claim->token), claim->machine->schedd_address);
+    }
     token_free(TAKE(claim->token));
     TAILQ_INSERT_TAIL(&fleet->claims, claim, all);
     fleet_count(fleet, &fleet->accepted);
@@ -145,6 +149,7 @@ static void claim_end(struct claim *claim)
     advertiser_withdraw(machine->advertiser, claim->slot);
     give_out(machine, resources_of_slot(claim->slot), -1);
     classad_unref(claim->slot);
+    starter_free(claim->starter);
     token_free(claim->token);
     free(claim->id);
     free(claim);
@@ -226,7 +231,7 @@ static void offer_to(struct claim *claim, const char *address)
 
     claim->is_simulated = text_equal(address, ACCESS_POINT_ADDRESS);
     if (!claim->is_simulated) {
-        plan.address = address;
+        plan.address = machine->schedd_address = machine->schedd_address ?: xstrdup(address);
         machine->schedd = machine->schedd ?: dialer_new(&plan);
         offer(claim);
     } else if (access_point_accept(machine->fleet->access_point, claim)) {
