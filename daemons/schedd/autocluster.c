@@ -12,12 +12,19 @@ static const char *const read_by_negotiator[] = {
     "Rank", "AllowedExecuteDuration", "AllowedJobDuration", "FailedOnMachines",
 };
 
+static struct job_rank rank_of(const struct job *job)
+{
+    return (struct job_rank){ job->priority, { job->cluster->id, job->proc } };
+}
+
+static bool ranks_before(struct job_rank a, struct job_rank b)
+{
+    return a.priority != b.priority ? a.priority > b.priority : job_id_compare(a.id, b.id) < 0;
+}
+
 bool job_runs_before(const struct job *a, const struct job *b)
 {
-    if (a->priority != b->priority) {
-        return a->priority > b->priority;
-    }
-    return job_id_compare(job_id(a), job_id(b)) < 0;
+    return ranks_before(rank_of(a), rank_of(b));
 }
 
 struct job *autocluster_leader(const struct autocluster *autocluster)
@@ -64,8 +71,8 @@ static bool is_job_before(const void *a, const void *b)
 
 static bool is_autocluster_before(const void *a, const void *b)
 {
-    return job_runs_before(((const struct autocluster *)a)->jobs.items[0],
-                           ((const struct autocluster *)b)->jobs.items[0]);
+    return ranks_before(((const struct autocluster *)a)->rank,
+                        ((const struct autocluster *)b)->rank);
 }
 
 static const struct heap_order job_order = { is_job_before, offsetof(struct job, place) };
@@ -211,6 +218,7 @@ void autoclusters_add(struct autoclusters *all, struct job *job)
 
     job->autocluster = autocluster;
     heap_add(&autocluster->jobs, &job_order, job);
+    autocluster->rank = rank_of(autocluster->jobs.items[0]);
     if (autocluster->jobs.count == 1) {
         heap_add(siblings, &autocluster_order, autocluster);
     } else if (job->place == 0) {
@@ -231,6 +239,7 @@ void autoclusters_remove(struct autoclusters *all, struct job *job)
     }
     heap_remove(&autocluster->jobs, &job_order, job);
     if (autocluster->jobs.count > 0) {
+        autocluster->rank = rank_of(autocluster->jobs.items[0]);
         heap_move(&autocluster->owner->autoclusters, &autocluster_order, autocluster);
     }
     note_change(all, autocluster);

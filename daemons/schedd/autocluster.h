@@ -9,6 +9,12 @@
 #include "daemons/schedd/queue.h"
 #include "lib/classad/references.h"
 
+/* What decides the order in which jobs run. */
+struct job_rank {
+    int32_t priority;
+    struct job_id id;
+};
+
 struct autocluster {
     char *id;
     struct owner *owner;
@@ -20,7 +26,8 @@ struct autocluster {
     ARRAY(struct classad *) reservations; /* which its first jobs hold */
 
     /* The rest is private. */
-    size_t place; /* in its owner's heap */
+    struct job_rank rank; /* its leader's, at hand for ordering a great many */
+    size_t place;         /* in its owner's heap */
     bool is_changed;
     TAILQ_ENTRY(autocluster) changed;
 };

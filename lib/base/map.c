@@ -15,6 +15,11 @@
 #define uthash_malloc(size) xmalloc(size)
 #include <uthash.h>
 
+/* A table grows when a chain is this long. With the usual 10, a search in a large map spends its
+ * time on reading other keys' entries from memory. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
 struct map_entry {
     UT_hash_handle hh;
     void *value;
