@@ -330,6 +330,8 @@ def test_full_spool_refuses_new_work_and_loses_none(site, running):
     try:
         user = User(running(pool))
         job, _ = start_waiter(user)
+        for name in "ABC":  # so that storing it takes more than the room that the queue has ready
+            user.out(f"condor_qedit {job} Ballast{name} '\"{name * 100_000}\"'")
         with pytest.raises(OSError), open(spool / "filler", "wb", buffering=0) as filler:
             while True:
                 filler.write(bytes(1 << 16))
