@@ -9,6 +9,11 @@
 enum {
     /* For the schedds of before a restart to come back, so that the first does not take all. */
     GRACE_MS = 1000,
+    /* A pool that comes free all at once is filled in steps, between which the answers are read.
+     * The more are outstanding, the smaller the steps. */
+    MOST_MATCHES_A_PASS = 2000,
+    FEWEST_MATCHES_A_PASS = 250,
+    OUTSTANDING_A_MATCH_LESS = 8,
     /* While slots keep changing, passes take one part in so many of the time, or else rest so long.
      */
     PASS_PACE = 4,
@@ -85,10 +90,19 @@ static void pace_reviews(struct negotiator *negotiator, enum pass_kind kind, int
     }
 }
 
+static int64_t matches_allowed(const struct negotiator *negotiator)
+{
+    const int64_t outstanding = (int64_t)map_count(&negotiator->under_way);
+
+    return MAX(MOST_MATCHES_A_PASS - outstanding / OUTSTANDING_A_MATCH_LESS, FEWEST_MATCHES_A_PASS);
+}
+
 static void run_pass(struct negotiator *negotiator, bool is_routine)
 {
-    const struct listener listener = { negotiator, tenure_issue, order_recall, order_eviction,
-                                       publish_verdict };
+    const struct listener listener = {
+        negotiator,     tenure_issue,    order_recall,
+        order_eviction, publish_verdict, matches_allowed(negotiator)
+    };
     const int64_t began_ms = clock_steady_ms();
     const int64_t began_us = metrics_clock_us();
     const enum pass_kind kind =
@@ -120,6 +134,9 @@ static void run_pass(struct negotiator *negotiator, bool is_routine)
     negotiator->next_pass_ms =
         clock_steady_ms() +
         MIN((PASS_PACE - 1) * (metrics_clock_us() - began_us) / 1000, LONGEST_REST_MS);
+    if (past.cycle.is_cut_short) {
+        timer_within(negotiator->pass, negotiator->next_pass_ms - clock_steady_ms());
+    }
     pace_reviews(negotiator, kind, began_ms, &past.cycle);
     tenures_flush(negotiator);
     MAP_FOREACH(entry, &negotiator->schedds) {

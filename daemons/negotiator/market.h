@@ -253,6 +253,11 @@ struct pass {
     int64_t levelled_matches; /* how many there were when the shares were last worked out */
 };
 
+static inline bool pass_is_spent(const struct pass *pass)
+{
+    return pass->listener->most_matches > 0 && pass->cycle.matches >= pass->listener->most_matches;
+}
+
 struct search {
     struct pass *pass;
     struct demand *demand;

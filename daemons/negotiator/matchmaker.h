@@ -122,6 +122,7 @@ struct listener {
     void (*recalled)(void *claim_data, bool is_recalled, void *context);
     void (*evicted)(void *claim_data, const struct eviction *eviction, void *context);
     void (*explained)(void *demand_data, const struct verdict *verdict, void *context);
+    int64_t most_matches; /* that it takes from one pass, more or less; 0 for any number */
 };
 
 /* What one pass found and did. */
@@ -131,6 +132,7 @@ struct cycle {
     int64_t total_slots;
     int64_t matches;
     int64_t rejections; /* demands that were left waiting */
+    bool is_cut_short;  /* by `most_matches`, so that another pass is due */
 };
 
 enum pass_kind {

@@ -134,7 +134,9 @@ static void serve_submitters(struct pass *pass)
                 next = turn;
             }
         }
-        if (!take_turn(pass, *next)) {
+        pass->cycle.is_cut_short = pass_is_spent(pass);
+        if (pass->cycle.is_cut_short || !take_turn(pass, *next)) {
+            search_reset(&(*next)->search);
             ARRAY_RELEASE(&(*next)->demands);
             free(*next);
             *next = turns.items[--turns.count];
@@ -175,10 +177,13 @@ static void end_review(struct pass *pass)
 
     bitmap_copy(&wanted, match_index_places(matchmaker->wholes));
     bitmap_subtract(&wanted, &pass->unwanted);
-    preempt_for_holders(pass);
-    review_claims(pass, !bitmap_is_empty(&wanted));
+    /* Who is first in line for a claim is known only once everyone has had their turn. */
+    if (!pass->cycle.is_cut_short) {
+        preempt_for_holders(pass);
+        review_claims(pass, !bitmap_is_empty(&wanted));
+        matchmaker->preemption_round += pass->preemption_budget > 0;
+    }
     tell_verdicts(pass);
-    matchmaker->preemption_round += pass->preemption_budget > 0;
     BITMAP_FOREACH(place, &wanted) {
         slot_at(matchmaker, place)->suitor = NULL;
     }

@@ -72,7 +72,7 @@ static void serve(struct pass *pass, struct demand *demand, double least)
     struct search search = { .pass = pass, .demand = demand };
     bool is_placing = true;
 
-    while (is_placing && is_topping_up(demand, least)) {
+    while (is_placing && !pass_is_spent(pass) && is_topping_up(demand, least)) {
         is_placing = place_next(&search);
     }
     while (is_placing && demand->reservation_count > 0) {

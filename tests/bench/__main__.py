@@ -22,7 +22,7 @@ from typing import Any, NoReturn
 
 from tests.bench import cases
 from tests.bench.driver import Failure, Figure, TimedPool, now
-from tests.bench.fleet import MODEL_MACHINE
+from tests.bench.fleet import MODEL_MACHINE, ROOMY_MACHINE
 from tests.bench.manager import manager, manager_full
 from tests.bench.running import MANY_RUNNING, running
 from tests.bench.subjects import Subject, htcondor, kuntur, kuntur_system
@@ -33,7 +33,7 @@ from tests.support.programs import BUILT, discard
 
 CASES = cases.CASES | {
     "manager": cases.Case(manager, 10_000, MODEL_MACHINE, is_large=True),
-    "manager-full": cases.Case(manager_full, 10_000, MODEL_MACHINE, is_large=True),
+    "manager-full": cases.Case(manager_full, 10_000, ROOMY_MACHINE, is_large=True),
     "running": cases.Case(running, 10_000, MANY_RUNNING, is_large=True),
 }
 

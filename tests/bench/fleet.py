@@ -14,6 +14,7 @@ from tests.support.programs import BUILT
 SIMULATOR = BUILT.parent / "tests" / "hosts"
 CORES = 48
 MODEL_MACHINE = f"NUM_CPUS = {CORES}\nMEMORY = {CORES * 2048}\n"
+ROOMY_MACHINE = f"NUM_CPUS = {CORES}\nMEMORY = {CORES * 10_240}\n"  # any of our jobs fits any core
 MATCHED_ATTRIBUTES = ("Requirements,Rank,RequestCpus,RequestMemory,RequestDisk,FileSystemDomain,"
                       "JobUniverse,Owner")
 SLEEPER = JOB + "executable = /bin/sleep\narguments = 3600\nqueue\n"

@@ -272,7 +272,7 @@ static void set_time(struct world *world, int64_t now_ms)
 
 void world_step(struct world *world, int64_t step_ms)
 {
-    const struct listener listener = { world, on_matched, on_recalled, NULL, on_explained };
+    const struct listener listener = { world, on_matched, on_recalled, .explained = on_explained };
     const int64_t end_ms = world->now_ms + step_ms;
 
     while (world->runs.count > 0 && ((struct run *)world->runs.items[0])->end_ms <= end_ms) {

@@ -155,11 +155,17 @@ static void on_explained(void *demand_data, const struct verdict *verdict, void 
     }
 }
 
+static struct cycle pass_up_to(enum pass_kind kind, int64_t most_matches)
+{
+    const struct listener listener = { NULL,       on_matched,   on_recalled,
+                                       on_evicted, on_explained, most_matches };
+
+    return matchmaker_pass(matchmaker, kind, &listener);
+}
+
 static int64_t pass(enum pass_kind kind)
 {
-    const struct listener listener = { NULL, on_matched, on_recalled, on_evicted, on_explained };
-
-    return matchmaker_pass(matchmaker, kind, &listener).matches;
+    return pass_up_to(kind, 0).matches;
 }
 
 static void add_cpus(const struct machine *machine, int64_t count)
@@ -762,10 +768,51 @@ static void slot_that_refuses_is_passed_over_until_verdicts_are_forgotten(void *
 
 #define ON_A_POOL(test) cmocka_unit_test_teardown(test, end)
 
+static void passes_that_are_cut_short_end_as_one_would(void **state)
+{
+    (void)state;
+    begin("", 2, 10);
+
+    const struct jobs *ana = submit("ana", 50, 1, "");
+    const struct jobs *ben = submit("ben", 50, 1, "");
+
+    for (int64_t placed = 0; placed < 18; placed += 6) {
+        const struct cycle cycle = pass_up_to(placed == 6 ? PASS_REVIEW : PASS_QUICK, 6);
+
+        assert_int_equal(cycle.idle_jobs, 100 - placed);
+        assert_int_equal(cycle.matches, 6);
+        assert_true(cycle.is_cut_short);
+    }
+    assert_false(pass_up_to(PASS_QUICK, 6).is_cut_short);
+    assert_int_equal(runs.count, 20);
+    settle(0);
+    assert_int_equal(ana->running, 10);
+    assert_int_equal(ben->running, 10);
+}
+
+static void a_job_that_fits_nowhere_is_judged_again_when_a_machine_changes(void **state)
+{
+    (void)state;
+    begin("NEGOTIATOR_MAKE_RESERVATIONS = false", 4, 1);
+    (void)submit("ana", 4, 1, "");
+    settle(0);
+
+    const struct jobs *picky = submit("ana", 1, 1, "Requirements = TARGET.IsNew");
+
+    settle(1);
+    assert_int_equal(picky->reason, WAIT_NO_MACHINE);
+    classad_set_boolean(machines[2].ad, "IsNew", true);
+    (void)slot_changed(machines[2].slot);
+    settle(1);
+    assert_int_equal(picky->reason, WAIT_BUSY);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_A_POOL(every_pass_places_all_that_fits_and_no_more),
+        ON_A_POOL(passes_that_are_cut_short_end_as_one_would),
+        ON_A_POOL(a_job_that_fits_nowhere_is_judged_again_when_a_machine_changes),
         ON_A_POOL(hundred_jobs_of_any_size_start_in_one_pass),
         cmocka_unit_test(ranks_pack_or_spread),
         cmocka_unit_test(sixty_cores_are_divided),
