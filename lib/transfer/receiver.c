@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/base/file.h"
@@ -37,6 +38,12 @@ bool transfer_name_is_safe(const char *name)
             return part - name < PATH_MAX;
         }
     }
+}
+
+/* Other bits would be taken for the type of the file. */
+static mode_t mode_in(const struct record *record)
+{
+    return record->code & ACCESSPERMS;
 }
 
 static int receive_data(struct stream *stream, const struct incoming *file, struct error *error)
@@ -99,7 +106,7 @@ static int receive_file(struct receiver *receiver, const struct record *record,
     }
     receiver->bytes += record->amount;
 
-    AUTO_CLOSE int fd = landing_add_file(receiver->landing, place, record->code, error);
+    AUTO_CLOSE int fd = landing_add_file(receiver->landing, place, mode_in(record), error);
     const struct incoming file = { path, fd, record->amount };
     const char *key = record->bytes + name_length + (name_length < record->length);
 
@@ -148,7 +155,7 @@ static int receive_entry(struct receiver *receiver, const struct record *record,
                                 record->bytes + name_length + (name_length < record->length),
                                 error);
     }
-    return is_folder ? landing_add_folder(receiver->landing, &place, record->code, error)
+    return is_folder ? landing_add_folder(receiver->landing, &place, mode_in(record), error)
                      : receive_file(receiver, record, &place, error);
 }
 

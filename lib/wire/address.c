@@ -51,7 +51,7 @@ int address_parse(const char *text, int default_port, struct address *address, s
     char *bracket = strchr(copy, ']');
     int64_t port = default_port;
 
-    if (*copy == '[' && bracket != NULL) {
+    if (*copy == '[' && bracket != NULL && (bracket[1] == ':' || bracket[1] == '\0')) {
         host++;
         *bracket = '\0';
         colon = bracket[1] == ':' ? bracket + 1 : NULL;
@@ -61,7 +61,7 @@ int address_parse(const char *text, int default_port, struct address *address, s
     if (colon != NULL) {
         *colon = '\0';
     }
-    if (*host == '\0' || strlen(host) >= sizeof(address->host) ||
+    if (*host == '\0' || strlen(host) >= sizeof(address->host) || strpbrk(host, "[]<") != NULL ||
         (colon != NULL && !text_to_integer(colon + 1, 0, UINT16_MAX, &port))) {
         return error_set(error, "\"%s\" is not an address; write HOST or HOST:PORT", text);
     }
