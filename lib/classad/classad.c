@@ -99,7 +99,8 @@ static void close_gaps(struct classad *ad)
     layout_unref(former);
 }
 
-/* Takes over the reference to `expr`. */
+/* Takes over the reference to `expr`. The ad may drop its layout on the way, so something else has
+ * to hold `name`. */
 static void put_entry(struct classad *ad, struct name *name, struct expr *expr)
 {
     const bool is_usual = layout_name(ad->layout, ad->used) == name;
@@ -266,12 +267,9 @@ const struct expr *classad_lookup(const struct classad *ad, const char *name)
 static void put(struct classad *ad, const char *name, struct expr *expr)
 {
     struct name *usual = layout_name(ad->layout, ad->used);
+    const bool is_usual = usual != NULL && strcmp(name_text(usual), name) == 0;
 
-    if (usual != NULL && strcmp(name_text(usual), name) == 0) {
-        put_entry(ad, usual, expr);
-    } else {
-        attribute_put(ad, name_intern(name, strlen(name)), expr);
-    }
+    attribute_put(ad, is_usual ? name_ref(usual) : name_intern(name, strlen(name)), expr);
 }
 
 void classad_set(struct classad *ad, const char *name, const struct expr *expr)

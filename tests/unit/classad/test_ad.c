@@ -37,6 +37,20 @@ TEST(unused_names_do_not_pile_up)
     assert_null(name_find_key("alsofleeting"));
 }
 
+TEST(a_name_that_only_a_former_copy_had_can_be_set)
+{
+    AUTO(classad) *ad = ad_of("Passing = 1");
+    struct classad *copy = classad_copy(ad);
+
+    classad_set_integer(copy, "Rare", 2);
+    classad_unref(copy);
+    classad_remove(ad, "Passing");
+    expr_forget_unused();
+    classad_set_integer(ad, "Rare", 3);
+    assert_encodes(ad, CLASSAD_OWN, "Rare=3\n\n");
+    assert_value("Rare", ad, NULL, "3");
+}
+
 TEST(a_child_hides_and_inherits)
 {
     AUTO(classad) *parent = ad_of("A = 1; B = 2; C = 3");
@@ -164,6 +178,7 @@ int main(void)
         cmocka_unit_test(each_ad_keeps_its_spelling),
         cmocka_unit_test(a_number_is_one_expression_however_it_is_made),
         cmocka_unit_test(unused_names_do_not_pile_up),
+        cmocka_unit_test(a_name_that_only_a_former_copy_had_can_be_set),
         cmocka_unit_test(a_child_hides_and_inherits),
         cmocka_unit_test(a_difference_brings_an_ad_up_to_date),
         cmocka_unit_test(the_stored_form_stays_as_it_is),
