@@ -5,9 +5,13 @@
 #include "daemons/starter/keeper.h"
 #include "daemons/starter/sandbox.h"
 #include "daemons/starter/starter.h"
+#include "daemons/starter/surroundings.h"
 
 static int prepare(const struct site *site, struct error *error)
 {
+    if (site->is_personal) {
+        (void)surroundings_home(); /* once for all starters */
+    }
     containment_prepare(site);
     return sandboxes_prepare(site, error);
 }

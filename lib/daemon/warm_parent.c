@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -399,6 +400,7 @@ static int set_up(struct parent *parent, struct error *error)
         return error_set_errno(error, "cannot set up");
     }
     tzset();
+    (void)mallopt(M_ARENA_MAX, 1); /* a child's threads take turns, so need no heaps of their own */
     privilege_prepare_for_many(&parent->site);
     process_adopt_orphans();
     return 0;
