@@ -8,6 +8,7 @@
 #include "daemons/schedd/jobs.h"
 #include "daemons/schedd/news.h"
 #include "daemons/schedd/origin.h"
+#include "daemons/schedd/outcomes.h"
 #include "daemons/schedd/stock.h"
 #include "lib/base/clock.h"
 #include "lib/classad/evaluate.h"
@@ -204,6 +205,7 @@ static void close_down(struct factory *factory)
                                                          : COMPLETION_COMPLETE);
     log_event(factory, EVENT_CLUSTER_REMOVE, event);
     news_note_end(schedd->news, cluster, cluster->ad);
+    outcomes_forget(schedd->outcomes, cluster);
     factory_abort(factory);
     store_drop_factory(schedd->store, cluster->id);
     store_drop_cluster(schedd->store, cluster->id);

@@ -10,6 +10,7 @@
 #include "daemons/schedd/local_run.h"
 #include "daemons/schedd/locals.h"
 #include "daemons/schedd/news.h"
+#include "daemons/schedd/outcomes.h"
 #include "daemons/schedd/packing.h"
 #include "daemons/schedd/run_figures.h"
 #include "daemons/schedd/schedule.h"
@@ -42,6 +43,7 @@ static void leave(void *context, struct job_id id, const char *failure)
         factory_note_change(job->cluster->factory);
         if (tally_total(&job->cluster->tally) == 1 && job->cluster->factory == NULL) {
             news_note_end(schedd->news, job->cluster, job->ad);
+            outcomes_forget(schedd->outcomes, job->cluster);
         }
         queue_remove_job(&schedd->queue, job);
         timer_soon(schedd->figures);

@@ -72,6 +72,11 @@ void outcomes_configure(struct outcomes *outcomes)
     timer_within(outcomes->review, REVIEW_MS);
 }
 
+static char *family_of_cluster(const struct cluster *cluster)
+{
+    return xasprintf("%s's cluster %d", cluster->owner->user, cluster->id);
+}
+
 /* Workflows and scripts submit their jobs one at a time. The name is shown to administrators. */
 static char *family_of(const struct job *job)
 {
@@ -83,7 +88,7 @@ static char *family_of(const struct job *job)
         return xasprintf("%s's %.1000s in the DAG %" PRId64, user, program, workflow);
     }
     return classad_integer(job->ad, "TotalSubmitProcs", 1) > 1
-               ? xasprintf("%s's cluster %d", user, job->cluster->id)
+               ? family_of_cluster(job->cluster)
                : xasprintf("%s's %.1000s", user, program);
 }
 
@@ -92,6 +97,13 @@ struct trial *outcomes_begin(struct outcomes *outcomes, const struct job *job, c
     AUTO_FREE char *family = outcomes->is_on ? family_of(job) : NULL;
 
     return family ? trial_begin(outcomes->suspicions, family, startd, clock_steady_ms()) : NULL;
+}
+
+void outcomes_forget(struct outcomes *outcomes, const struct cluster *cluster)
+{
+    AUTO_FREE char *family = family_of_cluster(cluster);
+
+    suspicions_end_family(outcomes->suspicions, family);
 }
 
 static enum trial_end end_of(const struct classad *job, const struct happening *happening)

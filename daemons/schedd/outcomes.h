@@ -15,6 +15,9 @@ struct trial *outcomes_begin(struct outcomes *outcomes, const struct job *job, c
 void outcomes_end(struct outcomes *outcomes, struct trial *trial, struct job *job,
                   const char *startd, const struct happening *happening);
 
+/* For a cluster whose last job is leaving. */
+void outcomes_forget(struct outcomes *outcomes, const struct cluster *cluster);
+
 /* True while the job's siblings fail on that slot's machine, and may do better elsewhere. */
 bool outcomes_bar(const struct outcomes *outcomes, const struct job *job,
                   const struct classad *slot);

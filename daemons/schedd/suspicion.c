@@ -310,6 +310,20 @@ void trial_finish(struct trial *trial, enum trial_end end, int64_t now_ms)
     }
 }
 
+void suspicions_end_family(struct suspicions *all, const char *name)
+{
+    struct family *family = map_get(&all->families, name);
+
+    if (family != NULL && TAILQ_EMPTY(&family->trials) && family->failing_machines == 0) {
+        forget(all, family);
+    }
+}
+
+size_t suspicions_family_count(const struct suspicions *all)
+{
+    return map_count(&all->families);
+}
+
 bool suspicions_are_open(const struct suspicions *all)
 {
     return !TAILQ_EMPTY(&all->suspects);

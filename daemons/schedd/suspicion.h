@@ -40,6 +40,10 @@ void trial_note_start(struct trial *trial, int64_t now_ms);
 /* Frees the trial. */
 void trial_finish(struct trial *trial, enum trial_end end, int64_t now_ms);
 
+/* The family will have no more runs. It is forgotten, unless it has evidence against a machine. */
+void suspicions_end_family(struct suspicions *all, const char *name);
+size_t suspicions_family_count(const struct suspicions *all);
+
 /* False while no family is barred from any machine, and there is nothing to review. */
 bool suspicions_are_open(const struct suspicions *all);
 bool suspicions_bar(const struct suspicions *all, const char *family, const char *machine,

@@ -38,5 +38,5 @@ bool expr_is_literal(const struct expr *expr, struct value *value);
 const struct classad *expr_ad(const struct expr *expr);
 
 /* A fixed number of short expressions and names outlast their last use, in case they come again.
- * This frees them, for tests that have to see a text parsed afresh. */
+ * This frees them. */
 void expr_forget_unused(void);

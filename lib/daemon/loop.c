@@ -11,6 +11,10 @@
 
 #define NOT_DUE INT64_MAX
 
+enum {
+    SWEEP_INTERVAL_US = 60 * 1000 * 1000
+};
+
 struct callback {
     struct event *event;
     loop_fn *fire;
@@ -37,10 +41,25 @@ void loop_open(void)
     ASSERT(loop != NULL);
 }
 
+/* What ads leave behind in case it comes again would else pile up for days. No timer is used, so
+ * that an idle process stays asleep. */
+static void sweep_if_due(void)
+{
+    static int64_t due_us;
+
+    if (turn_began_us >= due_us) {
+        if (due_us != 0) {
+            expr_forget_unused();
+        }
+        due_us = turn_began_us + SWEEP_INTERVAL_US;
+    }
+}
+
 void loop_run(void)
 {
     while (event_base_loop(loop, EVLOOP_ONCE | EVLOOP_NO_EXIT_ON_EMPTY) == 0) {
         if (turn_began_us != 0) {
+            sweep_if_due();
             metrics_count_since(METRIC_LOOP_LAG, turn_began_us);
             turn_began_us = 0;
         }

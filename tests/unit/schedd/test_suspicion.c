@@ -191,6 +191,20 @@ static void test_machine_that_serves_others_is_only_barred(void **state)
     suspicions_free(all);
 }
 
+static void test_family_that_ends_is_forgotten_unless_it_accuses(void **state)
+{
+    struct suspicions *all = suspicions_new(&terms);
+
+    (void)state;
+    trial_finish(trial_begin(all, "sound", "a", 0), TRIAL_PASSED, 1);
+    trial_finish(trial_begin(all, "failing", "a", 2), TRIAL_FAILED, 3);
+    suspicions_end_family(all, "failing");
+    assert_int_equal(suspicions_family_count(all), 2);
+    suspicions_end_family(all, "sound");
+    assert_int_equal(suspicions_family_count(all), 1);
+    suspicions_free(all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +212,7 @@ int main(void)
         cmocka_unit_test(test_bad_jobs_accuse_no_machine),
         cmocka_unit_test(test_jobs_with_nowhere_else_to_go_are_kept_off_once),
         cmocka_unit_test(test_machine_that_serves_others_is_only_barred),
+        cmocka_unit_test(test_family_that_ends_is_forgotten_unless_it_accuses),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
