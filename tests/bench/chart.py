@@ -7,7 +7,7 @@ from html import escape
 from tests.support.programs import CHECKOUT
 
 ROW = re.compile(r"^\| \*\*(.*?)\*\*.*? \| (.*?) \| (.*?) \| ([\d,.]+) \|", re.MULTILINE)
-WIDTH, LEFT, TOP, STEP, DECADE = 900, 270, 64, 28, 115
+WIDTH, LEFT, TOP, STEP, DECADE = 920, 270, 64, 28, 115
 STYLE = """
 text { font: 13px system-ui, sans-serif; fill: #1b2330; }
 .title { font-size: 17px; font-weight: 600; }
