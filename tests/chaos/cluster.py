@@ -149,6 +149,7 @@ class Cluster:
     def members(self) -> list[Member]:
         """Every process on the hosts, and no other of this machine."""
         names = {network_of(host.holder.pid): name for name, host in self.hosts.items()}
+        names.pop(None, None)  # a holder that is gone, like any process that cannot be looked into
         holders = {host.holder.pid for host in self.hosts.values()}
         found = {}
         for entry in os.listdir("/proc"):

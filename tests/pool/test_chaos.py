@@ -5,6 +5,7 @@ import os
 import shutil
 import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
@@ -196,6 +197,13 @@ def test_checker_finds_a_claim_that_keeps_a_core_from_use(trial, sound):
 ])
 def test_soak_tells_growth_from_noise_and_from_a_cache_that_fills(kib, descriptors, expected):
     assert is_flat([Sample(25_000 * n, kib(n), descriptors(n)) for n in range(40)]) == expected
+
+
+def test_host_that_is_gone_claims_no_process_whose_network_is_unknown(monkeypatch):
+    cluster = Cluster.__new__(Cluster)
+    cluster.hosts = {"gone": SimpleNamespace(holder=SimpleNamespace(pid=0))}
+    monkeypatch.setattr("tests.chaos.cluster.network_of", lambda _: None)
+    assert cluster.members() == []
 
 
 def test_every_promise_holds_in_a_storm(trial, sound):
