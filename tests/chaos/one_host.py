@@ -13,6 +13,7 @@ from tests.support.waiting import eventually
 # So that claims come and go, though there is one user.
 CONFIG = "NUM_CPUS = 8\nCLAIM_WORKLIFE = 5"
 PATIENCE_S = 600
+RESIDENTS = ["collector", "master", "negotiator", "router", "schedd", "shadow", "startd", "starter"]
 
 PLAIN = "executable = /bin/true\ntransfer_executable = false\nshould_transfer_files = no"
 COPYING = """
@@ -81,7 +82,6 @@ class OneHost:
         def at_rest() -> list[Member]:
             members = [Member("personal", process.name().removeprefix("condor_"), process)
                        for process in self.pool.processes()]
-            roles = Counter(member.role for member in members)
-            return members if set(roles.values()) == {1} else []
+            return members if sorted(member.role for member in members) == RESIDENTS else []
 
         return eventually(at_rest)
