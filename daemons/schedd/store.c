@@ -225,7 +225,7 @@ static void on_committed(void *context)
     buffer_release(&done->strings);
     store->is_committing = false;
     if (store->open.is_urgent) {
-        timer_soon(store->kick);
+        timer_last(store->kick);
     } else if (!store_is_idle(store)) {
         timer_within(store->kick, LEISURE_MS);
     }
@@ -533,7 +533,7 @@ void store_then_at_leisure(struct store *store, struct sequel sequel)
 void store_hurry(struct store *store)
 {
     store->open.is_urgent = !store_is_idle(store);
-    timer_soon(store->kick);
+    timer_last(store->kick);
 }
 
 void store_then(struct store *store, struct sequel sequel)

@@ -123,6 +123,12 @@ void timer_soon(struct timer *timer)
     }
 }
 
+void timer_last(struct timer *timer)
+{
+    timer_cancel(timer);
+    timer_soon(timer);
+}
+
 void timer_after(struct timer *timer, int64_t delay_ms)
 {
     const int64_t wait_ms = MAX(delay_ms, 0);

@@ -23,6 +23,8 @@ void timer_free(struct timer *timer);
 
 /* Fires once the events that are ready now have been handled, so that their work coalesces. */
 void timer_soon(struct timer *timer);
+/* The same, and after every timer that is due that soon already. */
+void timer_last(struct timer *timer);
 /* Fires after that long. With 0, every connection first gets a turn: long work goes in slices. */
 void timer_after(struct timer *timer, int64_t delay_ms);
 /* The same, unless it is due sooner already. */
