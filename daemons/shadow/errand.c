@@ -146,6 +146,7 @@ static int serve(const struct errand *errand, struct stream *stream, struct erro
 
     struct reception reception = { .context = errand->plan,
                                    .drafts_name = errand->plan->drafts_name,
+                                   .is_first_attempt = errand->is_first_output,
                                    .limit_bytes = errand->limit_bytes };
 
     switch ((enum cargo)request.code) {

@@ -10,6 +10,7 @@ struct errand {
     struct line line; /* closed if anything failed */
     int64_t run_number;
     bool is_output;
+    bool is_first_output;       /* that the job has ever sent */
     struct transfer_plan *plan; /* NULL for the reason in `no_plan` */
     struct error no_plan;
     char *spool_folder;

@@ -14,6 +14,11 @@ enum {
     CALLER_LIMIT = 8
 };
 
+/* A run's attempts at transfers are numbered, and the first is for its inputs. */
+enum {
+    FIRST_OUTPUT_STEP = 2
+};
+
 struct caller {
     struct porter *porter;
     struct link *link;
@@ -100,6 +105,8 @@ static void on_request(void *context)
     errand->plan = plan_of(porter, &errand->no_plan);
     errand->run_number = run_id_of(order).number;
     errand->is_output = classad_boolean(order, "IsOutput", false);
+    errand->is_first_output =
+        errand->run_number == 1 && classad_integer(order, "Step", 0) == FIRST_OUTPUT_STEP;
     errand->limit_bytes = classad_integer(order, "LimitBytes", 0);
     errand->remains_limit_bytes = classad_integer(order, "RemainsLimitBytes", 0);
     errand->side = xasprintf("at access point %s", site_text(porter->site, "FULL_HOSTNAME"));

@@ -14,6 +14,10 @@
 #include "lib/base/tree.h"
 #include "lib/transfer/crew.h"
 
+enum {
+    LOOSE_DRAFTS = 4
+};
+
 struct arrival {
     struct place place; /* whose anchor is a folder that exists */
     char *draft;        /* NULL for a folder, and once it is renamed */
@@ -22,6 +26,7 @@ struct arrival {
 
 struct landing {
     char *drafts_name;
+    bool is_first_attempt;
     ARRAY(struct arrival) arrivals;
     struct map draft_folders; /* their paths, as keys */
     struct map changed_folders;
@@ -148,12 +153,22 @@ static int create_in_place(struct landing *landing, const struct place *place, m
     return create(holder_fd, name, mode);
 }
 
+static char *loose_draft(const char *folder, size_t number)
+{
+    return xasprintf("%s.%zu", folder, number);
+}
+
 static int make_draft_folder(struct landing *landing, const char *path)
 {
     struct error ignored;
 
     if (map_get(&landing->draft_folders, path) != NULL) {
         return 0;
+    }
+    for (size_t number = 0; number < LOOSE_DRAFTS && !landing->is_first_attempt; number++) {
+        AUTO_FREE char *left = loose_draft(path, number);
+
+        (void)unlink(left);
     }
     if (mkdir(path, S_IRWXU) < 0) {
         if (errno != EEXIST) {
@@ -171,13 +186,16 @@ static int make_draft_folder(struct landing *landing, const char *path)
     return 0;
 }
 
-/* A draft has this process's id in its name, so that a predecessor that has not quite exited cannot
- * rename it. That one may take the folder away, which is a failure that passes. */
+/* A draft in a folder has this process's id in its name, so that a predecessor that has not quite
+ * exited cannot rename it. That one may take the folder away, which is a failure that passes. */
 static int create_draft(struct landing *landing, struct place *place, mode_t mode)
 {
     AUTO_FREE char *path = path_join(place->anchor, place->rest);
     AUTO_FREE char *folder = path_join(place->anchor, landing->drafts_name);
-    AUTO_FREE char *draft = xasprintf("%s/%d.%zu", folder, getpid(), landing->arrivals.count);
+    const size_t number = landing->arrivals.count;
+    const bool is_loose = landing->is_first_attempt && number < LOOSE_DRAFTS;
+    AUTO_FREE char *draft =
+        is_loose ? loose_draft(folder, number) : xasprintf("%s/%d.%zu", folder, getpid(), number);
     struct stat status;
 
     /* Found now, this leaves the other files uncommitted too. */
@@ -185,7 +203,7 @@ static int create_draft(struct landing *landing, struct place *place, mode_t mod
         errno = EISDIR;
         return -1;
     }
-    if (make_draft_folder(landing, folder) < 0) {
+    if (!is_loose && make_draft_folder(landing, folder) < 0) {
         return -1;
     }
 
@@ -195,7 +213,7 @@ static int create_draft(struct landing *landing, struct place *place, mode_t mod
         ARRAY_PUSH(&landing->arrivals, (struct arrival){ { TAKE(place->anchor), TAKE(place->rest) },
                                                          TAKE(draft),
                                                          mode | S_IFREG });
-    } else if (errno == ENOENT) {
+    } else if (errno == ENOENT || errno == EEXIST) {
         errno = EAGAIN;
     }
     return fd;
@@ -323,11 +341,12 @@ int landing_commit(struct landing *landing, struct error *error)
     return sync_changed_folders(landing, error);
 }
 
-struct landing *landing_new(const char *drafts_name)
+struct landing *landing_new(const char *drafts_name, bool is_first_attempt)
 {
     struct landing *landing = NEW(struct landing);
 
     landing->drafts_name = drafts_name ? xstrdup(drafts_name) : NULL;
+    landing->is_first_attempt = is_first_attempt;
     return landing;
 }
 

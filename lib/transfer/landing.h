@@ -1,7 +1,7 @@
 /* landing.h - where received files are put, so that each appears whole or not at all.
  *
- * Files are written as drafts in a hidden folder. Only the commit, which syncs them first, gives
- * them their names and makes their folders. */
+ * Files are written as hidden drafts. Only the commit, which syncs them first, gives them their
+ * names and makes their folders. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,9 +21,12 @@ void place_release(struct place *place);
 
 struct landing;
 
-/* `drafts_name` names the hidden folders, and replaces any that an earlier attempt left. If it is
- * NULL, files are written under their names at once and are not synced: that is for a sandbox. */
-struct landing *landing_new(const char *drafts_name);
+/* `drafts_name` names the folders of drafts, and replaces any that an earlier attempt left. If it
+ * is NULL, files are written under their names at once and are not synced: that is for a sandbox.
+ *
+ * `is_first_attempt` may be true for only one landing of that name, ever. Its first few drafts then
+ * lie loose, with a number after the name, and most jobs need no folder. */
+struct landing *landing_new(const char *drafts_name, bool is_first_attempt);
 
 /* Removes the drafts that were not committed. */
 void landing_free(struct landing *landing);

@@ -167,7 +167,7 @@ static int land_all(struct stream *stream, const struct reception *reception, st
                            RECORD_END,
                            reception->takes_links ? RECORD_LINK : 0,
                            0 };
-    AUTO(landing) *landing = landing_new(reception->drafts_name);
+    AUTO(landing) *landing = landing_new(reception->drafts_name, reception->is_first_attempt);
     struct receiver receiver = { .stream = stream, .reception = reception, .landing = landing };
     struct record record;
 

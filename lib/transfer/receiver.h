@@ -21,7 +21,8 @@ struct reception {
                  struct error *error);
     /* Called once all has landed, before the sender is told so. May be NULL. */
     int (*landed)(void *context, struct error *error);
-    const char *drafts_name; /* as for landing_new */
+    const char *drafts_name; /* this and the next are as for landing_new */
+    bool is_first_attempt;
     int64_t limit_bytes;
     const struct stock *stock; /* may be NULL */
     bool takes_links;          /* only with no drafts, for a sandbox */

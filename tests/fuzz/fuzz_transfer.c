@@ -92,6 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const struct reception reception = { .context = plan,
                                          .route = route,
                                          .drafts_name = size % 2 ? DRAFTS : NULL,
+                                         .is_first_attempt = size % 4 == 1,
                                          .limit_bytes = MOST_BYTES };
 
     (void)transfer_receive(&stream, &reception, &error);

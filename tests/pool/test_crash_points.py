@@ -46,7 +46,7 @@ def test_key_of_a_master_that_died_making_it_outlasts_a_power_cut(point):
 
 def test_missing_sync_of_an_output_is_found():
     with pytest.raises(AssertionError, match="output is wrong"):
-        play("complete", Plan("omit", 1, "shadow sync N.N"))
+        play("complete", Plan("omit", 1, "shadow sync .condor_part.N.N.N.N"))
 
 
 def test_older_runs_result_does_not_end_the_next():

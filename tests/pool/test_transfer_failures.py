@@ -133,7 +133,7 @@ def test_names_that_lead_out_of_the_sandbox_stay_in_the_initial_folder(user):
 @pytest.mark.parametrize("victim", ["shadow", "schedd"])
 def test_transfer_that_is_cut_half_way_is_done_again_without_the_job(user, victim):
     with stalled_job(user) as (job, _):
-        assert not user.exists("first") and list(user.dir.glob(".condor_part.*/*"))
+        assert not user.exists("first") and list(user.dir.glob(".condor_part.*"))
         assert user.statuses(job) == [RUNNING]
         assert any(">" in row for row in user.rows(f"condor_q -nobatch {job}"))
         if victim == "schedd":

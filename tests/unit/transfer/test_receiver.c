@@ -67,6 +67,8 @@ static void say(struct buffer *script, const char *name, const char *contents)
     (void)stream_flush(&stream, &error);
 }
 
+static bool is_first_attempt;
+
 static int receive(const char *top, const char *bytes, size_t length, int64_t limit_bytes,
                    struct error *error)
 {
@@ -80,6 +82,7 @@ static int receive(const char *top, const char *bytes, size_t length, int64_t li
     AUTO_STREAM stream = { .conduit = conduit_of_socket(&ours), .side = "here" };
     const struct reception reception = { .context = folder,
                                          .drafts_name = ".drafts",
+                                         .is_first_attempt = is_first_attempt,
                                          .limit_bytes = limit_bytes };
 
     assert_int_equal(file_write_all(theirs, bytes, length), 0);
@@ -108,8 +111,9 @@ static void a_transfer_that_is_cut_anywhere_changes_nothing(void **state)
     say(&script, "folder/empty", "");
     say(&script, "implied/deep/file", "deep");
     say(&script, NULL, NULL);
-    for (size_t length = 0; length < script.length; length++) {
-        assert_int_equal(receive(*state, script.data, length, INT64_MAX, &error), -1);
+    for (size_t turn = 0; turn < 2 * script.length; turn++) {
+        is_first_attempt = turn % 2 == 0;
+        assert_int_equal(receive(*state, script.data, turn / 2, INT64_MAX, &error), -1);
         assert_true(transfer_failure_may_pass(&error));
         assert_int_equal(count_entries("in"), 1);
         assert_holds("in/old", "before");
@@ -121,6 +125,36 @@ static void a_transfer_that_is_cut_anywhere_changes_nothing(void **state)
     assert_holds("in/implied/deep/file", "deep");
     assert_int_equal(stat("in/old", &status), 0);
     assert_int_equal(status.st_mode & ALLPERMS, 0750);
+}
+
+static void leave_drafts(struct landing *landing, const char *top, int count)
+{
+    struct error error;
+
+    for (int i = 0; i < count; i++) {
+        AUTO_PLACE place = { path_join(top, "in"), xasprintf("file%d", i) };
+        AUTO_CLOSE int fd = landing_add_file(landing, &place, 0600, &error);
+
+        assert_int_equal(file_write_all(fd, "stale", 5), 0);
+    }
+}
+
+static void an_attempt_clears_what_a_stalled_first_has_left(void **state)
+{
+    for (int count = 1; count <= 6; count++) {
+        AUTO(landing) *first = landing_new(".drafts", true);
+        AUTO_BUFFER script = { 0 };
+        struct error error;
+
+        leave_drafts(first, *state, count);
+        assert_int_equal(access("in/.drafts", F_OK) == 0, count > 4);
+        say(&script, "file0", "fresh");
+        say(&script, NULL, NULL);
+        assert_int_equal(receive(*state, script.data, script.length, INT64_MAX, &error), 0);
+        assert_int_equal(count_entries("in"), 1);
+        assert_int_equal(landing_commit(first, &error), -1);
+        assert_holds("in/file0", "fresh");
+    }
 }
 
 static void no_name_leaves_the_folder(void **state)
@@ -177,6 +211,7 @@ int main(void)
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         TEST(a_transfer_that_is_cut_anywhere_changes_nothing),
+        TEST(an_attempt_clears_what_a_stalled_first_has_left),
         TEST(no_name_leaves_the_folder),
         TEST(a_link_under_a_files_name_is_replaced_and_not_followed),
         TEST(the_limit_counts_all_files),
