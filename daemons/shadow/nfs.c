@@ -1,7 +1,12 @@
 #include "daemons/shadow/nfs.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "lib/base/array.h"
 #include "lib/base/file.h"
@@ -19,6 +24,23 @@ struct refresh {
 
 /* The last folder that turned out to need nothing. A claim's jobs tend to share one. */
 static char *local_folder;
+
+/* Goes by the kernel's caches alone, so it never waits, and spares most claims a thread. */
+static bool is_surely_local(const char *folder)
+{
+    const struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_CACHED };
+    struct statx status;
+
+    if (local_folder != NULL && text_equal(folder, local_folder)) {
+        return true;
+    }
+
+    AUTO_CLOSE int fd = (int)syscall(SYS_openat2, AT_FDCWD, folder, &how, sizeof(how));
+
+    /* NFS has no block device. */
+    return fd >= 0 && statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) == 0 &&
+           status.stx_dev_major != 0;
+}
 
 static void work(struct chore *chore, void *context)
 {
@@ -52,7 +74,7 @@ void nfs_refresh_for(const struct classad *job, loop_fn *done, void *context)
 
     if (job == NULL || classad_boolean(job, "UsesFileTransfer", false) ||
         !classad_boolean(job, "IwdFlushNFSCache", true) ||
-        (!is_demanded && local_folder != NULL && text_equal(folder, local_folder))) {
+        (!is_demanded && is_surely_local(folder))) {
         done(context);
         return;
     }

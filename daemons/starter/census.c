@@ -87,20 +87,33 @@ static int is_numbered(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static void walk_threads(struct walk *walk, pid_t pid, int process_fd)
+static void walk_thread(struct walk *walk, pid_t pid, int threads_fd, const char *id)
+{
+    AUTO_CLOSE int fd = kernel_open_folder(threads_fd, id);
+
+    find_children(walk, pid, fd);
+    if (walk->visit_thread != NULL) {
+        walk->visit_thread(walk, id, fd);
+    }
+}
+
+static void walk_threads(struct walk *walk, pid_t pid, int process_fd, const struct task *process)
 {
     AUTO_CLOSE int threads_fd = kernel_open_folder(process_fd, "task");
+
+    if (process->fields[STAT_THREADS] == 1) {
+        AUTO_FREE char *id = xasprintf("%d", pid);
+
+        walk_thread(walk, pid, threads_fd, id);
+        return;
+    }
+
     AUTO_FREE struct dirent **entries = NULL;
     const int count = scandirat(threads_fd, ".", &entries, is_numbered, NULL);
 
     for (int i = 0; i < count; i++) {
-        AUTO_FREE struct dirent *entry = entries[i];
-        AUTO_CLOSE int fd = kernel_open_folder(threads_fd, entry->d_name);
-
-        find_children(walk, pid, fd);
-        if (walk->visit_thread != NULL) {
-            walk->visit_thread(walk, entry->d_name, fd);
-        }
+        walk_thread(walk, pid, threads_fd, entries[i]->d_name);
+        free(entries[i]);
     }
 }
 
@@ -119,7 +132,7 @@ static void walk_descendants(struct walk *walk)
         if (read_task(fd, &walk->text, &process) && (process.fields[STAT_PARENT] == next.parent ||
                                                      process.fields[STAT_PARENT] == own_pid)) {
             walk->visit_process(walk, next.pid, fd, &process);
-            walk_threads(walk, next.pid, fd);
+            walk_threads(walk, next.pid, fd, &process);
         }
     }
     ARRAY_RELEASE(&walk->found);

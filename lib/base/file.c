@@ -13,7 +13,7 @@
 #include "lib/base/text.h"
 
 enum {
-    READ_SIZE = 16 * 1024
+    LEAST_READ_BYTES = 2 * 1024
 };
 
 int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, struct error *error)
@@ -21,7 +21,8 @@ int file_read_fd(int fd, const char *name, size_t limit, struct buffer *out, str
     const size_t start = out->length;
 
     while (out->length - start <= limit) {
-        const ssize_t count = read(fd, buffer_reserve(out, READ_SIZE), READ_SIZE);
+        char *room = buffer_reserve(out, LEAST_READ_BYTES);
+        const ssize_t count = read(fd, room, out->capacity - out->length - 1);
 
         if (count == 0) {
             return 0;

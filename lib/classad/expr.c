@@ -234,9 +234,15 @@ void expr_write(const struct expr *expr, char *to, size_t length)
     }
 }
 
+static bool is_same_in_old_syntax(const struct expr *expr)
+{
+    return expr_is_immediate(expr) ||
+           (is_string(&expr->root) && strchr(expr->interned.text, '\\') == NULL);
+}
+
 void expr_print(const struct expr *expr, enum classad_syntax syntax, struct buffer *out)
 {
-    if (syntax == SYNTAX_NEW) {
+    if (syntax == SYNTAX_NEW || is_same_in_old_syntax(expr)) {
         const size_t length = expr_length(expr);
 
         expr_write(expr, buffer_reserve(out, length), length);

@@ -25,8 +25,8 @@ struct intern_table {
     struct interned **buckets;
     size_t bucket_count;
     size_t count;
-    struct interned *lingering[INTERN_LINGERING];
     size_t next_lingering;
+    struct interned *lingering[INTERN_LINGERING];
 };
 
 /* A text that is looked for or added. */

@@ -22,6 +22,12 @@ struct database {
     sqlite3_stmt **prepared;
 };
 
+/* SQLite would else take a lock for each allocation, to keep a count that nobody reads. */
+static __attribute__((constructor)) void configure_sqlite(void)
+{
+    (void)sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static int fail(const struct database *database, struct error *error)
 {
     const int code = sqlite3_errcode(database->handle);

@@ -27,25 +27,31 @@ char *local_restart_mark_path(struct config *config)
     return xasprintf("%s/restarting", config_text(config, "RUN") ?: ".");
 }
 
-/* A socket's address has room for 107 bytes, so it is given from its folder, which this opens. */
-static int open_short_address(const char *path, struct sockaddr_un *address)
+/* A socket's address has room for 107 bytes. A longer path is given from its folder, which is then
+ * opened as `folder_fd`. */
+static int make_address(const char *path, struct sockaddr_un *address, int *folder_fd)
 {
-    AUTO_FREE char *copy = xstrdup(path);
-    const int folder_fd = open(dirname(copy), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    const int room = sizeof(address->sun_path);
 
     *address = (struct sockaddr_un){ .sun_family = AF_UNIX };
-    snprintf(address->sun_path, sizeof(address->sun_path), "/proc/self/fd/%d%s", folder_fd,
-             strrchr(path, '/'));
-    return folder_fd;
+    if (snprintf(address->sun_path, room, "%s", path) < room) {
+        return 0;
+    }
+
+    AUTO_FREE char *copy = xstrdup(path);
+
+    *folder_fd = open(dirname(copy), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    snprintf(address->sun_path, room, "/proc/self/fd/%d%s", *folder_fd, strrchr(path, '/'));
+    return *folder_fd < 0 ? -1 : 0;
 }
 
 int local_listen(const char *path, struct error *error)
 {
     struct sockaddr_un address;
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    AUTO_CLOSE int folder_fd = open_short_address(path, &address);
+    AUTO_CLOSE int folder_fd = -1;
 
-    if (fd < 0 || folder_fd < 0) {
+    if (fd < 0 || make_address(path, &address, &folder_fd) < 0) {
         return error_set_errno(error, "cannot make the socket %s", path);
     }
     (void)unlink(address.sun_path);
@@ -65,9 +71,9 @@ int local_connect(const char *path, int timeout_s, struct error *error)
     const struct timeval timeout = { .tv_sec = timeout_s };
     struct sockaddr_un address;
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    AUTO_CLOSE int folder_fd = open_short_address(path, &address);
+    AUTO_CLOSE int folder_fd = -1;
 
-    if (fd < 0 || folder_fd < 0 ||
+    if (fd < 0 || make_address(path, &address, &folder_fd) < 0 ||
         setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) < 0 ||
         connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0) {
         return error_set_errno(error, "cannot connect to %s", path);
