@@ -23,9 +23,10 @@ HARDENING += -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 endif
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) \
           -ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=.
-# With --as-needed, a program loads only the system libraries that it calls.
+# With --as-needed, a program loads only the system libraries that it calls. Sorting gathers the
+# small variables, so that a fork writes to fewer pages.
 LINK = $(CC) $(HARDENING) $(CFLAGS) $(LDFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack \
-       -Wl,--as-needed,--gc-sections
+       -Wl,--as-needed,--gc-sections,--sort-section=alignment
 SYSTEM_LIBRARIES := -levent_core -lsqlite3 -lhwloc -lssl -lcrypto -luuid -ljansson -lpcre2-8 \
                     -lexpat -lm -pthread
 

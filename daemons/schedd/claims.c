@@ -660,7 +660,6 @@ bool claims_accept(struct claims *claims, struct host *host, const struct token 
     struct schedd *schedd = claims->schedd;
     struct job *job = choose_first_job(schedd, autocluster, slot);
     AUTO(classad) *terms = classad_new();
-    struct error unused;
 
     if (job == NULL || schedd->is_stopping || claims_room(claims) <= 0 ||
         map_get(&claims->by_id, token_get(match, "jti", "")) != NULL) {
@@ -670,8 +669,7 @@ bool claims_accept(struct claims *claims, struct host *host, const struct token 
     classad_set_parent(terms, slot);
     tenure_record_terms(terms, job);
 
-    struct claim *claim =
-        add_claim(claims, host, token_parse(token_text(match), &unused), slot, terms);
+    struct claim *claim = add_claim(claims, host, token_copy(match), slot, terms);
 
     tenure_set_recalled(claim->tenure, token_get(match, "recalled", NULL) != NULL);
     store_claim(claim, terms);

@@ -1,5 +1,7 @@
 #include "daemons/shadow/shadow.h"
 
+#include <string.h>
+
 #include "daemons/shadow/nfs.h"
 #include "daemons/shadow/porter.h"
 #include "daemons/shadow/services.h"
@@ -8,6 +10,7 @@
 #include "lib/daemon/channel.h"
 #include "lib/daemon/process.h"
 #include "lib/job/run.h"
+#include "lib/job/substitution.h"
 #include "lib/job/usage.h"
 #include "lib/wire/layers.h"
 
@@ -27,6 +30,7 @@ struct shadow {
     struct timer *trim;
     int64_t heartbeat_ms;
     struct classad *slot;
+    char *slot_text;     /* until a job needs it, and it becomes the slot's parent */
     struct classad *job; /* of the current run, as the schedd last sent it */
     struct layer_memory layers;
     struct porter *porter;
@@ -202,7 +206,7 @@ static struct token *claim_token(const char *identity, void *context, struct err
         error_set(error, "the token is not this claim's");
         return NULL;
     }
-    return token_parse(token_text(shadow->token), error);
+    return token_copy(shadow->token);
 }
 
 static int handle_take_connection(struct request *request, struct error *error)
@@ -239,12 +243,14 @@ static int handle_take_line(struct request *request, struct error *error)
 static int handle_serve_claim(struct request *request, struct error *error)
 {
     struct shadow *shadow = request->context;
+    const struct message *message = request->message;
 
     shadow->token = token_parse(classad_string(request->header, "Token", ""), error);
-    shadow->slot = shadow->token ? layers_next_ad(request->message, &shadow->layers, error) : NULL;
-    if (shadow->slot == NULL) {
+    if (shadow->token == NULL) {
         return -1;
     }
+    shadow->slot_text = xstrndup(message->body, message->end - message->body);
+    shadow->slot = classad_new();
     /* Only the starter knows it, and it has no part in the names of files here. */
     classad_set_string(shadow->slot, "CondorScratchDir", "");
     return 0;
@@ -262,12 +268,30 @@ static int pass_to_starter(struct request *request, struct error *error)
     return 0;
 }
 
+/* Only $$() reads the slot here, and its ad would be a tenth of a shadow's memory. */
+static int read_slot_if_needed(struct shadow *shadow, const struct message *job,
+                               struct error *error)
+{
+    if (shadow->slot_text == NULL || !substitution_may_be_in(job->body, job->end - job->body)) {
+        return 0;
+    }
+
+    AUTO_FREE char *text = TAKE(shadow->slot_text);
+    struct message message = { .body = text, .end = text + strlen(text) };
+    AUTO(classad) *slot = layers_next_ad(&message, &shadow->layers, error);
+
+    classad_set_parent(shadow->slot, slot);
+    return slot ? 0 : -1;
+}
+
 /* Leaves the body unread, so that it can be passed on. */
 static int keep_job(const struct request *request, struct error *error)
 {
     struct shadow *shadow = request->context;
     struct message unread = *request->message;
-    struct classad *job = layers_next_ad(&unread, &shadow->layers, error);
+    struct classad *job = read_slot_if_needed(shadow, &unread, error) < 0
+                              ? NULL
+                              : layers_next_ad(&unread, &shadow->layers, error);
 
     if (job == NULL) {
         return -1;

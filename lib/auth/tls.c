@@ -129,10 +129,9 @@ static struct tls *tls_new(int fd)
 struct tls *tls_client_new(int fd, const struct token *token, const char *server_name)
 {
     struct tls *tls = tls_new(fd);
-    struct error unused;
 
-    tls->token = token_parse(token_text(token), &unused);
-    ASSERT(tls->token != NULL && SSL_set_tlsext_host_name(tls->ssl, server_name));
+    tls->token = token_copy(token);
+    ASSERT(SSL_set_tlsext_host_name(tls->ssl, server_name));
     SSL_set_psk_use_session_callback(tls->ssl, offer_key);
     SSL_set_connect_state(tls->ssl);
     return tls;
@@ -251,28 +250,46 @@ static struct token *recompute(const char *identity, void *key, struct error *er
     return token_from_identity(key, identity, error);
 }
 
-/* P-384 and P-521 cost up to thirty times what the others do, and add nothing to suites of 128-bit
- * strength. They stay allowed, and no group is added: a system that allows only them gets them. */
-static void put_slow_groups_last(SSL *server)
+/* The lowest is the quickest. -1 for a group that is not known to be an elliptic curve alone. */
+static int rank_of(int group)
+{
+    static const int curves[] = { NID_X25519, NID_X9_62_prime256v1, NID_secp384r1, NID_secp521r1 };
+
+    for (size_t rank = 0; rank < COUNT_OF(curves); rank++) {
+        if (group == curves[rank]) {
+            return (int)rank;
+        }
+    }
+    return -1;
+}
+
+/* The larger curves cost up to thirty times as much, and add nothing to suites of 128-bit strength.
+ * No group is added or taken away, and no curve goes ahead of a group of another kind, which may be
+ * there to withstand quantum computers. */
+static void put_quickest_curve_first(SSL *server)
 {
     const long count = SSL_get1_groups(server, NULL);
     AUTO_FREE int *groups = xcalloc(count, sizeof(*groups));
-    AUTO_BUFFER quick = { 0 };
-    AUTO_BUFFER slow = { 0 };
+    AUTO_BUFFER names = { 0 };
+    long quickest = 0;
 
     (void)SSL_get1_groups(server, groups);
+    for (long i = 1; i < count && rank_of(groups[i]) >= 0; i++) {
+        quickest = rank_of(groups[i]) < rank_of(groups[quickest]) ? i : quickest;
+    }
+    if (quickest == 0) {
+        return;
+    }
+    buffer_add_text(&names, SSL_group_to_name(server, groups[quickest]));
     for (long i = 0; i < count; i++) {
-        const bool is_slow = groups[i] == NID_secp384r1 || groups[i] == NID_secp521r1;
-
-        buffer_printf(is_slow ? &slow : &quick, ":%s", SSL_group_to_name(server, groups[i]));
+        if (i != quickest) {
+            buffer_printf(&names, ":%s", SSL_group_to_name(server, groups[i]));
+        }
     }
-    if (count > 0 && (groups[0] == NID_secp384r1 || groups[0] == NID_secp521r1)) {
-        buffer_add_text(&quick, buffer_text(&slow));
-        ASSERT(SSL_CTX_set1_groups_list(shared_context, quick.data + 1));
-    }
+    ASSERT(SSL_CTX_set1_groups_list(shared_context, names.data));
 }
 
-static int rehearse(struct error *error)
+int tls_rehearse(struct error *error)
 {
     char issuer[] = "rehearsal";
     struct signing_key key = { .issuer = issuer, .name = issuer };
@@ -294,7 +311,7 @@ static int rehearse(struct error *error)
         result = tls_handshake(ends[turn % 2], error);
     }
     if (ends[1]->is_proven) {
-        put_slow_groups_last(ends[1]->ssl);
+        put_quickest_curve_first(ends[1]->ssl);
     }
     for (int i = 0; i < 2; i++) {
         tls_free(ends[i]);
@@ -306,5 +323,5 @@ static int rehearse(struct error *error)
 int tls_prepare_for_many(struct error *error)
 {
     /* The second rehearsal is with the groups that the first has chosen. */
-    return tls_prepare(error) < 0 || rehearse(error) < 0 ? -1 : rehearse(error);
+    return tls_prepare(error) < 0 || tls_rehearse(error) < 0 ? -1 : tls_rehearse(error);
 }

@@ -25,9 +25,11 @@ typedef struct token *tls_lookup_fn(const char *identity, void *context, struct 
 int tls_prepare(struct error *error);
 
 /* tls_prepare for a process that makes many connections, or forks those that do. It shakes hands
- * with itself, so that OpenSSL's lazy set-up is done once, and puts the quick key exchanges first
+ * with itself, so that OpenSSL's lazy set-up is done once, and puts the quickest key exchange first
  * among those that the system's configuration allows. */
 int tls_prepare_for_many(struct error *error);
+/* One more such handshake, for a fork that has time on its hands. */
+int tls_rehearse(struct error *error);
 
 /* Neither owns `fd`. `server_name` tells the router which daemon is wanted. */
 struct tls *tls_client_new(int fd, const struct token *token, const char *server_name);

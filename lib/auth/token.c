@@ -228,6 +228,18 @@ void token_swap(struct token *a, struct token *b)
     explicit_bzero(&kept, sizeof(kept));
 }
 
+struct token *token_copy(const struct token *token)
+{
+    struct token *copy = NEW(struct token);
+
+    *copy = *token;
+    copy->identity = xstrdup(token->identity);
+    copy->text = xstrdup(token->text);
+    json_incref(copy->header);
+    json_incref(copy->payload);
+    return copy;
+}
+
 void token_free(struct token *token)
 {
     if (token == NULL) {

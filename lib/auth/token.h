@@ -49,6 +49,8 @@ struct token *token_parse(const char *text, struct error *error);
 /* Reads a whole token that `key` has to have signed. */
 struct token *token_verify(const struct signing_key *key, const char *text, struct error *error);
 
+struct token *token_copy(const struct token *token);
+
 /* Exchanges two tokens' contents, so that whoever points to one has the other. */
 void token_swap(struct token *a, struct token *b);
 

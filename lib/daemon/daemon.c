@@ -20,6 +20,7 @@
 #include "lib/daemon/log.h"
 #include "lib/daemon/metrics.h"
 #include "lib/daemon/privilege.h"
+#include "lib/daemon/process.h"
 #include "lib/daemon/reconfig.h"
 #include "lib/daemon/server.h"
 #include "lib/daemon/setting.h"
@@ -337,5 +338,6 @@ void daemon_serve(struct daemon *daemon, const struct daemon_role *role)
     loop_on_signal(SIGNAL_DRAIN, on_drain, daemon);
     start_advertising(daemon, role, &relayed);
     tell_master(READY_MESSAGE);
+    process_trim(NULL);
     loop_run();
 }

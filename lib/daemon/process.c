@@ -89,6 +89,27 @@ void process_trim(void *unused)
     (void)malloc_trim(0);
 }
 
+void process_plug_heap(void)
+{
+    enum {
+        SIZE_STEP = 16,
+        LARGEST_CACHED_SIZE =
+            1032, /* malloc keeps such gaps for requests of their own size alone */
+    };
+    static void *plugs; /* each points to the one before */
+    const uintptr_t top = (uintptr_t)sbrk(0) - mallinfo2().keepcost;
+    const uintptr_t bottom = (uintptr_t)sbrk(0) - mallinfo2().arena;
+
+    for (size_t size = LARGEST_CACHED_SIZE; size > SIZE_STEP; size -= SIZE_STEP) {
+        do {
+            void **plug = xmalloc(size);
+
+            *plug = plugs;
+            plugs = plug;
+        } while ((uintptr_t)plugs >= bottom && (uintptr_t)plugs < top);
+    }
+}
+
 void process_adopt_orphans(void)
 {
     ASSERT(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);

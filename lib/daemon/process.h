@@ -22,6 +22,10 @@ enum {
 /* Gives the kernel back what has been freed. It has the form of a timer's callback. */
 void process_trim(void *unused);
 
+/* Uses up the gaps in the heap for good. What a fork allocates then lies together, and is not
+ * strewn over pages that it could have shared. */
+void process_plug_heap(void);
+
 /* Makes this process the parent of every descendant whose own parent dies. */
 void process_adopt_orphans(void);
 

@@ -21,7 +21,13 @@
 #include "lib/daemon/log.h"
 #include "lib/daemon/privilege.h"
 #include "lib/daemon/process.h"
+#include "lib/daemon/spare.h"
 #include "lib/wire/local.h"
+
+/* A spare is made only after this much quiet, since in a rush it would just add to the work. */
+enum {
+    QUIET_MS = 50
+};
 
 struct offspring {
     struct spawn_order order; /* with an id of 0, a process that only tidies */
@@ -37,6 +43,8 @@ struct parent {
     int requests[2];               /* children ask for companions at [1] */
     struct map living;             /* each by its pid, and by its companion's */
     ARRAY(struct offspring) dying; /* reaped, but their descendants may not be */
+    struct spare spare;
+    bool wants_spare; /* a claim has ended, so there is room for one */
     bool has_strays;
 };
 
@@ -89,17 +97,21 @@ static void set_companion(struct parent *parent, struct offspring *child, pid_t 
 
 static bool is_known(pid_t pid, void *context)
 {
-    return find_process(context, pid) != NULL;
+    const struct parent *parent = context;
+
+    return pid == parent->spare.pid || find_process(parent, pid) != NULL;
 }
 
-static pid_t fork_bare(struct parent *parent)
+static pid_t fork_bare(void *context)
 {
+    struct parent *parent = context;
     const pid_t pid = fork();
 
     if (pid == 0) {
         (void)close(SPAWN_CONTROL_FD);
         close_at(&parent->signal_fd);
         close_at(&parent->requests[0]);
+        spare_release(&parent->spare);
     } else if (pid < 0) {
         log_warning("cannot fork: %s", strerror(errno));
     }
@@ -118,20 +130,40 @@ static int become(const struct parent *parent, const char *name, struct error *e
     return privilege_become_user(site, &user, error);
 }
 
+static void run_child(const struct parent *parent, const struct spawn_order *order, int fd)
+{
+    struct error error;
+
+    if (become(parent, order->user, &error) < 0) {
+        channel_turn_away(fd, &error);
+        log_fatal(&error);
+    }
+    parent->kind->run(&(struct forked){ &parent->site, order->role, fd, parent->requests[1] });
+}
+
+static void fork_spare(struct parent *parent)
+{
+    struct spawn_order order;
+    const int fd = spare_start(&parent->spare, fork_bare, parent, &order);
+
+    if (fd >= 0) {
+        run_child(parent, &order, fd);
+    }
+    parent->wants_spare = false;
+}
+
 static void fork_child(struct parent *parent, const struct spawn_order *order, int fd)
 {
-    const pid_t pid = fd < 0 ? -1 : fork_bare(parent);
-    struct error error;
+    const bool suits_spare = fd >= 0 && order->role == ROLE_CLAIM;
+    const pid_t spare = suits_spare ? spare_employ(&parent->spare, order, fd) : 0;
+    const pid_t pid = fd < 0 ? -1 : spare != 0 ? spare : fork_bare(parent);
 
     if (pid < 0) {
         report(order->id, W_EXITCODE(EXIT_FAILURE, 0));
     } else if (pid > 0) {
         add_child(parent, pid, order);
-    } else if (become(parent, order->user, &error) < 0) {
-        channel_turn_away(fd, &error);
-        log_fatal(&error);
     } else {
-        parent->kind->run(&(struct forked){ &parent->site, order->role, fd, parent->requests[1] });
+        run_child(parent, order, fd);
     }
 }
 
@@ -144,6 +176,8 @@ static void reconfigure(struct parent *parent)
         report(0, -1);
         return;
     }
+    parent->wants_spare |= parent->spare.pid != 0;
+    spare_release(&parent->spare);
     report_ready(parent);
 }
 
@@ -303,6 +337,9 @@ static void note_end(struct parent *parent, pid_t pid, int wait_status)
 
     /* A clean exit says that the process left nothing behind. */
     parent->has_strays |= found == NULL || wait_status != 0;
+    if (pid == parent->spare.pid) {
+        spare_release(&parent->spare);
+    }
     if (found == NULL) {
         return;
     }
@@ -316,6 +353,8 @@ static void note_end(struct parent *parent, pid_t pid, int wait_status)
     set_companion(parent, found, 0);
     free(map_remove(&parent->living, key_of(pid).text));
     child.wait_status = wait_status;
+    parent->wants_spare |=
+        child.order.id != 0 && child.order.role == ROLE_CLAIM && parent->spare.pid == 0;
     parent->has_strays |= child.companion != 0;
     if (child.order.id != 0 && (wait_status != 0 || child.companion != 0)) {
         ARRAY_PUSH(&parent->dying, child);
@@ -403,6 +442,8 @@ static int set_up(struct parent *parent, struct error *error)
     (void)mallopt(M_ARENA_MAX, 1); /* a child's threads take turns, so need no heaps of their own */
     privilege_prepare_for_many(&parent->site);
     process_adopt_orphans();
+    process_plug_heap();
+    process_trim(NULL);
     return 0;
 }
 
@@ -423,8 +464,13 @@ void warm_parent_main(const struct warm_parent *kind, char **argv)
             { SPAWN_CONTROL_FD, POLLIN, 0 },
             { parent.requests[0], POLLIN, 0 },
         };
+        const int timeout_ms = parent.wants_spare ? QUIET_MS : -1;
+        const int count = TEMP_FAILURE_RETRY(poll(inputs, COUNT_OF(inputs), timeout_ms));
 
-        ASSERT(TEMP_FAILURE_RETRY(poll(inputs, COUNT_OF(inputs), -1)) > 0);
+        ASSERT(count >= 0);
+        if (count == 0) {
+            fork_spare(&parent);
+        }
         if (inputs[0].revents != 0) {
             reap(&parent);
         }

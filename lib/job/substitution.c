@@ -302,6 +302,11 @@ struct classad *job_substitute_warily(const struct classad *job, const struct cl
     return substitute(job, slot, true, error);
 }
 
+bool substitution_may_be_in(const char *bytes, size_t length)
+{
+    return memmem(bytes, length, OPENING, strlen(OPENING)) != NULL;
+}
+
 char *substitution_escape(const char *text)
 {
     AUTO_BUFFER escaped = { 0 };

@@ -19,6 +19,9 @@ struct classad *job_substitute(const struct classad *job, const struct classad *
 struct classad *job_substitute_warily(const struct classad *job, const struct classad *slot,
                                       struct error *error);
 
+/* False if no ad that is encoded in these bytes has anything to fill in. */
+bool substitution_may_be_in(const char *bytes, size_t length);
+
 /* For text that only looks like a reference: what substitution turns back into `text`. The caller
  * frees it. */
 NEVER_NULL char *substitution_escape(const char *text);

@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator
 
 from tests.chaos.checker import Violation
-from tests.chaos.cluster import ACCESS_POINTS, HOSTS, MANAGER, NODES, RESIDENTS, USERS, Cluster
+from tests.chaos.cluster import (ACCESS_POINTS, HOSTS, MANAGER, NODES, RESIDENTS, SPARES, USERS,
+                                 Cluster)
 from tests.support.pool import faults_in
 from tests.support.programs import take_sanitizer_reports
 
@@ -15,7 +16,7 @@ CRASH = re.compile(r".*killed by signal (?!9 |15 )\d+.*")
 def leftovers(cluster: Cluster) -> Iterator[Violation]:
     seen = set()
     for member in cluster.members():
-        if member.role not in RESIDENTS or (member.host, member.role) in seen:
+        if member.role not in RESIDENTS | SPARES or (member.host, member.role) in seen:
             yield Violation("process left", f"{member.role} {member.process.pid} on {member.host}")
         seen.add((member.host, member.role))
     for folder in cluster.cgroups("*/*"):

@@ -33,6 +33,7 @@ IMAGE = f"{COMMONS}/image"  # empty, since the job is static
 # The processes that a host has while it has no work.
 RESIDENTS = {"master", "router", "collector", "negotiator", "schedd", "startd", "shadow parent",
              "starter parent"}
+SPARES = {"shadow spare", "starter spare"}
 CUT_SHORT = {"condor_collecto": "collector", "condor_negotiat": "negotiator"}  # by the kernel
 
 # Only the waits that grow after repeated failures are cut short, and no timer of the usual work.
@@ -162,6 +163,8 @@ class Cluster:
             parent = found.get(process.parent, ("", ""))[1]
             if (role, parent) in (("shadow", "condor_schedd"), ("starter", "condor_startd")):
                 role += " parent"
+            elif role == "spare":
+                role = process.name().removeprefix("condor_") + " spare"
             members.append(Member(name, role, process))
         return members
 

@@ -9,13 +9,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 
-from tests.chaos.cluster import ACCESS_POINTS, DISKS, HOSTS, RESIDENTS, Cluster, Member
+from tests.chaos.cluster import ACCESS_POINTS, DISKS, HOSTS, RESIDENTS, SPARES, Cluster, Member
 from tests.chaos.evidence import Blow
 from tests.support.network import Way
 
 LEASE_S = 3
 # The roles of which a busy host has many are hit more often.
-ROLES = [*sorted(RESIDENTS - {"master"}), "schedd", "agent", "minder", "dagman", "keeper",
+ROLES = [*sorted(RESIDENTS - {"master"} | SPARES), "schedd", "agent", "minder", "dagman", "keeper",
          *2 * ["shadow", "starter"]]
 
 

@@ -78,10 +78,11 @@ class OneHost:
         return self.job_count
 
     def residents(self) -> list[Member]:
-        """Waits until the daemons and their two warm parents are all that is left."""
+        """Waits until the daemons and their two warm parents are all that is left, but spares."""
         def at_rest() -> list[Member]:
             members = [Member("personal", process.name().removeprefix("condor_"), process)
-                       for process in self.pool.processes()]
+                       for process in self.pool.processes()
+                       if process.read("comm") != "condor_spare\n"]
             return members if sorted(member.role for member in members) == RESIDENTS else []
 
         return eventually(at_rest)

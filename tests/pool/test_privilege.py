@@ -65,7 +65,9 @@ def test_root_stays_only_in_the_master_and_the_warm_parents(system_pool, alice, 
         if names[uid] in ("alice", "bob") and role != "sleep":
             assert os.stat(f"/proc/{process.pid}/mem").st_uid == 0, "its user could read it"
     for_a_job = {"shadow", "starter", "keeper", "sleep"}
-    assert sorted(cast["root"]) == ["master", "shadow", "starter"]
+    assert sorted(role for role in cast["root"] if role != "spare") == [
+        "master", "shadow", "starter"]
+    assert cast["root"].count("spare") <= 2
     assert sorted(cast["condor"]) == ["collecto", "negotiat", "router", "schedd", "startd"]
     assert set(cast["alice"]) - {"agent"} == set(cast["bob"]) - {"agent"} == for_a_job
 

@@ -174,9 +174,9 @@ def test_traffic_is_encrypted_and_tampering_ends_it(user, remote, claims):
     assert b"confidential" not in relay.seen and token.split(".")[2].encode() not in relay.seen
 
 
-@pytest.mark.parametrize("groups", ["P-384", "P-521:X25519"])
+@pytest.mark.parametrize("groups", ["P-384", "P-521:X25519", "P-256:X25519", "P-384:P-256"])
 def test_key_exchange_is_one_that_the_system_allows(user, groups):
-    numbers = {"P-384": 24, "P-521": 25, "X25519": 29}
+    numbers = {"P-256": 23, "P-384": 24, "P-521": 25, "X25519": 29}
     policy = user.write("openssl.cnf", "openssl_conf = a\n[a]\nssl_conf = b\n[b]\n"
                                        f"system_default = c\n[c]\nGroups = {groups}\n")
     with socket.create_server(("127.0.0.1", 0)) as manager:
