@@ -25,8 +25,7 @@ void job_pack_later(const struct job *job)
 struct job *job_unpack(struct job *job)
 {
     if (job != NULL && job->ad == NULL) {
-        AUTO_FREE char *packed = TAKE(job->packed);
-        const char *text = packed;
+        const char *text = job->packed;
         struct error impossible;
 
         job->ad = classad_decode(&text, text + strlen(text), &impossible);
@@ -42,19 +41,31 @@ static bool only_waits(const struct job *job)
     return job->claim == NULL && !job->is_local && !job->is_leaving;
 }
 
-static void pack(struct job *job, struct buffer *text)
+static bool encode_if_worthwhile(const struct job *job, struct buffer *text)
 {
     const size_t count = classad_own_count(job->ad);
 
-    if (count > MOST_ATTRIBUTES) {
-        return;
+    if (!only_waits(job) || count > MOST_ATTRIBUTES) {
+        return false;
     }
     buffer_truncate(text, 0);
     classad_encode(job->ad, CLASSAD_OWN, text);
-    if (text->length <= count * MOST_BYTES_AN_ATTRIBUTE) {
-        job->packed = xstrdup(text->data);
-        classad_unref(TAKE(job->ad));
+    return text->length <= count * MOST_BYTES_AN_ATTRIBUTE;
+}
+
+/* A text that has not changed stays where it is. The jobs of a submit then keep their order in
+ * memory, and a scan of millions does not miss the cache at each. */
+static void pack(struct job *job, struct buffer *text)
+{
+    if (!encode_if_worthwhile(job, text)) {
+        free(TAKE(job->packed));
+        return;
     }
+    if (job->packed == NULL || strcmp(job->packed, text->data) != 0) {
+        free(job->packed);
+        job->packed = xstrdup(text->data);
+    }
+    classad_unref(TAKE(job->ad));
 }
 
 void queue_pack_jobs(struct queue *queue)
@@ -66,7 +77,7 @@ void queue_pack_jobs(struct queue *queue)
         struct job *job =
             cluster && cluster->id == id->cluster ? cluster->jobs.items[id->proc] : NULL;
 
-        if (job != NULL && job->ad != NULL && only_waits(job)) {
+        if (job != NULL && job->ad != NULL) {
             pack(job, &text);
         }
     }

@@ -35,7 +35,7 @@ struct submitter {
 struct job {
     struct cluster *cluster;
     struct classad *ad; /* its parent is the cluster's; NULL while it is packed */
-    char *packed;       /* then its own attributes, encoded; see packing.h */
+    char *packed;       /* its own attributes as it was last packed; see packing.h */
     struct submitter *submitter;
     struct claim *claim;             /* while it has a run in a slot */
     struct local_run *local_run;     /* or on this host */

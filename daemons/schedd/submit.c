@@ -189,6 +189,7 @@ static int stage_ad(struct submission *submission, struct cluster *cluster, stru
         store_put_job(schedd->store, id, ad);
         (void)queue_add_job(&schedd->queue, cluster, id.proc, ad);
         submission->job_count++;
+        queue_pack_jobs(&schedd->queue); /* so that the next is decoded into the same memory */
     }
     return 0;
 }
