@@ -15,7 +15,7 @@ TAILQ_HEAD(reservations, reservation);
 /* It lasts while it has an ad or a claim. A dynamic one is there only for its ad to be found. */
 struct slot {
     struct matchmaker *matchmaker;
-    char *name;
+    const char *name;
     struct classad *ad;    /* may be NULL */
     size_t place;          /* in both indexes; NO_PLACE without an ad, or for a dynamic slot */
     struct classad *offer; /* the ad, less what matches under way hold */

@@ -9,11 +9,14 @@ enum {
     CATCH_UP_MS = 100,
 };
 
+struct sized {
+    struct size size; /* with no job on it */
+    TAILQ_ENTRY(sized) among_all;
+};
+
 struct mirrored {
     struct slot *slot;
-    bool is_sized;    /* a dynamic slot is not */
-    struct size size; /* with no job on it */
-    TAILQ_ENTRY(mirrored) among_sized;
+    struct sized *sized; /* NULL for a dynamic slot */
 };
 
 void mirror_subscribe(void *context)
@@ -25,10 +28,12 @@ void mirror_subscribe(void *context)
 
 static void forget_size(struct negotiator *negotiator, struct mirrored *mirrored)
 {
-    if (mirrored->is_sized) {
+    AUTO_FREE struct sized *sized = TAKE(mirrored->sized);
+
+    if (sized != NULL) {
         timer_within(negotiator->recount, RECOUNT_MS);
-        TAILQ_REMOVE(&negotiator->sized, mirrored, among_sized);
-        size_release(&mirrored->size);
+        TAILQ_REMOVE(&negotiator->sized, sized, among_all);
+        size_release(&sized->size);
     }
 }
 
@@ -111,10 +116,10 @@ static void study(struct negotiator *negotiator, struct classad *ad, struct mirr
         }
     }
     forget_size(negotiator, mirrored);
-    mirrored->is_sized = true;
-    mirrored->size = size_of_slot(whole);
-    TAILQ_INSERT_TAIL(&negotiator->sized, mirrored, among_sized);
-    size_cover(&negotiator->largest, &mirrored->size);
+    mirrored->sized = NEW(struct sized);
+    mirrored->sized->size = size_of_slot(whole);
+    TAILQ_INSERT_TAIL(&negotiator->sized, mirrored->sized, among_all);
+    size_cover(&negotiator->largest, &mirrored->sized->size);
     note_custom_resources(negotiator, ad);
     timer_soon(negotiator->profile_check);
 }
@@ -201,12 +206,12 @@ static struct classad *make_profile(const struct negotiator *negotiator)
 void mirror_recount(void *context)
 {
     struct negotiator *negotiator = context;
-    const struct mirrored *mirrored = NULL;
+    const struct sized *sized = NULL;
 
     size_release(&negotiator->largest);
     negotiator->largest = (struct size){ 0 };
-    TAILQ_FOREACH(mirrored, &negotiator->sized, among_sized) {
-        size_cover(&negotiator->largest, &mirrored->size);
+    TAILQ_FOREACH(sized, &negotiator->sized, among_all) {
+        size_cover(&negotiator->largest, &sized->size);
     }
     timer_soon(negotiator->profile_check);
 }

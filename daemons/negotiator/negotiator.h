@@ -51,7 +51,7 @@ struct autocluster {
 /* A claim, from its match until its schedd gives it back. */
 struct tenure {
     struct schedd *schedd;
-    char *id;
+    const char *id;
     struct claim *claim;
     int64_t began_s;
     int64_t expires_ms; /* while its startd or its schedd has yet to answer */
@@ -77,7 +77,7 @@ struct negotiator {
     struct past_cycle cycles[REMEMBERED_CYCLES]; /* the latest first */
 
     struct ad_table slots;
-    TAILQ_HEAD(, mirrored) sized;       /* those that are not dynamic */
+    TAILQ_HEAD(, sized) sized;          /* those that are not dynamic */
     struct references read_by_machines; /* its `target` only grows */
     struct name_set known_reads;        /* of those, the first that slots brought, for speed */
     struct classad *profile;            /* what schedds were last told about the slots */

@@ -11,10 +11,10 @@ struct slot *slot_named(struct matchmaker *matchmaker, const char *name)
 
     if (slot == NULL) {
         slot = NEW(struct slot);
-        *slot = (struct slot){ .matchmaker = matchmaker, .name = xstrdup(name), .place = NO_PLACE };
+        *slot = (struct slot){ .matchmaker = matchmaker, .place = NO_PLACE };
         TAILQ_INIT(&slot->claims);
         TAILQ_INIT(&slot->reservations);
-        map_put(&matchmaker->slots, name, slot);
+        slot->name = map_add(&matchmaker->slots, name, slot);
     }
     return slot;
 }
@@ -23,7 +23,6 @@ void slot_free_if_unused(struct slot *slot)
 {
     if (slot->ad == NULL && TAILQ_EMPTY(&slot->claims)) {
         map_remove(&slot->matchmaker->slots, slot->name);
-        free(slot->name);
         free(slot);
     }
 }

@@ -62,17 +62,16 @@ static struct tenure *tenure_new(struct schedd *schedd, const char *id)
 {
     struct tenure *tenure = NEW(struct tenure);
 
-    *tenure = (struct tenure){ .schedd = schedd, .id = xstrdup(id), .began_s = clock_wall_s() };
-    map_put(&schedd->tenures, id, tenure);
+    *tenure = (struct tenure){ .schedd = schedd, .began_s = clock_wall_s() };
+    tenure->id = map_add(&schedd->tenures, id, tenure);
     return tenure;
 }
 
 void tenure_free(struct tenure *tenure)
 {
     map_remove(&tenure->schedd->negotiator->under_way, tenure->id);
-    map_remove(&tenure->schedd->tenures, tenure->id);
     claim_free(tenure->claim);
-    free(tenure->id);
+    map_remove(&tenure->schedd->tenures, tenure->id);
     free(tenure);
 }
 

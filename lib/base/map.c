@@ -74,16 +74,24 @@ void *map_get(const struct map *map, const char *key)
     return entry ? entry->value : NULL;
 }
 
+const char *map_add(struct map *map, const char *key, void *value)
+{
+    const size_t length = strlen(key);
+    struct map_entry *entry = xcalloc(1, sizeof(*entry) + length + 1);
+
+    entry->value = value;
+    memcpy(entry->key, key, length + 1);
+    HASH_ADD_KEYPTR(hh, map->first, entry->key, length, entry);
+    return entry->key;
+}
+
 void *map_put(struct map *map, const char *key, void *value)
 {
     struct map_entry *entry = find(map, key);
 
     if (entry == NULL) {
-        const size_t length = strlen(key);
-
-        entry = xcalloc(1, sizeof(*entry) + length + 1);
-        memcpy(entry->key, key, length + 1);
-        HASH_ADD_KEYPTR(hh, map->first, entry->key, length, entry);
+        (void)map_add(map, key, value);
+        return NULL;
     }
 
     void *previous = entry->value;

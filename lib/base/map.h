@@ -20,6 +20,8 @@ struct map {
 void *map_get(const struct map *map, const char *key);
 /* Returns the value that the key had, or NULL. A key keeps its place and its first spelling. */
 void *map_put(struct map *map, const char *key, void *value);
+/* For a key that is absent. Returns the map's copy of it, which lasts until it is removed. */
+const char *map_add(struct map *map, const char *key, void *value);
 /* Returns the value that the key had, or NULL. */
 void *map_remove(struct map *map, const char *key);
 size_t map_count(const struct map *map);

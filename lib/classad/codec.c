@@ -134,7 +134,7 @@ struct classad *classad_decode(const char **cursor, const char *end, struct erro
 
     AUTO(classad) *ad = classad_new();
 
-    attribute_reserve(ad, count);
+    attribute_reserve(ad, count + 1); /* whoever keeps it tends to add one, such as a time */
     for (size_t i = 0; i < count; i++) {
         const char *newline = rawmemchr(line, '\n');
 
