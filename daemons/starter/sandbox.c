@@ -3,9 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,18 +37,6 @@ static int is_sandbox(const struct dirent *entry)
     return number != NULL && text_to_integer(number, 1, INT32_MAX, &pid);
 }
 
-/* Tells ext4 that the sandboxes are unrelated. It then gives each its own table of inodes, and one
- * job's new files need not be placed past all those that the others have just deleted. */
-static void spread_sandboxes(int execute_fd)
-{
-    int flags = 0;
-
-    if (ioctl(execute_fd, FS_IOC_GETFLAGS, &flags) == 0) {
-        flags |= FS_TOPDIR_FL;
-        (void)ioctl(execute_fd, FS_IOC_SETFLAGS, &flags);
-    }
-}
-
 int sandboxes_prepare(const struct site *site, struct error *error)
 {
     AUTO_CLOSE int fd = open_execute(site, error);
@@ -68,7 +54,6 @@ int sandboxes_prepare(const struct site *site, struct error *error)
         }
         free(entries[i]);
     }
-    spread_sandboxes(fd);
     return 0;
 }
 
