@@ -9,6 +9,11 @@
 
 #include "lib/base/file.h"
 #include "lib/transfer/packing_list.h"
+#include "lib/transfer/write_behind.h"
+
+enum {
+    LARGE_FILE_BYTES = 16 * 1024 * 1024
+};
 
 struct receiver {
     struct stream *stream;
@@ -46,7 +51,9 @@ static mode_t mode_in(const struct record *record)
     return record->code & ACCESSPERMS;
 }
 
-static int receive_data(struct stream *stream, const struct incoming *file, struct error *error)
+/* `writer` may be NULL. */
+static int receive_records(struct stream *stream, const struct incoming *file,
+                           struct write_behind *writer, struct error *error)
 {
     struct record record;
 
@@ -57,12 +64,25 @@ static int receive_data(struct stream *stream, const struct incoming *file, stru
         if (record.length == 0 || (int64_t)record.length > left) {
             return error_set(error, "the peer sent %s with the wrong size", file->path);
         }
-        if (file_write_all(file->fd, record.bytes, record.length) < 0) {
+        if ((writer ? write_behind_add(writer, &stream->input)
+                    : file_write_all(file->fd, record.bytes, record.length)) < 0) {
             return error_set_errno(error, "cannot write %s", file->path);
         }
         stream->moved_bytes += (int64_t)record.length;
     }
     return 0;
+}
+
+static int receive_data(struct stream *stream, const struct incoming *file, struct error *error)
+{
+    struct write_behind *writer =
+        file->size >= LARGE_FILE_BYTES ? write_behind_new(file->fd) : NULL;
+    const int result = receive_records(stream, file, writer, error);
+
+    if (writer != NULL && write_behind_finish(writer) < 0 && result == 0) {
+        return error_set_errno(error, "cannot write %s", file->path);
+    }
+    return result;
 }
 
 static int consider_offer(const struct receiver *receiver, const char *key,

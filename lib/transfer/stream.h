@@ -42,8 +42,8 @@ struct stream {
      * needs only `write` or `read`. */
     bool is_one_way;
     int64_t moved_bytes;
+    struct buffer input; /* the last record's bytes, which may be exchanged for other memory */
     /* The rest is private. */
-    struct buffer input;
     struct buffer output;
     bool is_over; /* the connection broke, or the peer has failed */
 };
