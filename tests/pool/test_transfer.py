@@ -227,6 +227,14 @@ def test_large_input_is_moved_twice_and_never_served_stale_or_altered(user):
     assert run_jobs(1) == [0]
 
 
+def test_large_file_goes_there_and_back_unchanged(user):
+    contents = random.Random(2).randbytes((17 << 20) + 12345)
+    user.write("big", contents)
+    user.script("job.sh", "mv big back")
+    user.finishes(user.submit(SANDBOXED, "transfer_input_files = big", "queue"))
+    assert (user.dir / "back").read_bytes() == contents
+
+
 def test_bad_remap_is_refused_at_submit(user):
     user.write("job.sub", 'executable = /bin/true\ntransfer_output_remaps = "a = b; c"\nqueue\n')
     said = user.refusal("condor_submit job.sub")
