@@ -22,6 +22,7 @@
 #include "lib/daemon/privilege.h"
 #include "lib/daemon/process.h"
 #include "lib/daemon/spare.h"
+#include "lib/daemon/succession.h"
 #include "lib/wire/local.h"
 
 /* A spare is made only after this much quiet, since in a rush it would just add to the work. */
@@ -39,6 +40,7 @@ struct offspring {
 struct parent {
     const struct warm_parent *kind;
     struct site site;
+    int lock_fd;
     int signal_fd;
     int requests[2];               /* children ask for companions at [1] */
     struct map living;             /* each by its pid, and by its companion's */
@@ -109,6 +111,7 @@ static pid_t fork_bare(void *context)
 
     if (pid == 0) {
         (void)close(SPAWN_CONTROL_FD);
+        close_at(&parent->lock_fd);
         close_at(&parent->signal_fd);
         close_at(&parent->requests[0]);
         spare_release(&parent->spare);
@@ -417,7 +420,9 @@ static int set_up(struct parent *parent, struct error *error)
     const int yes = 1;
     sigset_t signals;
 
-    if (site_load(&parent->site, kind->subsystem, error) < 0 || tls_prepare_for_many(error) < 0 ||
+    if (site_load(&parent->site, kind->subsystem, error) < 0 ||
+        (parent->lock_fd = succession_await(&parent->site, error)) < 0 ||
+        tls_prepare_for_many(error) < 0 ||
         (kind->prepare != NULL && kind->prepare(&parent->site, error) < 0)) {
         return -1;
     }

@@ -73,6 +73,27 @@ def test_job_that_ends_while_its_schedd_is_dead_is_recorded(own_pool):
         Ev.SUBMIT, Ev.EXECUTE, Ev.RECONNECTED, Ev.TERMINATED]
 
 
+def test_new_master_leaves_a_stalled_startds_jobs_alone_and_starts_once_that_is_gone(own_pool):
+    user = own_pool()
+    job, process = start_waiter(user)
+    family, startd = user.pool.processes(), user.pool.daemon("condor_startd")
+    [parent] = [one for one in family if one.parent == startd.pid]
+    sandboxes = list((user.pool.dir / "execute").iterdir())
+    startd.kill(signal.SIGSTOP)
+    try:
+        user.pool.master().kill()
+        eventually(lambda: not family[0].is_alive())
+        assert "condor_startd cannot start" in user.pool.admin.refusal("condor_master")
+        assert f"process {parent.pid}, an earlier condor_starter" in user.pool.log("StartLog")
+        assert process.is_alive() and list((user.pool.dir / "execute").iterdir()) == sandboxes
+    finally:
+        startd.kill(signal.SIGCONT)
+    eventually(lambda: not any(one.is_alive() for one in family))
+    user.pool.start()
+    user.write("go")
+    assert user.finishes(job)["ExitCode"] == 7 and Ev.HELD not in user.life(job)
+
+
 def test_starter_gets_a_new_shadow(own_pool):
     user = own_pool()
     job, process = start_waiter(user)
