@@ -254,3 +254,10 @@ def test_system_pool_moves_files_as_their_user_and_caches_for_each_apart(alice, 
     assert cached == [False, False, True, False]
     ad = bob.reaches(bob.submit(SANDBOXED, f"transfer_input_files = {secret}", "queue"), HELD)
     assert (ad["HoldReasonCode"], ad["HoldReasonSubCode"]) == (13, 13)
+
+
+def test_slot_names_the_output_of_a_claims_later_job(user):
+    user.script("job.sh", "echo $_CONDOR_SCRATCH_DIR")
+    job = user.submit(SANDBOXED, "request_cpus = 16", "queue", "output = out.$$(Cpus)", "queue")
+    user.all_finish(job, 2)
+    assert user.read("out.16") == user.read("out"), "one claim has one sandbox"
