@@ -130,6 +130,11 @@ def full_pool(trial: Trial, fleet: Fleet) -> Iterator[Figure]:
     yield trial.load("full")
     yield from trial.change(fleet, "full")
 
+    fleet.order("finish", NEW_JOBS, 1000)
+    poll(lambda: count_ads(trial.pool, "PartitionableSlot", "NumDynamicSlots") == claims - NEW_JOBS)
+    yield from trial.match_amid_changes(fleet, "the last free cores")
+    claims += NEW_JOBS
+
     trial.mark()
     explained = fleet.counts["explained"]
     fleet.order("submit", machines, 1, 1, 10_000)
