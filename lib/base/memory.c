@@ -1,9 +1,14 @@
 #include "lib/base/memory.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+enum {
+    CACHE_LINE_BYTES = 64
+};
 
 static void *checked(void *memory)
 {
@@ -17,6 +22,11 @@ static void *checked(void *memory)
 void *xmalloc(size_t size)
 {
     return checked(malloc(size > 0 ? size : 1));
+}
+
+void *xmalloc_aligned(size_t size)
+{
+    return checked(memalign(CACHE_LINE_BYTES, size > 0 ? size : 1));
 }
 
 void *xcalloc(size_t count, size_t size)

@@ -12,6 +12,9 @@
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 NEVER_NULL void *xmalloc(size_t size);
+/* At the start of a cache line, as a place for large reads. Some processors copy several times
+ * slower to just past a page's start, which is where malloc puts a large block. */
+NEVER_NULL void *xmalloc_aligned(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xreallocarray(void *memory, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);

@@ -49,7 +49,7 @@ static int put(struct stream *stream, const struct record *record, struct error 
 static int send_data(struct stream *stream, const char *path, int fd, int64_t size,
                      struct error *error)
 {
-    AUTO_FREE char *bytes = xmalloc(MIN(size + 1, RECORD_LIMIT_BYTES));
+    AUTO_FREE char *bytes = xmalloc_aligned(MIN(size, RECORD_LIMIT_BYTES));
 
     for (int64_t left = size; left > 0;) {
         const ssize_t count = TEMP_FAILURE_RETRY(read(fd, bytes, MIN(left, RECORD_LIMIT_BYTES)));
