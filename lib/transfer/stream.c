@@ -25,20 +25,14 @@ static int note_break(struct stream *stream, struct error *error)
     return -1;
 }
 
-static int write_out(struct stream *stream, const char *bytes, size_t length, struct error *error)
-{
-    const struct conduit *conduit = &stream->conduit;
-
-    return conduit->write(conduit->context, bytes, length, error) < 0 ? note_break(stream, error)
-                                                                      : 0;
-}
-
 int stream_flush(struct stream *stream, struct error *error)
 {
+    const struct conduit *conduit = &stream->conduit;
     struct buffer *output = &stream->output;
 
-    if (output->length > 0 && write_out(stream, output->data, output->length, error) < 0) {
-        return -1;
+    if (output->length > 0 &&
+        conduit->write(conduit->context, output->data, output->length, error) < 0) {
+        return note_break(stream, error);
     }
     buffer_truncate(output, 0);
     return 0;
@@ -51,11 +45,6 @@ int stream_put(struct stream *stream, const struct record *record, struct error 
 
     ASSERT(record->length <= RECORD_LIMIT_BYTES);
     buffer_add(&stream->output, &header, sizeof(header));
-    if (record->length == RECORD_LIMIT_BYTES) { /* it would leave at once, so it is not copied */
-        return stream_flush(stream, error) < 0
-                   ? -1
-                   : write_out(stream, record->bytes, record->length, error);
-    }
     buffer_add(&stream->output, record->bytes ? record->bytes : "", record->length);
     return stream->output.length >= RECORD_LIMIT_BYTES ? stream_flush(stream, error) : 0;
 }

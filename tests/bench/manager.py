@@ -99,6 +99,14 @@ class Trial:
         yield self.figure(f"new job, {name}", statistics.median(samples), "ms")
         yield self.figure(f"new job, {name}, worst", max(samples), "ms")
 
+    def longest_pause(self, name: str) -> Figure:
+        """How long the negotiator keeps a question waiting, as it would a new job."""
+        samples: list[float] = []
+        end = now() + self.seconds
+        while not samples or now() < end:
+            samples.append(self.pool.timed("condor_userprio")[0])
+        return self.figure(f"longest pause, {name}", 1000 * max(samples), "ms")
+
     def queue_misfits(self, count: int) -> None:
         """Gives the real schedd jobs that each ask for more memory than any machine has."""
         text = JOB + f"executable = /bin/true\nrequest_memory = 1000000 + $(Step)\nqueue {count}\n"
@@ -142,6 +150,7 @@ def full_pool(trial: Trial, fleet: Fleet) -> Iterator[Figure]:
     yield trial.cpu_each("kind that begins to wait", machines)
     yield trial.pss_each("waiting kind", machines)
     yield trial.load("N kinds waiting")
+    yield trial.longest_pause("N kinds waiting")
 
     trial.mark()
     ended = max(machines // 10, 1)

@@ -191,7 +191,7 @@ static int upload(const struct call *call, const char *local, const char *remote
 {
     AUTO_CLOSE int local_fd =
         text_equal(local, "-") ? dup(STDIN_FILENO) : open(local, O_RDONLY | O_CLOEXEC);
-    AUTO_FREE char *bytes = xmalloc(UPLOAD_BYTES);
+    AUTO_FREE char *bytes = xmalloc_aligned(UPLOAD_BYTES);
     const int64_t stride = call->stride > 0 ? call->stride : INT64_MAX;
     int64_t fd = -1;
 

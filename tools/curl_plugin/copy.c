@@ -53,7 +53,7 @@ static char *path_in(const char *url, struct error *error)
 
 static int copy(struct transfer *transfer, const char *from, const char *to, struct error *error)
 {
-    AUTO_FREE char *piece = xmalloc(PIECE_BYTES);
+    AUTO_FREE char *piece = xmalloc_aligned(PIECE_BYTES);
     int64_t size = 0;
     mode_t mode = 0;
     AUTO_CLOSE int fd = transfer_open_source(from, &size, &mode, error);
