@@ -103,25 +103,26 @@ static int reserve(struct config *config, const char *knob, int64_t units_in_mib
     return 0;
 }
 
-static int measure_disk(struct slots *slots, struct error *error)
+int description_measure_disk(const struct daemon *daemon, struct disk_room *room,
+                             struct error *error)
 {
-    struct config *config = slots->daemon->config;
-    const char *execute = site_text(&slots->daemon->site, "EXECUTE");
+    struct config *config = daemon->config;
+    const char *execute = site_text(&daemon->site, "EXECUTE");
     struct statvfs disk;
 
     if (statvfs(execute, &disk) < 0) {
         return error_set_errno(error, "cannot measure %s (EXECUTE)", execute);
     }
-    slots->free_disk_kib = (int64_t)(disk.f_bavail * disk.f_frsize / 1024);
+    room->free_kib = (int64_t)(disk.f_bavail * disk.f_frsize / 1024);
 
-    int64_t usable_kib = slots->free_disk_kib;
+    int64_t usable_kib = room->free_kib;
 
     if (reserve(config, "RESERVED_DISK", 1024, &usable_kib, error) < 0) {
         return -1;
     }
-    slots->input_cache_kib =
+    room->input_cache_kib =
         MIN(1024 * config_integer(config, "INPUT_CACHE_SIZE_MB"), usable_kib / 4);
-    slots->machine.of[RESOURCE_DISK] = usable_kib - slots->input_cache_kib;
+    room->jobs_kib = usable_kib - room->input_cache_kib;
     return 0;
 }
 
@@ -134,10 +135,12 @@ int description_measure(struct slots *slots, struct error *error)
     machine->of[RESOURCE_MEMORY] = slots->hardware.memory_mib;
     if (apply_override(config, "NUM_CPUS", &machine->of[RESOURCE_CPUS], error) < 0 ||
         apply_override(config, "MEMORY", &machine->of[RESOURCE_MEMORY], error) < 0 ||
-        reserve(config, "RESERVED_MEMORY", 1, &machine->of[RESOURCE_MEMORY], error) < 0) {
+        reserve(config, "RESERVED_MEMORY", 1, &machine->of[RESOURCE_MEMORY], error) < 0 ||
+        description_measure_disk(slots->daemon, &slots->disk, error) < 0) {
         return -1;
     }
-    return measure_disk(slots, error);
+    machine->of[RESOURCE_DISK] = slots->disk.jobs_kib;
+    return 0;
 }
 
 void describe_machine(const struct slots *slots, unsigned warm_abilities)
@@ -177,7 +180,7 @@ void describe_machine(const struct slots *slots, unsigned warm_abilities)
                         config_boolean(config, "STARTD_ENFORCE_DISK_LIMITS"));
     classad_set_integer(ad, "DetectedCpus", slots->hardware.cpu_count);
     classad_set_integer(ad, "DetectedMemory", slots->hardware.memory_mib);
-    classad_set_integer(ad, "DetectedDisk", slots->free_disk_kib);
+    classad_set_integer(ad, "DetectedDisk", slots->disk.free_kib);
     classad_set_real(ad, "TotalCpus", (double)machine.of[RESOURCE_CPUS]); /* a real in HTCondor */
     classad_set_integer(ad, "TotalMemory", machine.of[RESOURCE_MEMORY]);
     classad_set_integer(ad, "TotalDisk", machine.of[RESOURCE_DISK]);

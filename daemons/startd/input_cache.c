@@ -184,6 +184,12 @@ struct input_cache *input_cache_new(int64_t size_bytes)
     return cache;
 }
 
+void input_cache_grow(struct input_cache *cache, int64_t size_bytes)
+{
+    cache->room_bytes += size_bytes - cache->size_bytes;
+    cache->size_bytes = size_bytes;
+}
+
 void input_cache_free(struct input_cache *cache)
 {
     MAP_FOREACH(item, &cache->entries) {

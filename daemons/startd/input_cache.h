@@ -13,6 +13,7 @@ struct input_cache;
 struct cache_client;
 
 struct input_cache *input_cache_new(int64_t size_bytes);
+void input_cache_grow(struct input_cache *cache, int64_t size_bytes);
 void input_cache_free(struct input_cache *cache);
 
 /* Takes ownership of `fd`, which is -1 if the file is not there. `is_awaited` asks for a copy. */

@@ -119,7 +119,7 @@ int main(int argc, char **argv)
     if (startd.slots == NULL || check_config(&startd.daemon.site, &startd, &error) < 0) {
         daemon_give_up(&error);
     }
-    startd.input_cache = input_cache_new(1024 * startd.slots->input_cache_kib);
+    startd.input_cache = input_cache_new(1024 * startd.slots->disk.input_cache_kib);
     startd.images = images_new(startd.slots);
     startd.poll = timer_new(warden_poll, &startd);
     startd.cron = cron_new(startd.slots, poll_soon, &startd);

@@ -2,6 +2,7 @@
 
 #include "daemons/startd/description.h"
 #include "daemons/startd/layout.h"
+#include "lib/classad/evaluate.h"
 
 void slot_publish(const struct slot *slot, enum urgency urgency)
 {
@@ -147,4 +148,40 @@ struct slots *slots_new(struct daemon *daemon, struct error *error)
     place_static_slots(slots);
     layout_release(&layout);
     return slots;
+}
+
+static void resize_disk(struct slot *slot, int64_t size_kib)
+{
+    const char *total = resource_names[RESOURCE_DISK].slot_total;
+
+    slot->free.of[RESOURCE_DISK] += size_kib - classad_integer(slot->ad, total, 0);
+    classad_set_integer(slot->ad, total, size_kib);
+}
+
+bool slots_grow_disk(struct slots *slots)
+{
+    struct resources machine = slots->machine;
+    struct layout layout = { 0 };
+    struct disk_room room;
+    struct error ignored;
+
+    if (description_measure_disk(slots->daemon, &room, &ignored) < 0 ||
+        room.jobs_kib <= 2 * slots->disk.jobs_kib) {
+        return false;
+    }
+    machine.of[RESOURCE_DISK] = room.jobs_kib;
+    if (layout_read(slots->daemon->config, machine, &slots->inventory, &layout, &ignored) < 0) {
+        return false;
+    }
+    slots->machine = machine;
+    slots->disk = room;
+    MAP_FOREACH(entry, &slots->by_name) {
+        struct slot *slot = map_value(entry);
+
+        if (slot->parent == NULL) {
+            resize_disk(slot, layout.items[slot->id - 1].size.of[RESOURCE_DISK]);
+        }
+    }
+    layout_release(&layout);
+    return true;
 }

@@ -14,13 +14,18 @@
 #include "lib/daemon/daemon.h"
 #include "lib/job/resources.h"
 
+struct disk_room {
+    int64_t free_kib;
+    int64_t input_cache_kib;
+    int64_t jobs_kib;
+};
+
 struct slots {
     struct daemon *daemon;
     struct hardware hardware;
     struct inventory inventory;
     struct resources machine;
-    int64_t free_disk_kib; /* at the start */
-    int64_t input_cache_kib;
+    struct disk_room disk; /* at the start, or when it last grew */
     struct placement *placement;
     bool places_all; /* ASSIGN_CPU_AFFINITY */
     struct map by_name;
@@ -71,6 +76,10 @@ struct slot *slots_add(struct slots *slots, struct slot *parent, const char *sho
                        struct resources size, struct holdings owned);
 /* Gives it cores of its own, if the configuration says so. */
 void slot_place(struct slot *slot);
+
+/* Gives the slots more disk if over twice as much is free as they have, as after a start on a full
+ * one. If so, their site's part is out of date. */
+bool slots_grow_disk(struct slots *slots);
 
 void slot_publish(const struct slot *slot, enum urgency urgency);
 /* Takes every slot's ad out of the pool, for good. */

@@ -1,6 +1,8 @@
 /* warden.c - steps each slot's policy when something has changed, and carries out what it says. */
 #include <sys/param.h>
 
+#include "daemons/startd/description.h"
+#include "daemons/startd/input_cache.h"
 #include "daemons/startd/latches.h"
 #include "daemons/startd/startd.h"
 #include "lib/base/clock.h"
@@ -227,6 +229,20 @@ static void watch_start(struct slot *slot)
     }
 }
 
+/* Only with no claim, so that a disk that hangs costs no job its lease. */
+static void watch_disk(const struct startd *startd)
+{
+    struct slots *slots = startd->slots;
+
+    if (startd->claim_count == 0 && slots_grow_disk(slots)) {
+        log_info("more disk has come free, and jobs now have %lld KiB",
+                 (long long)slots->disk.jobs_kib);
+        input_cache_grow(startd->input_cache, 1024 * slots->disk.input_cache_kib);
+        describe_machine(slots, spawner_abilities(startd->spawner));
+        slots_configure(slots);
+    }
+}
+
 void warden_poll(void *context)
 {
     struct startd *startd = context;
@@ -234,6 +250,7 @@ void warden_poll(void *context)
     const int64_t now_ms = clock_steady_ms();
     struct outlook outlook = { 0 };
 
+    watch_disk(startd);
     sensors_read(&startd->sensors, config, now_ms);
     MAP_FOREACH(entry, &startd->slots->by_name) {
         struct slot *slot = map_value(entry);

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.support.disks import small_disk
 from tests.support.pool import Pool, static_slots
 from tests.support.user import IDLE, RUNNING, SLEEPER, Ev
 from tests.support.waiting import eventually, stays
@@ -114,3 +115,24 @@ def test_reserving_more_than_there_is_stops_the_start(knob):
     with pytest.raises(AssertionError, match=f"line .*: {knob} keeps 2000000000 MB from jobs"):
         with Pool(f"{knob} = 2000000000"):
             pass
+
+
+@pytest.mark.parametrize("layout, count", [("", 1), (static_slots(2), 2)])
+def test_a_host_that_started_on_a_full_disk_offers_it_once_it_is_cleared(site, own_pool, layout,
+                                                                         count):
+    user = own_pool(layout + "POLLING_INTERVAL = 1")
+    execute = user.pool.dir / "execute"
+    execute.rmdir()
+
+    def disks():
+        return [(ad["Disk"], ad["TotalSlotDisk"], ad["TotalDisk"]) for ad in user.slots()
+                if not ad.get("DynamicSlot")]
+
+    with small_disk(execute, user.account):
+        (execute / ".ballast").write_bytes(bytes(1920 * 1024))
+        user.pool.daemon("condor_startd").kill()
+        eventually(lambda: disks() == [(96 // count, 96 // count, 96)] * count)
+        job = user.submit("executable = /bin/true", "request_disk = 500K", "queue")
+        (execute / ".ballast").unlink()
+        user.finishes(job)
+        eventually(lambda: disks() == [(1536 // count, 1536 // count, 1536)] * count)
