@@ -79,10 +79,12 @@ def test_new_master_leaves_a_stalled_startds_jobs_alone_and_starts_once_that_is_
     family, startd = user.pool.processes(), user.pool.daemon("condor_startd")
     [parent] = [one for one in family if one.parent == startd.pid]
     sandboxes = list((user.pool.dir / "execute").iterdir())
+    master = user.pool.master()
+    others = [one for one in family if one.parent == master.pid and one.pid != startd.pid]
     startd.kill(signal.SIGSTOP)
     try:
-        user.pool.master().kill()
-        eventually(lambda: not family[0].is_alive())
+        master.kill()
+        eventually(lambda: not any(one.is_alive() for one in (master, *others)))
         assert "condor_startd cannot start" in user.pool.admin.refusal("condor_master")
         assert f"process {parent.pid}, an earlier condor_starter" in user.pool.log("StartLog")
         assert process.is_alive() and list((user.pool.dir / "execute").iterdir()) == sandboxes
